@@ -1,0 +1,3 @@
+mod json;
+mod text;
+fn main(){}

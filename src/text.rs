@@ -1,0 +1,83 @@
+//! Puts users' text into messages so that it stays text: on one line, short, with no escape codes.
+
+use std::fmt::{self, Display, Write};
+
+/// A name or key, as it is. The cut leaves the longest valid key (317 characters) whole.
+pub struct Plain<'a>(pub &'a str);
+
+/// A value, in quotes.
+pub struct Quoted<'a>(pub &'a str);
+
+impl Display for Plain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        escape(f, self.0, 320, false)
+    }
+}
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_char('"')?;
+        escape(f, self.0, 100, true)?;
+        f.write_char('"')
+    }
+}
+
+fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt::Result {
+    let mut chars = text.chars();
+    for c in chars.by_ref().take(limit) {
+        match c {
+            '"' if quoted => f.write_str("\\\"")?,
+            '"' | '\'' | '\\' => f.write_char(c)?,
+            _ => write!(f, "{}", c.escape_debug())?,
+        }
+    }
+    chars.next().map_or(Ok(()), |_| f.write_str("..."))
+}
+
+/// At most `limit` bytes of `text`, cut between characters.
+pub fn clip(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// The candidate that `word` most likely is a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = clip(word, 100).to_ascii_lowercase();
+    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&word, &name.to_ascii_lowercase()), name));
+    distances.min().filter(|(distance, name)| *distance <= name.len().max(word.len()).div_ceil(3)).map(|(_, name)| name)
+}
+
+/// `a`, `a or b`, `a, b or c`.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// `1 rule`, `2 rules`, `2 Ingresses`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match (number, noun.ends_with('s')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_text_stays_on_one_line() {
+        assert_eq!(Quoted("a\n\x1b[2J\"\u{202e}é").to_string(), r#""a\n\u{1b}[2J\"\u{202e}é""#);
+        assert_eq!(Quoted(&"é".repeat(500)).to_string(), format!("\"{}...\"", "é".repeat(100)));
+    }
+
+    #[test]
+    fn only_near_names_are_suggested() {
+        assert_eq!(nearest("snipets", ["schema", "snippets"]), Some("snippets"));
+        assert_eq!(nearest("banana", ["schema", "snippets"]), None);
+    }
+}
