@@ -1,0 +1,8 @@
+apiVersion: v2
+name: ingress-guard
+description: An admission webhook for Ingress objects
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.21.0-0"
+keywords: [ingress, admission, webhook, multi-tenancy]

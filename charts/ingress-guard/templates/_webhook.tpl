@@ -1,0 +1,52 @@
+{{/* What the validating and the mutating configuration share. */}}
+
+{{- define "ingress-guard.webhookMetadata" -}}
+{{- $name := include "ingress-guard.fullname" . }}
+{{- $annotations := deepCopy (.Values.webhook.annotations | default dict) }}
+{{- if eq .Values.tls.mode "certManager" }}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace $name) }}
+{{- end -}}
+name: {{ $name }}
+labels:
+  {{- include "ingress-guard.labels" . | nindent 2 }}
+{{- with $annotations }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* Takes root, phase and resources. */}}
+{{- define "ingress-guard.webhook" -}}
+{{- $values := .root.Values -}}
+name: {{ .phase }}.ingress-guard.internal
+admissionReviewVersions: [v1, v1beta1]
+clientConfig:
+  service:
+    name: {{ include "ingress-guard.fullname" .root }}
+    namespace: {{ .root.Release.Namespace | quote }}
+    port: {{ $values.service.port }}
+    path: /{{ .phase }}
+  {{- /* Even an empty caBundle would make an upgrade fight whoever fills it. */}}
+  {{- if and (eq $values.tls.mode "existingSecret") $values.tls.existingSecret.caBundle }}
+  caBundle: {{ b64enc $values.tls.existingSecret.caBundle }}
+  {{- end }}
+failurePolicy: {{ $values.webhook.failurePolicy }}
+timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
+matchPolicy: Equivalent
+namespaceSelector:
+  matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: {{ append ($values.webhook.excludeNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
+rules:
+  - apiGroups: [networking.k8s.io]
+    apiVersions: [v1, v1beta1]
+    operations: [CREATE, UPDATE]
+    resources: {{ toJson .resources }}
+    scope: Namespaced
+  - apiGroups: [extensions]
+    apiVersions: [v1beta1]
+    operations: [CREATE, UPDATE]
+    resources: {{ toJson .resources }}
+    scope: Namespaced
+{{- end }}

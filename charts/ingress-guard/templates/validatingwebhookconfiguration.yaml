@@ -1,0 +1,20 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "ingress-guard.webhookMetadata" . | nindent 2 }}
+webhooks:
+  {{- /* A write to /status can change annotations and labels too. */}}
+  {{- $resources := list "ingresses" "ingresses/status" }}
+  - {{ include "ingress-guard.webhook" (dict "root" . "phase" "validate" "resources" $resources) | indent 4 | trim }}
+    sideEffects: NoneOnDryRun
+    {{- /* On by default since 1.28, whose CEL has no optional fields yet: hence has(). */}}
+    {{- if semverCompare ">=1.28.0-0" .Capabilities.KubeVersion.Version }}
+    matchConditions:
+      - name: more-than-status
+        expression: >-
+          !has(request.subResource) || request.subResource != 'status'
+          || (has(object.metadata.annotations) ? object.metadata.annotations : {})
+          != (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})
+          || (has(object.metadata.labels) ? object.metadata.labels : {})
+          != (has(oldObject.metadata.labels) ? oldObject.metadata.labels : {})
+    {{- end }}
