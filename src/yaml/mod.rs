@@ -1,0 +1,64 @@
+//! Reads YAML and JSON text as kubectl does, and remembers where each value stood.
+
+mod document;
+mod json;
+mod scalar;
+mod split;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::ops::Range;
+
+pub use document::Document;
+
+/// Both count from 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A stretch of the text. Its parts are narrow because a document holds two for each value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    end: u32,
+    line: u32,
+    column: u32,
+}
+
+impl Span {
+    const START: Span = Span { start: 0, end: 0, line: 1, column: 1 };
+
+    pub fn position(self) -> Position {
+        Position { line: self.line as usize, column: self.column as usize }
+    }
+
+    /// Offsets into the text that `documents` was given.
+    pub fn bytes(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub message: String,
+    pub position: Position,
+}
+
+impl Error {
+    fn new(message: impl Into<String>, span: Span) -> Self {
+        Error { message: message.into(), position: span.position() }
+    }
+}
+
+/// Every document that is not empty. A broken one does not hide those before or after it.
+pub fn documents(text: &str) -> impl Iterator<Item = Result<Document, Error>> + '_ {
+    let mut reserve = tree::ALIAS_RESERVE;
+    split::pieces(text).flat_map(move |piece| match piece {
+        Ok(piece) => tree::read(piece, &mut reserve),
+        Err(error) => vec![Err(error)],
+    })
+}

@@ -1,0 +1,278 @@
+//! Builds documents from the parser's events: aliases, merge keys and repeated keys.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
+
+use super::document::Place;
+use super::scalar::Scalar;
+use super::split::Piece;
+use super::{Document, Error, Span, json};
+use crate::json::{Json, MAX_DEPTH};
+use crate::text::Plain;
+
+/// Anchors and aliases may copy this many times a document's length, and beyond that draw on a
+/// reserve that the whole text shares. So time and memory stay linear in the input.
+const ALIAS_FACTOR: usize = 32;
+pub const ALIAS_RESERVE: usize = 16 << 20;
+/// What a copied value counts for, besides its text.
+const VALUE_SIZE: usize = 32;
+
+type Node = (Json<'static>, Place);
+
+struct Anchor {
+    node: Node,
+    size: usize,
+    height: usize,
+}
+
+struct Entry {
+    key: Cow<'static, str>,
+    node: Node,
+    merged: bool,
+}
+
+enum Events<'t> {
+    Yaml(Box<Parser<'t, StrInput<'t>>>),
+    Json(json::Events<'t>),
+}
+
+struct Builder<'t> {
+    events: Events<'t>,
+    piece: Piece<'t>,
+    anchors: HashMap<usize, Anchor>,
+    budget: usize,
+    has_duplicates: bool,
+}
+
+/// A piece holds more than one document only where `...` ends the first.
+pub fn read(piece: Piece, reserve: &mut usize) -> Vec<Result<Document, Error>> {
+    let options = granit_parser::options! {
+        emit_comments: false,
+        disallow_directives: true,
+        block_scalar_eof_without_line_feed: true,
+    };
+    let mut builder = Builder {
+        events: if piece.is_json {
+            Events::Json(json::Events::new(piece.text))
+        } else {
+            Events::Yaml(Box::new(Parser::new_from_str_with_options(piece.text, options)))
+        },
+        piece,
+        anchors: HashMap::new(),
+        budget: piece.text.len().saturating_mul(ALIAS_FACTOR).saturating_add(*reserve),
+        has_duplicates: false,
+    };
+    let mut documents = Vec::with_capacity(1);
+    while !matches!(documents.last(), Some(Err(_))) {
+        let Some(document) = builder.document().transpose() else { break };
+        documents.push(document);
+    }
+    *reserve = builder.budget.min(*reserve);
+    documents
+}
+
+impl<'t> Builder<'t> {
+    fn document(&mut self) -> Result<Option<Document>, Error> {
+        loop {
+            match self.event()? {
+                (Event::StreamEnd, _) => return Ok(None),
+                (event, span) if event.is_node() => {
+                    let (value, place) = self.node(event, span, 0)?;
+                    // Stray text after the value shows only now, and spoils the document.
+                    self.event()?;
+                    if !value.is_null() {
+                        return Ok(Some(Document::new(value, place, self.has_duplicates)));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn node(&mut self, event: Event<'t>, span: Span, depth: usize) -> Result<Node, Error> {
+        let too_deep = || Error::new(format!("nested more than {MAX_DEPTH} levels deep"), span);
+        if depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let anchor = event.anchor_id();
+        let (value, children) = match event {
+            Event::Scalar(text, style, _, tag) => {
+                let value = Scalar::read(&text, style, tag.as_deref()).and_then(Scalar::into_value);
+                (value.map_err(|message| Error::new(message, span))?, Box::default())
+            }
+            Event::SequenceStart(..) => self.sequence(depth)?,
+            Event::MappingStart(..) => self.mapping(depth)?,
+            Event::Alias(id) => {
+                let anchor = self.anchors.get(&id).ok_or_else(|| Error::new("an anchor cannot hold itself", span))?;
+                if depth + anchor.height > MAX_DEPTH {
+                    return Err(too_deep());
+                }
+                spend(&mut self.budget, anchor.size, span)?;
+                (anchor.node.0.clone(), anchor.node.1.children.clone())
+            }
+            _ => return Err(Error::new("expected a value", span)),
+        };
+        let node = (value, Place { key: span, value: span, repeated: false, children });
+        if let Some(id) = anchor {
+            self.remember(id, &node)?;
+        }
+        Ok(node)
+    }
+
+    fn remember(&mut self, id: usize, node: &Node) -> Result<(), Error> {
+        let (size, height) = measure(&node.0);
+        spend(&mut self.budget, size, node.1.value)?;
+        self.anchors.insert(id, Anchor { node: node.clone(), size, height });
+        Ok(())
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<(Json<'static>, Box<[Place]>), Error> {
+        let (mut items, mut places) = (Vec::new(), Vec::new());
+        loop {
+            let (event, span) = self.event()?;
+            if matches!(event, Event::SequenceEnd) {
+                items.shrink_to_fit();
+                return Ok((Json::Array(items), places.into()));
+            }
+            let (item, place) = self.node(event, span, depth + 1)?;
+            items.push(item);
+            places.push(place);
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<(Json<'static>, Box<[Place]>), Error> {
+        let mut entries = Vec::new();
+        loop {
+            let (event, key_span) = self.event()?;
+            let key = match event {
+                Event::MappingEnd => break,
+                Event::Scalar(text, ScalarStyle::Plain, _, None) if text == "<<" => None,
+                event => Some(self.key(event, key_span)?),
+            };
+            let (event, span) = self.event()?;
+            let mut node = self.node(event, span, depth + 1)?;
+            node.1.key = key_span;
+            match key {
+                Some(key) => entries.push(Entry { key: key.into(), node, merged: false }),
+                None => merge(node, &mut entries)?,
+            }
+        }
+        if may_repeat(&entries) {
+            entries = self.last_of_each(entries);
+        }
+        let (mut members, mut places) = (Vec::with_capacity(entries.len()), Vec::with_capacity(entries.len()));
+        for Entry { key, node: (value, place), .. } in entries {
+            members.push((key, value));
+            places.push(place);
+        }
+        Ok((Json::Object(members), places.into()))
+    }
+
+    fn key(&mut self, event: Event<'t>, span: Span) -> Result<String, Error> {
+        let key = match event {
+            Event::Scalar(text, style, 0, tag) => Scalar::read(&text, style, tag.as_deref()).and_then(Scalar::into_key),
+            Event::Scalar(..) | Event::Alias(_) => match self.node(event, span, 0)?.0 {
+                Json::String(text) => Ok(text.into_owned()),
+                scalar @ (Json::Bool(_) | Json::Number(_)) => Ok(scalar.to_value().to_string()),
+                _ => Err("a key must be a string, a number or a boolean".to_owned()),
+            },
+            _ => Err(self.with_hint("a key cannot be a list or a mapping")),
+        };
+        key.map_err(|message| Error::new(message, span))
+    }
+
+    /// For kubectl the last value of a key counts, even if a merge brought it.
+    fn last_of_each(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
+        let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
+        let mut seen: HashMap<Cow<str>, usize> = HashMap::with_capacity(entries.len());
+        for mut entry in entries {
+            let index = *seen.entry(entry.key.clone()).or_insert(kept.len());
+            match kept.get_mut(index) {
+                Some(earlier) => {
+                    entry.node.1.repeated = !earlier.merged && !entry.merged;
+                    self.has_duplicates |= entry.node.1.repeated;
+                    *earlier = entry;
+                }
+                None => kept.push(entry),
+            }
+        }
+        kept
+    }
+
+    fn event(&mut self) -> Result<(Event<'t>, Span), Error> {
+        let next = match &mut self.events {
+            Events::Yaml(parser) => parser.next_event(),
+            Events::Json(events) => events.next_event(),
+        };
+        match next {
+            Some(Ok((event, span))) => Ok((event, self.span(&span.start, &span.end))),
+            Some(Err(error)) => Err(self.syntax_error(&error)),
+            None => Ok((Event::StreamEnd, self.piece.origin)),
+        }
+    }
+
+    fn span(&self, start: &Marker, end: &Marker) -> Span {
+        let origin = self.piece.origin;
+        let offset = |marker: &Marker| origin.start + marker.byte_offset().unwrap_or_default() as u32;
+        Span {
+            start: offset(start),
+            end: offset(end).max(offset(start)),
+            line: origin.line + start.line().saturating_sub(1) as u32,
+            column: start.col() as u32 + if start.line() <= 1 { origin.column } else { 1 },
+        }
+    }
+
+    fn syntax_error(&self, error: &ScanError) -> Error {
+        let message = match error.kind() {
+            ErrorKind::RecursionLimitExceeded => format!("nested more than {MAX_DEPTH} levels deep"),
+            ErrorKind::DirectiveDisallowed => "kubectl does not read % directives; remove the line".to_owned(),
+            _ => self.with_hint(&Plain(&error.info()).to_string()),
+        };
+        Error::new(message, self.span(error.marker(), error.marker()))
+    }
+
+    fn with_hint(&self, message: &str) -> String {
+        let hint = if self.piece.text.contains("{{") { "; if this is a template, render it first" } else { "" };
+        format!("{message}{hint}")
+    }
+}
+
+/// Spares the usual small mapping a hash table.
+fn may_repeat(entries: &[Entry]) -> bool {
+    let repeats = |(index, entry): (usize, &Entry)| entries[..index].iter().any(|earlier| earlier.key == entry.key);
+    entries.len() > 16 || entries.iter().enumerate().any(repeats)
+}
+
+fn merge((value, place): Node, entries: &mut Vec<Entry>) -> Result<(), Error> {
+    let sources = match value {
+        Json::Array(items) => items.into_iter().zip(place.children).collect(),
+        value => vec![(value, place)],
+    };
+    // Of several mappings the first wins, so it goes in last.
+    for (value, place) in sources.into_iter().rev() {
+        let Json::Object(members) = value else {
+            return Err(Error::new("<< takes a mapping or a list of mappings", place.value));
+        };
+        let members = members.into_iter().zip(place.children);
+        entries.extend(members.map(|((key, value), place)| Entry { key, node: (value, place), merged: true }));
+    }
+    Ok(())
+}
+
+fn spend(budget: &mut usize, size: usize, span: Span) -> Result<(), Error> {
+    let refusal = || Error::new(format!("aliases expand the document more than {ALIAS_FACTOR} times"), span);
+    *budget = budget.checked_sub(size).ok_or_else(refusal)?;
+    Ok(())
+}
+
+/// The size of a copy, and the number of levels below the value.
+fn measure(value: &Json) -> (usize, usize) {
+    let members = value.members().iter().map(|(key, member)| (key.len(), member));
+    let children = members.chain(value.items().iter().map(|item| (0, item)));
+    children.fold((VALUE_SIZE + value.text().len(), 0), |(size, height), (key, child)| {
+        let (child_size, child_height) = measure(child);
+        (size + key + child_size, height.max(child_height + 1))
+    })
+}
