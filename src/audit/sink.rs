@@ -1,0 +1,160 @@
+//! Hands whole lines to the kernel, on the caller's thread.
+
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use parking_lot::Mutex;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use super::outlet::{Outlet, ends_mid_line};
+
+/// How long a line waits for a slow reader.
+const PATIENCE: Duration = Duration::from_millis(250);
+const RETRY: Duration = Duration::from_millis(1);
+const ROTATION_CHECK: Duration = Duration::from_millis(500);
+
+pub struct Sink(Arc<Mutex<State>>);
+
+struct State {
+    outlet: Outlet,
+    /// The rest of a line that did not fit. Whoever comes next sends it first, so lines never interleave and a
+    /// cancelled call tears nothing.
+    rest: Vec<u8>,
+    /// Counts the lines that were begun, to tell whose `rest` it is.
+    begun: u64,
+    /// The last byte written was not a line's end.
+    mid_line: bool,
+    /// A line ran out of patience, and the reader has made no room since.
+    stalled: bool,
+    /// The file was deleted and no new one can be made: what is written to it is lost.
+    deleted: bool,
+}
+
+impl Sink {
+    /// Opens a file for appending, or standard output for `-`. Needs the runtime.
+    pub fn open(target: &Path) -> anyhow::Result<Sink> {
+        if target == Path::new("-") {
+            let outlet =
+                Outlet::inherit(io::stdout().as_fd()).context("cannot use standard output as the audit log")?;
+            return Ok(Sink::new(outlet, false));
+        }
+        let outlet =
+            Outlet::append(target).with_context(|| format!("cannot open the audit log {}", target.display()))?;
+        let sink = Sink::new(outlet, ends_mid_line(target));
+        tokio::spawn(follow_rotation(Arc::downgrade(&sink.0), target.into(), signal(SignalKind::hangup())?));
+        Ok(sink)
+    }
+
+    fn new(outlet: Outlet, mid_line: bool) -> Sink {
+        let state = State { outlet, rest: Vec::new(), begun: 0, mid_line, stalled: false, deleted: false };
+        Sink(Arc::new(Mutex::new(state)))
+    }
+
+    /// `line` ends in a newline. After `Ok`, all of it is with the kernel.
+    pub async fn write(&self, line: &[u8]) -> io::Result<()> {
+        let mut ticket = None;
+        let mut waiting_since = None;
+        loop {
+            {
+                let mut state = self.0.lock();
+                let Err(error) = state.advance(line, &mut ticket) else { return Ok(()) };
+                let full = error.kind() == ErrorKind::WouldBlock;
+                if !full || state.stalled || waiting_since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE {
+                    // A line reported as failed must not turn up later.
+                    if ticket.is_some() {
+                        state.rest = Vec::new();
+                    }
+                    state.stalled = full;
+                    return Err(if full {
+                        io::Error::new(ErrorKind::TimedOut, "its reader is not reading")
+                    } else {
+                        error
+                    });
+                }
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+}
+
+impl State {
+    /// Gets `line` as far out as it can. `ticket` is set once part of it has gone.
+    fn advance(&mut self, line: &[u8], ticket: &mut Option<u64>) -> io::Result<()> {
+        if ticket.is_some_and(|ticket| ticket != self.begun || self.rest.is_empty()) {
+            return Ok(());
+        }
+        if self.deleted {
+            return Err(io::Error::new(ErrorKind::NotFound, "the file was deleted, and a new one cannot be made"));
+        }
+        if self.stalled && self.outlet.is_full() {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        self.stalled = false;
+        if !self.rest.is_empty() {
+            let rest = std::mem::take(&mut self.rest);
+            let mut unsent = rest.as_slice();
+            self.send(&mut unsent).inspect_err(|_| self.rest = unsent.to_vec())?;
+            if ticket.is_some() {
+                return Ok(());
+            }
+        }
+        if self.mid_line {
+            self.send(&mut &b"\n"[..])?;
+        }
+        let mut unsent = line;
+        self.send(&mut unsent).inspect_err(|_| {
+            if unsent.len() < line.len() {
+                self.rest = unsent.to_vec();
+                self.begun += 1;
+                *ticket = Some(self.begun);
+            }
+        })
+    }
+
+    fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
+        while !unsent.is_empty() {
+            match self.outlet.write(unsent) {
+                Ok(0) => return Err(ErrorKind::WriteZero.into()),
+                Ok(sent) => {
+                    self.mid_line = unsent[sent - 1] != b'\n';
+                    *unsent = &unsent[sent..];
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Moves to a new file when `path` no longer names the open one. Truncation needs nothing: writes append.
+async fn follow_rotation(state: Weak<Mutex<State>>, path: PathBuf, mut hangup: Signal) {
+    let mut failing = false;
+    loop {
+        let _ = tokio::time::timeout(ROTATION_CHECK, hangup.recv()).await;
+        let Some(state) = state.upgrade() else { return };
+        let Ok(open) = state.lock().outlet.file.metadata() else { continue };
+        if !open.is_file() || path.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (open.dev(), open.ino()))
+        {
+            continue;
+        }
+        // Under the lock, so that once the new file exists the old one gets no more lines.
+        let mut state = state.lock();
+        let reopened = Outlet::append(&path);
+        state.deleted = reopened.is_err() && open.nlink() == 0;
+        let was_failing = std::mem::replace(&mut failing, reopened.is_err());
+        match reopened {
+            Ok(outlet) => (state.outlet, state.mid_line) = (outlet, ends_mid_line(&path)),
+            Err(error) if !was_failing => tracing::error!("cannot reopen the audit log {}: {error}", path.display()),
+            Err(_) => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
