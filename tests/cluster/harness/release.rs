@@ -1,0 +1,106 @@
+//! The chart, installed by Helm, with its replicas running.
+
+use serde_json::{Value, json};
+
+use super::cluster::Cluster;
+use super::link::Link;
+use super::replica::Replica;
+use super::service::Service;
+use super::wait;
+
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/charts/ingress-guard");
+pub const NAME: &str = "ingress-guard";
+pub const NAMESPACE: &str = "guard";
+pub const VALIDATING: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/ingress-guard";
+pub const MUTATING: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/ingress-guard";
+
+pub struct Release {
+    pub replicas: Vec<Replica>,
+    pub service: Service,
+    pub cluster: Cluster,
+}
+
+impl Release {
+    /// Returns when the API server has called every replica.
+    pub fn install(cluster: Cluster, values: &Value) -> Self {
+        let mut release = Self { replicas: Vec::new(), service: Service::start(), cluster };
+        release.helm("install", &["--create-namespace"], values);
+
+        // Nothing routes cluster IPs here. By this name the API server still verifies NAME.NAMESPACE.svc.
+        let spec = json!({"spec": {
+            "type": "ExternalName", "externalName": "localhost",
+            "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null,
+        }});
+        release.cluster.api.patch(&format!("/api/v1/namespaces/{NAMESPACE}/services/{NAME}"), &spec).ok();
+
+        let count = deployment(&release.cluster)["spec"]["replicas"].as_u64().unwrap();
+        release.replicas = (0..count).map(|_| release.start_replica()).collect();
+        for index in 0..release.replicas.len() {
+            release.wait_until_called(index);
+        }
+        release.route_to_all();
+        release
+    }
+
+    /// Runs `helm upgrade`, and updates the pods' volumes without restarting them.
+    pub fn upgrade(&self, values: &Value) {
+        self.helm("upgrade", &[], values);
+        self.sync_volumes();
+    }
+
+    pub fn sync_volumes(&self) {
+        for replica in &self.replicas {
+            replica.pod.sync_volumes(&self.cluster);
+        }
+    }
+
+    pub fn start_replica(&self) -> Replica {
+        Replica::start(&self.cluster, &self.service, Link::start(&self.cluster))
+    }
+
+    pub fn wait_until_ready(&self, replica: &Replica) {
+        wait::until("a replica to be ready", || {
+            replica.process.assert_running();
+            self.service.is_ready(replica.address)
+        });
+    }
+
+    /// Sends the next calls to one replica. None may be in flight.
+    pub fn route_to(&self, index: usize) {
+        self.service.reconnect(Some(self.replicas[index].address));
+    }
+
+    pub fn route_to_all(&self) {
+        self.service.reconnect(None);
+    }
+
+    fn helm(&self, verb: &str, flags: &[&str], values: &Value) {
+        let port = format!("--set=service.port={}", self.service.port);
+        let args = [&[verb, NAME, CHART, "--namespace", NAMESPACE, "--values=-", &port], flags].concat();
+        self.cluster.helm(&args, &values.to_string()).ok();
+    }
+
+    /// The API server learns of webhook configurations, and of their CA, a moment after they are stored.
+    fn wait_until_called(&self, index: usize) {
+        let replica = &self.replicas[index];
+        self.wait_until_ready(replica);
+        self.route_to(index);
+        let mutates = self.cluster.api.get(MUTATING).is_ok();
+        let probe = json!({"metadata": {"name": "probe"}, "spec": {"rules": [{"host": "probe.invalid"}]}});
+        wait::within(wait::PATIENCE, "the API server to call the webhook", || {
+            let reply =
+                self.cluster.api.post("/apis/networking.k8s.io/v1/namespaces/default/ingresses?dryRun=All", &probe);
+            let called = |phase| replica.metric("reviews_total", &[phase]) > 0.0;
+            let done = called(r#"phase="validate""#) && (!mutates || called(r#"phase="mutate""#));
+            if done && reply.code < 500 { Ok(()) } else { Err(reply.text) }
+        });
+    }
+}
+
+fn deployment(cluster: &Cluster) -> Value {
+    cluster.api.get(&format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{NAME}")).ok()
+}
+
+pub fn pod_template(cluster: &Cluster) -> Value {
+    deployment(cluster)["spec"]["template"].take()
+}
