@@ -142,8 +142,10 @@ impl UnknownKey {
     fn nearest(&self, name: &str) -> Option<String> {
         // A family is offered with the user's own ending: `actions.login` for `action.login`.
         let ending = name.split_once('.').map_or("NAME", |(_, ending)| text::clip(ending, 63));
+        let keys = self.catalogue.current_keys().map(|key| key.replace("{n}", "0").replace("{name}", ending));
+        // Comparing is slow, and keys of very different lengths are never near.
         let keys: Vec<String> =
-            self.catalogue.current_keys().map(|key| key.replace("{n}", "0").replace("{name}", ending)).collect();
+            keys.filter(|key| key.len().abs_diff(name.len()) <= key.len().max(name.len()).div_ceil(3)).collect();
         text::nearest(name, keys.iter().map(String::as_str)).map(str::to_owned)
     }
 }

@@ -49,7 +49,8 @@ fn dollars(value: &str) -> Checked {
         Some(rest) => rest.split_once('}').is_some_and(|(name, _)| !name.is_empty() && name.chars().all(&in_name)),
         None => rest.starts_with(&in_name),
     };
-    if value.split('$').skip(1).all(is_variable) {
+    // Captures count from 1: to nginx, `$0` is an unknown variable.
+    if value.split('$').skip(1).all(|rest| is_variable(rest) && !rest.trim_start_matches('{').starts_with('0')) {
         return Ok(());
     }
     Err(Complaint::new("a \"$\" starts no variable", "Write $name or $1, or %24 for a dollar sign."))

@@ -80,6 +80,7 @@ fn help_says_what_to_write() {
         ("nginx/server-alias", ".example.com", "no regex"),
         ("nginx/server-alias", "_", "no regex"),
         ("nginx/rewrite-target", "/$", "$1"),
+        ("nginx/rewrite-target", "/$0", "$1"),
         ("nginx/proxy-cookie-path", "/", "OLD NEW"),
         ("nginx/proxy-redirect-from", "~(", "PCRE"),
         ("nginx/custom-http-errors", "404,499", "Leave 499 out"),
