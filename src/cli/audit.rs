@@ -1,0 +1,205 @@
+//! `audit`: filters and summarises audit logs.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+
+use crate::audit::read::{Entry, Line, next_line};
+use crate::audit::summary::Summary;
+use crate::audit::table::Calls;
+use crate::text::{Plain, Quoted, count, nearest};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Audit logs, or - for standard input, such as the output of `kubectl logs`
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    filter: Filter,
+    /// What to print
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+    /// Short for --format summary
+    #[arg(long, conflicts_with = "format")]
+    summary: bool,
+}
+
+#[derive(clap::Args)]
+struct Filter {
+    /// Only calls at or after a time (2027-03-01T12:00:00Z), a UTC date, or this long ago (90m, 7d)
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// Only calls before a time, a UTC date, or this long ago
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    until: Option<Timestamp>,
+    /// Only calls about this namespace; may be repeated
+    #[arg(short, long)]
+    namespace: Vec<String>,
+    /// Only calls by this user; may be repeated
+    #[arg(long)]
+    user: Vec<String>,
+    /// Only calls with a finding of this rule; may be repeated
+    #[arg(long)]
+    rule: Vec<String>,
+    /// Only calls with this verdict
+    #[arg(long, value_enum)]
+    verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// One row a call
+    Table,
+    /// The records, unchanged, one a line
+    Json,
+    /// By rule: who would be denied if it went to deny
+    Summary,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Verdict {
+    /// Allowed, with or without warnings
+    #[value(alias = "allow")]
+    Allowed,
+    /// Allowed with a warning
+    #[value(alias = "warn")]
+    Warned,
+    /// Denied
+    #[value(alias = "deny")]
+    Denied,
+}
+
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let ago = || Timestamp::now().checked_sub(humantime::parse_duration(text).ok()?).ok();
+    let midnight = || Some(Date::strptime("%F", text).ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    let moment = text.parse().ok().or_else(midnight).or_else(ago);
+    moment.ok_or("expected a time with its zone (2027-03-01T12:00:00Z), a date (2027-03-01) or a duration (90m, 7d)")
+}
+
+fn is_among(wanted: &[String], value: Option<&str>) -> bool {
+    wanted.is_empty() || wanted.iter().any(|wanted| value == Some(wanted))
+}
+
+impl Filter {
+    fn matches(&self, entry: &Entry) -> bool {
+        self.since.is_none_or(|since| since <= entry.time)
+            && self.until.is_none_or(|until| entry.time < until)
+            && is_among(&self.namespace, entry.namespace.as_deref())
+            && is_among(&self.user, entry.user.as_deref())
+            && (self.rule.is_empty() || entry.findings.iter().any(|finding| self.rule.contains(&finding.rule)))
+            && self.verdict.is_none_or(|verdict| match verdict {
+                Verdict::Allowed => entry.allowed,
+                Verdict::Warned => entry.allowed && entry.findings.iter().any(|finding| finding.mode == "warn"),
+                Verdict::Denied => !entry.allowed,
+            })
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if let (Some(since), Some(until)) = (args.filter.since, args.filter.until) {
+        ensure!(since < until, "--since ({since:.0}) must be earlier than --until ({until:.0})");
+    }
+    let mut report = Report {
+        format: if args.summary { Format::Summary } else { args.format },
+        filter: args.filter,
+        out: BufWriter::new(io::stdout().lock()),
+        calls: Calls::default(),
+        summary: Summary::default(),
+        seen: Seen::default(),
+    };
+    match args.paths.iter().try_for_each(|path| report.read(path)).and_then(|()| report.finish()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+        _ => Ok(ExitCode::from(if report.seen.unreadable { 2 } else { 0 })),
+    }
+}
+
+struct Report {
+    format: Format,
+    filter: Filter,
+    out: BufWriter<io::StdoutLock<'static>>,
+    calls: Calls,
+    summary: Summary,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    records: usize,
+    matches: usize,
+    torn: usize,
+    rules: BTreeSet<String>,
+    unreadable: bool,
+}
+
+impl Report {
+    /// Fails only when the output does: a bad input does not stop the others.
+    fn read(&mut self, path: &Path) -> io::Result<()> {
+        let input: Box<dyn Read> = match (path != "-").then(|| File::open(path)) {
+            None => Box::new(io::stdin()),
+            Some(Ok(file)) => Box::new(file),
+            Some(Err(error)) => return self.unreadable(path, &error),
+        };
+        let (mut input, mut buffer) = (BufReader::with_capacity(1 << 16, input), Vec::new());
+        loop {
+            // The next read may wait, as on `kubectl logs --follow`.
+            if !input.buffer().contains(&b'\n') {
+                self.out.flush()?;
+            }
+            match next_line(&mut input, &mut buffer) {
+                Ok(Some(Line::Record(entry, json))) => self.add(*entry, json)?,
+                Ok(Some(Line::Torn)) => self.seen.torn += 1,
+                Ok(Some(Line::Other)) => {}
+                Ok(None) => return Ok(()),
+                Err(error) => return self.unreadable(path, &error),
+            }
+        }
+    }
+
+    fn unreadable(&mut self, path: &Path, error: &io::Error) -> io::Result<()> {
+        self.seen.unreadable = true;
+        writeln!(io::stderr(), "error: cannot read {}: {error}", Plain(&path.to_string_lossy()))
+    }
+
+    fn add(&mut self, entry: Entry, json: &str) -> io::Result<()> {
+        self.seen.records += 1;
+        if self.filter.matches(&entry) {
+            self.seen.matches += 1;
+            match self.format {
+                Format::Table => self.calls.print(&mut self.out, &entry)?,
+                Format::Json => writeln!(self.out, "{json}")?,
+                Format::Summary => self.summary.add(&entry, |rule| is_among(&self.filter.rule, Some(rule))),
+            }
+        }
+        self.seen.rules.extend(entry.findings.into_iter().map(|finding| finding.rule));
+        Ok(())
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        if self.format == Format::Summary {
+            self.summary.print(&mut self.out)?;
+        }
+        self.out.flush()?;
+        let (seen, mut notes) = (&self.seen, io::stderr());
+        if seen.torn > 0 {
+            writeln!(notes, "Passed over {}.", count(seen.torn, "torn record"))?;
+        }
+        if seen.records == 0 {
+            return writeln!(notes, "Found no audit records.");
+        }
+        if seen.matches == 0 {
+            writeln!(notes, "Read {}, and none matches.", count(seen.records, "record"))?;
+        }
+        // A mistyped rule must not read as "nobody would be denied".
+        for rule in self.filter.rule.iter().filter(|rule| !seen.rules.contains(*rule)) {
+            let near = nearest(rule, seen.rules.iter().map(String::as_str));
+            let hint = near.map(|near| format!(" Did you mean {}?", Quoted(near))).unwrap_or_default();
+            writeln!(notes, "No record has a finding of rule {}.{hint}", Quoted(rule))?;
+        }
+        Ok(())
+    }
+}
