@@ -1,3 +1,30 @@
+//! ingress-guard: a Kubernetes admission webhook for Ingress objects.
+
+// Pure: these decide, and import no adapter.
+mod annotations;
+mod glob;
+mod hosts;
+mod ingress;
 mod json;
+mod policy;
+mod rules;
+mod schema;
 mod text;
-fn main(){}
+mod yaml;
+
+// Adapters.
+mod admission;
+mod audit;
+mod cli;
+mod cluster;
+mod manifests;
+mod metrics;
+mod server;
+mod tls;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,6 +1,8 @@
 //! Puts users' text into messages so that it stays text: on one line, short, with no escape codes.
 
 use std::fmt::{self, Display, Write};
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::LazyLock;
 
 /// A name or key, as it is. The cut leaves the longest valid key (317 characters) whole.
 pub struct Plain<'a>(pub &'a str);
@@ -14,6 +16,12 @@ impl Display for Plain<'_> {
     }
 }
 
+impl serde::Serialize for Plain<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_char('"')?;
@@ -23,6 +31,9 @@ impl Display for Quoted<'_> {
 }
 
 fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt::Result {
+    if text.len() <= limit && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"') {
+        return f.write_str(text);
+    }
     let mut chars = text.chars();
     for c in chars.by_ref().take(limit) {
         match c {
@@ -32,6 +43,18 @@ fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt
         }
     }
     chars.next().map_or(Ok(()), |_| f.write_str("..."))
+}
+
+/// Stands for `value` within this process. The key is random, so nobody can choose two that collide.
+pub fn digest(value: impl Hash) -> u64 {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    KEY.hash_one(value)
+}
+
+/// Sixteen hex digits that stand for `bytes` in every process.
+pub fn sha256_prefix(bytes: &[u8]) -> String {
+    let hash = ring::digest::digest(&ring::digest::SHA256, bytes);
+    hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// At most `limit` bytes of `text`, cut between characters.

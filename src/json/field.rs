@@ -36,11 +36,9 @@ impl Field {
 
     /// Follows a JSON pointer through `root`, which tells list indexes from numeric keys.
     pub fn from_pointer(pointer: &str, root: &Json) -> Self {
-        pointer.split('/').skip(1).fold(Field::default(), |field, token| {
-            match (root.at(&field), token.parse()) {
-                (Json::Array(_), Ok(index)) => field.index(index),
-                _ => field.member(&token.replace("~1", "/").replace("~0", "~")),
-            }
+        pointer.split('/').skip(1).fold(Field::default(), |field, token| match (root.at(&field), token.parse()) {
+            (Json::Array(_), Ok(index)) => field.index(index),
+            _ => field.member(&token.replace("~1", "/").replace("~0", "~")),
         })
     }
 

@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 pub use field::{Field, Step};
 pub use instance::Instance;
-pub use parse::{MAX_DEPTH, MAX_VALUES};
+pub use parse::MAX_DEPTH;
 pub use patch::{PatchOp, diff};
 
 pub type Member<'a> = (Cow<'a, str>, Json<'a>);
@@ -147,9 +147,9 @@ impl From<&serde_json::Value> for Json<'static> {
             Value::Number(number) => Json::Number(number.clone()),
             Value::String(text) => text.clone().into(),
             Value::Array(items) => Json::Array(items.iter().map(Json::from).collect()),
-            Value::Object(members) => Json::Object(
-                members.iter().map(|(key, value)| (key.clone().into(), value.into())).collect(),
-            ),
+            Value::Object(members) => {
+                Json::Object(members.iter().map(|(key, value)| (key.clone().into(), value.into())).collect())
+            }
         }
     }
 }

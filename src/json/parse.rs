@@ -17,8 +17,17 @@ impl<'a> Json<'a> {
     /// Reads one object. `metadata.managedFields[].fieldsV1`, which repeats every key and means
     /// nothing to a rule, comes back empty.
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        Json::parse_up_to(text, MAX_VALUES)
+    }
+
+    /// For what the API server has stored, which etcd has bounded already.
+    pub fn parse_stored(text: &'a str) -> serde_json::Result<Self> {
+        Json::parse_up_to(text, usize::MAX)
+    }
+
+    fn parse_up_to(text: &'a str, values: usize) -> serde_json::Result<Self> {
         let mut deserializer = serde_json::Deserializer::from_str(text);
-        let values = Cell::new(0);
+        let values = Cell::new(values);
         let json = Reader { values: &values, depth: 0, place: Place::Root }.deserialize(&mut deserializer)?;
         deserializer.end().map(|()| json)
     }
@@ -34,6 +43,7 @@ enum Place {
 
 #[derive(Clone, Copy)]
 struct Reader<'c> {
+    /// How many more may be read.
     values: &'c Cell<usize>,
     depth: usize,
     place: Place,
@@ -49,10 +59,8 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     type Value = Json<'de>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json<'de>, D::Error> {
-        self.values.set(self.values.get() + 1);
-        if self.values.get() > MAX_VALUES {
-            return Err(Error::custom(format_args!("more than {MAX_VALUES} values")));
-        }
+        let left = self.values.get().checked_sub(1);
+        self.values.set(left.ok_or_else(|| Error::custom(format_args!("more than {MAX_VALUES} values")))?);
         if self.depth > MAX_DEPTH {
             return Err(Error::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
         }

@@ -11,9 +11,17 @@ use super::{Field, Json};
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum PatchOp {
     /// Also overwrites a member, so it serves whether that was null or absent.
-    Add { path: String, value: Value },
-    Replace { path: String, value: Value },
-    Remove { path: String },
+    Add {
+        path: String,
+        value: Value,
+    },
+    Replace {
+        path: String,
+        value: Value,
+    },
+    Remove {
+        path: String,
+    },
 }
 
 pub fn diff(before: &Json, after: &Json) -> Vec<PatchOp> {

@@ -1,0 +1,46 @@
+//! AdmissionReview in and out.
+
+mod judge;
+mod request;
+mod response;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+use crate::json::PatchOp;
+use crate::policy::Decision;
+
+pub use judge::{Judged, judge};
+pub use request::{Envelope, Operation, Review};
+pub use response::respond;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Mutate,
+    Validate,
+}
+
+/// All that is answered to a call and recorded of it.
+#[derive(Default)]
+pub struct Verdict {
+    /// The Ingress's, which the request itself may lack.
+    pub name: String,
+    pub decision: Decision,
+    pub patch: Vec<PatchOp>,
+    /// Why the call is denied without having been judged.
+    pub error: Option<String>,
+    /// A warning that is no finding.
+    pub notice: Option<String>,
+}
+
+impl Verdict {
+    pub fn error(message: impl Into<String>) -> Verdict {
+        Verdict { error: Some(message.into()), ..Verdict::default() }
+    }
+
+    pub fn allowed(&self) -> bool {
+        self.error.is_none() && self.decision.allowed()
+    }
+}

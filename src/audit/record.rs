@@ -1,0 +1,126 @@
+//! One call as one line of JSON. It holds no object and no snippet, since annotations can hold credentials.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::admission::{Phase, Review, Verdict};
+use crate::annotations;
+use crate::json::PatchOp;
+use crate::policy::{Finding, Policy};
+use crate::text::Plain;
+
+/// Of findings, hosts, groups and patch operations, each.
+const LISTED: usize = 100;
+
+pub struct Call<'a> {
+    pub time: Timestamp,
+    pub phase: Phase,
+    pub peer: &'a SocketAddr,
+    pub review: &'a Review<'a>,
+    pub verdict: &'a Verdict,
+    pub policy: &'a Policy,
+    pub duration: Duration,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Record<'a> {
+    time: Timestamp,
+    phase: Phase,
+    uid: &'a str,
+    operation: Plain<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sub_resource: Option<Plain<'a>>,
+    dry_run: bool,
+    user: Plain<'a>,
+    groups: Vec<Plain<'a>>,
+    peer: &'a SocketAddr,
+    api_version: Plain<'a>,
+    namespace: Plain<'a>,
+    name: &'a str,
+    hosts: Vec<Plain<'a>>,
+    #[serde(skip_serializing_if = "is_zero")]
+    omitted_hosts: usize,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+    findings: Vec<&'a Finding>,
+    #[serde(skip_serializing_if = "is_zero")]
+    omitted_findings: usize,
+    patch: Vec<PatchOp>,
+    #[serde(skip_serializing_if = "is_zero")]
+    omitted_patch_operations: usize,
+    policy: &'a str,
+    duration_micros: u64,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+impl Call<'_> {
+    pub fn line(&self) -> Vec<u8> {
+        let Call { review, verdict, .. } = self;
+        let decision = &verdict.decision;
+        let api_version = match review.kind.get("group").text() {
+            "" => review.kind.get("version").text().into(),
+            group => [group, review.kind.get("version").text()].join("/"),
+        };
+        let findings = listed_findings(&decision.findings);
+        let record = Record {
+            time: self.time,
+            phase: self.phase,
+            uid: &review.envelope.uid,
+            operation: Plain(review.operation.text()),
+            sub_resource: review.sub_resource.as_str().map(Plain),
+            dry_run: review.dry_run,
+            user: Plain(review.user()),
+            groups: review.groups().take(LISTED).map(Plain).collect(),
+            peer: self.peer,
+            api_version: Plain(&api_version),
+            namespace: Plain(review.namespace.text()),
+            name: &verdict.name,
+            hosts: decision.holder.hosts().take(LISTED).map(|claim| Plain(&claim.host)).collect(),
+            omitted_hosts: decision.holder.hosts().count().saturating_sub(LISTED),
+            allowed: verdict.allowed(),
+            error: verdict.error.as_deref(),
+            omitted_findings: decision.findings.len() - findings.len() + decision.omitted,
+            findings,
+            patch: verdict.patch.iter().take(LISTED).map(|op| without_snippets(op.clone(), self.policy)).collect(),
+            omitted_patch_operations: verdict.patch.len().saturating_sub(LISTED),
+            policy: self.policy.hash(),
+            duration_micros: self.duration.as_micros() as u64,
+        };
+        let mut line = Vec::with_capacity(768);
+        serde_json::to_writer(&mut line, &record).expect("every key is a string");
+        line.push(b'\n');
+        line
+    }
+}
+
+/// Every rule keeps its share, so that a summary by rule misses none.
+fn listed_findings(findings: &[Finding]) -> Vec<&Finding> {
+    let by_rule = || findings.chunk_by(|a, b| a.rule == b.rule);
+    let each = if findings.len() <= LISTED { LISTED } else { (LISTED / by_rule().count()).max(1) };
+    by_rule().flat_map(|findings| findings.iter().take(each)).collect()
+}
+
+/// The policy may default a snippet.
+fn without_snippets(mut op: PatchOp, policy: &Policy) -> PatchOp {
+    fn redact(key: &str, value: &mut Value, prefix: &str) {
+        match value {
+            Value::Object(members) => members.iter_mut().for_each(|(key, value)| redact(key, value, prefix)),
+            Value::String(text) if annotations::is_snippet(key, prefix) => *text = "(snippet)".into(),
+            _ => {}
+        }
+    }
+    if let PatchOp::Add { path, value } = &mut op {
+        let key = path.strip_prefix("/metadata/annotations/").unwrap_or_default().replace("~1", "/");
+        redact(&key, value, policy.nginx_prefix());
+    }
+    op
+}

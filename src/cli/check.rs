@@ -1,0 +1,86 @@
+//! `ingress-guard check`
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+
+use crate::json::Json;
+use crate::manifests::{Checker, Input, Options, Report, ignore_closed_pipe, is_stdin, namespace_name};
+use crate::policy::{Caller, Policy};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files or folders of YAML or JSON, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The policy [default: the baseline preset]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Manifests to treat as already stored; may be repeated
+    #[arg(long, value_name = "PATH")]
+    existing: Vec<PathBuf>,
+    /// The namespace of manifests that name none
+    #[arg(short, long, value_name = "NS", default_value = "default", value_parser = namespace_name)]
+    namespace: String,
+    /// The user who applies the manifests
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of that user; may be repeated
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    groups: Vec<String>,
+    /// Print the manifests with defaults applied, and write the report to standard error
+    #[arg(long)]
+    print: bool,
+    #[command(flatten)]
+    report: Options,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let from_stdin = args.paths.iter().chain(&args.existing).filter(|path| is_stdin(path));
+    ensure!(from_stdin.count() <= 1, "- is named twice, but standard input can be read only once");
+
+    let report = match Policy::load(args.policy.as_deref()) {
+        Ok(policy) => check(&args, &policy)?,
+        Err(error) => Report::of_policy_error(&error),
+    };
+    if args.print {
+        report.finish(&args.report, anstream::stderr())
+    } else {
+        report.finish(&args.report, anstream::stdout())
+    }
+}
+
+fn check(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
+    let groups = groups_of(args.user.as_deref().unwrap_or_default(), &args.groups);
+    let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
+    let caller = args.user.as_deref().map(|user| Caller { user, groups: &groups });
+    let checker = Checker { policy, namespace: &args.namespace, caller, now: Timestamp::now() };
+
+    let mut out = BufWriter::new(io::stdout());
+    let mut printed = Ok(());
+    let report = checker.run(Input::read(&args.paths, args.print), Input::read(&args.existing, false), |object| {
+        if args.print && printed.is_ok() {
+            printed = print(object, &mut out);
+        }
+    });
+    printed.and_then(|()| out.flush()).or_else(ignore_closed_pipe).context("cannot print the manifests")?;
+    Ok(report)
+}
+
+fn print(object: &Json, out: &mut impl Write) -> io::Result<()> {
+    write!(out, "---\n{}", serde_saphyr::to_string(object).map_err(io::Error::other)?)
+}
+
+/// The groups that the API server gives a user whom `kubectl --as` impersonates.
+fn groups_of(user: &str, named: &[String]) -> Vec<String> {
+    let mut groups = named.to_vec();
+    let account = user.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split_once(':'));
+    if let Some((namespace, _)) = account.filter(|_| named.is_empty()) {
+        groups.extend(["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
+    }
+    groups.push(if user == "system:anonymous" { "system:unauthenticated" } else { "system:authenticated" }.to_owned());
+    groups
+}

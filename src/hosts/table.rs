@@ -1,0 +1,133 @@
+//! The policy's `hosts`: which namespaces may use which names.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::holder::Claim;
+use super::pattern::{Match, Pattern};
+use super::{Namespaces, Selector};
+use crate::glob::Globs;
+use crate::json::Field;
+use crate::text::{self, Quoted};
+
+/// Gives host names to namespaces.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct HostEntry {
+    /// Host names. `*` is one label, `**` is one or more, and `{namespace}` is the one namespace that may use it.
+    #[schemars(length(min = 1))]
+    names: Vec<Pattern>,
+    /// Globs of the namespaces that may use them. Without this and a selector, any may.
+    namespaces: Option<Globs>,
+    namespace_selector: Option<Selector>,
+    /// These namespaces may use a name at the same time, on different routes.
+    #[serde(default)]
+    shared: bool,
+    /// These namespaces are guests under these path prefixes, and claim no host.
+    #[serde(default)]
+    #[schemars(inner(pattern("^/")))]
+    paths: Vec<String>,
+}
+
+impl HostEntry {
+    fn admits(&self, Match(captured): &Match, namespace: &str, namespaces: &Namespaces) -> bool {
+        captured.is_none_or(|captured| captured == namespace)
+            && self.namespaces.as_ref().is_none_or(|globs| globs.matches(namespace))
+            && self.namespace_selector.as_ref().is_none_or(|selector| selector.matches(namespace, namespaces))
+    }
+}
+
+/// What the policy says of one namespace's claim on one host.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Unlisted,
+    Granted { shared: bool },
+    Guest,
+    Excluded,
+}
+
+#[derive(Default)]
+pub struct HostTable {
+    entries: Vec<HostEntry>,
+    literal: HashMap<String, usize>,
+    /// Most specific first.
+    patterns: Vec<(Pattern, usize)>,
+    guests: Vec<(Pattern, usize)>,
+}
+
+impl HostTable {
+    pub fn new(entries: Vec<HostEntry>) -> Result<HostTable, (Field, String)> {
+        let mut table = HostTable::default();
+        let mut seen = HashSet::new();
+        for (index, entry) in entries.iter().enumerate() {
+            for (position, name) in entry.names.iter().enumerate() {
+                if !entry.paths.is_empty() {
+                    table.guests.push((name.clone(), index));
+                } else if !seen.insert(&name.text) {
+                    let message =
+                        format!("{} is listed twice. Name all its namespaces in one entry.", Quoted(&name.text));
+                    return Err((Field::new("hosts").index(index).then("names").index(position), message));
+                } else if name.is_literal() {
+                    table.literal.insert(name.text.clone(), index);
+                } else {
+                    table.patterns.push((name.clone(), index));
+                }
+            }
+        }
+        table.patterns.sort_by_key(|(pattern, _)| Reverse(pattern.specificity()));
+        Ok(HostTable { entries, ..table })
+    }
+
+    pub fn has_selectors(&self) -> bool {
+        self.entries.iter().any(|entry| entry.namespace_selector.is_some())
+    }
+
+    pub fn standing(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> Standing {
+        let owner =
+            self.entry_for(&claim.host).map(|(entry, found)| (entry, entry.admits(&found, namespace, namespaces)));
+        match owner {
+            _ if self.is_guest(claim, namespace, namespaces) => Standing::Guest,
+            Some((entry, true)) => Standing::Granted { shared: entry.shared },
+            Some((_, false)) => Standing::Excluded,
+            None => Standing::Unlisted,
+        }
+    }
+
+    /// The path prefixes under which `namespace` may be a guest on `host`.
+    pub fn guest_paths<'t>(&'t self, host: &str, namespace: &str, namespaces: &Namespaces) -> Vec<&'t str> {
+        let invitations = self.guests.iter().filter(|(pattern, index)| {
+            pattern.matches(host).is_some_and(|found| self.entries[*index].admits(&found, namespace, namespaces))
+        });
+        invitations.flat_map(|(_, index)| &self.entries[*index].paths).map(String::as_str).collect()
+    }
+
+    /// Whom the policy gives `host` to, in words.
+    pub fn grantees(&self, host: &str) -> String {
+        match self.entry_for(host) {
+            Some((_, Match(Some(namespace)))) => format!("namespace {namespace}"),
+            Some((HostEntry { namespace_selector: Some(_), .. }, _)) => "namespaces with certain labels".into(),
+            Some((HostEntry { namespaces: Some(globs), .. }, _)) if !globs.is_empty() => {
+                format!("namespace {}", text::list(globs.patterns().take(10), "or"))
+            }
+            _ => "no namespace".into(),
+        }
+    }
+
+    fn is_guest(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> bool {
+        if claim.whole || self.guests.is_empty() {
+            return false;
+        }
+        let prefixes = self.guest_paths(&claim.host, namespace, namespaces);
+        claim.routes.iter().all(|route| prefixes.iter().any(|prefix| route.stays_under(prefix)))
+    }
+
+    fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Match<'h>)> {
+        let literal = self.literal.get(host).map(|index| (*index, Match(None)));
+        let found = literal
+            .or_else(|| self.patterns.iter().find_map(|(pattern, index)| Some((*index, pattern.matches(host)?))));
+        found.map(|(index, found)| (&self.entries[index], found))
+    }
+}

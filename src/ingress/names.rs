@@ -1,0 +1,79 @@
+//! The kinds of name that Kubernetes knows.
+
+use std::borrow::Cow;
+
+/// Names compare without case or a trailing dot.
+pub fn canonical_host(host: &str) -> Cow<'_, str> {
+    let host = host.strip_suffix('.').unwrap_or(host);
+    if host.bytes().any(|byte| byte.is_ascii_uppercase()) { host.to_ascii_lowercase().into() } else { host.into() }
+}
+
+/// `example.com` for `*.example.com`.
+pub fn wildcard_base(host: &str) -> Option<&str> {
+    host.strip_prefix("*.")
+}
+
+/// The base of the one wildcard that covers `host`. A wildcard stands for a single label.
+pub fn covering_base(host: &str) -> Option<&str> {
+    host.split_once('.').filter(|(first, _)| *first != "*").map(|(_, base)| base)
+}
+
+fn is_lower_alphanumeric(byte: u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit()
+}
+
+/// Alphanumeric at both ends, with `inner` allowed too in between.
+fn is_word(text: &str, alphanumeric: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(|byte| alphanumeric(*byte))
+        && bytes.last().is_some_and(|byte| alphanumeric(*byte))
+        && bytes.iter().all(|byte| alphanumeric(*byte) || inner.contains(byte))
+}
+
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && is_word(text, is_lower_alphanumeric, b"-")
+}
+
+/// Kubernetes limits the whole, but not each label.
+pub fn is_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(|label| is_word(label, is_lower_alphanumeric, b"-"))
+}
+
+pub fn is_subdomain_or_wildcard(text: &str) -> bool {
+    text.len() <= 253 && is_subdomain(wildcard_base(text).unwrap_or(text))
+}
+
+/// With leading zeros, which Kubernetes still reads.
+pub fn is_ipv4(text: &str) -> bool {
+    let is_octet = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u8>().is_ok();
+    text.split('.').all(is_octet) && text.split('.').count() == 4
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || (text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_."))
+}
+
+/// A label key or finalizer: `name` or `prefix/name`.
+pub fn is_qualified_name(text: &str) -> bool {
+    let (prefix_is_valid, name) =
+        text.split_once('/').map_or((true, text), |(prefix, name)| (is_subdomain(prefix), name));
+    prefix_is_valid && !name.is_empty() && is_label_value(name)
+}
+
+pub fn is_annotation_key(text: &str) -> bool {
+    is_qualified_name(text) || is_qualified_name(&text.to_lowercase())
+}
+
+pub fn is_port_name(text: &str) -> bool {
+    text.len() <= 15 && is_dns_label(text) && !text.contains("--") && text.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
+/// Why the API server refuses `path` under `Exact` and `Prefix`.
+pub fn literal_path_fault(path: &str) -> Option<String> {
+    if !path.starts_with('/') {
+        return Some("does not start with /".into());
+    }
+    let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|part| path.contains(part));
+    let at_end = || ["/..", "/."].into_iter().find(|part| path.ends_with(part));
+    inside.map(|part| format!("contains {part}")).or_else(|| at_end().map(|part| format!("ends in {part}")))
+}

@@ -1,0 +1,99 @@
+//! Finds the Kubernetes objects in a text, and tells Ingresses and Namespaces from the rest.
+
+use crate::ingress::Version;
+use crate::json::{Field, Json};
+use crate::text::nearest;
+use crate::yaml::{self, Document};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Ingress(Version),
+    /// Meant as an Ingress, but no cluster would know its `apiVersion` or its `kind`.
+    Mistyped,
+    Namespace,
+    Other,
+}
+
+pub struct Manifest {
+    pub kind: Kind,
+    pub document: Document,
+}
+
+impl Manifest {
+    pub fn name(&self) -> &str {
+        self.document.value.get("metadata").get("name").text()
+    }
+
+    pub fn namespace<'a>(&'a self, default: &'a str) -> &'a str {
+        self.document.value.get("metadata").get("namespace").as_str().filter(|name| !name.is_empty()).unwrap_or(default)
+    }
+}
+
+/// Every object in `text`, with lists and admission requests unwrapped.
+pub fn manifests(text: &str) -> impl Iterator<Item = Result<Manifest, yaml::Error>> + '_ {
+    yaml::documents(text).flat_map(|document| {
+        let mut found = Vec::with_capacity(1);
+        match document {
+            Ok(document) => unwrap(document, &mut |manifest| found.push(Ok(manifest))),
+            Err(error) => found.push(Err(error)),
+        }
+        found
+    })
+}
+
+fn unwrap(document: Document, emit: &mut impl FnMut(Manifest)) {
+    let value = &document.value;
+    let kind = value.get("kind");
+    if matches!(value, Json::Array(_)) {
+        document.into_items().for_each(|item| unwrap(item, emit));
+    } else if let Some(item_kind) = kind.text().strip_suffix("List")
+        && matches!(value.get("items"), Json::Array(_))
+    {
+        // The API server leaves the type out of the items of a typed list.
+        let types = [("apiVersion", value.get("apiVersion").text().to_owned()), ("kind", item_kind.to_owned())];
+        let inherited = if item_kind.is_empty() { &[][..] } else { &types };
+        for item in document.into_member("items").into_iter().flat_map(Document::into_items) {
+            unwrap(fill(item, inherited), emit);
+        }
+    } else if kind.text() == "AdmissionReview" {
+        document.into_member("request").into_iter().for_each(|request| unwrap(request, emit));
+    } else if kind.is_object() && value.get("object").is_object() {
+        let inherited = [
+            ("apiVersion", [kind.get("group").text(), kind.get("version").text()].join("/").trim_matches('/').into()),
+            ("kind", kind.get("kind").text().to_owned()),
+            ("metadata.namespace", value.get("namespace").text().to_owned()),
+        ];
+        document.into_member("object").into_iter().for_each(|object| unwrap(fill(object, &inherited), emit));
+    } else {
+        emit(Manifest { kind: classify(value), document });
+    }
+}
+
+fn fill(mut document: Document, inherited: &[(&'static str, String)]) -> Document {
+    for (path, text) in inherited {
+        let field = Field::new(path);
+        if document.value.is_object() && document.value.at(&field).is_null() && !text.is_empty() {
+            document.value.set(&field, text.clone().into());
+        }
+    }
+    document
+}
+
+fn classify(object: &Json) -> Kind {
+    let api_version = object.get("apiVersion").text();
+    let has_routes = || ["rules", "defaultBackend", "backend"].iter().any(|key| !object.get("spec").get(key).is_null());
+    match (object.get("kind").text(), Version::parse(api_version)) {
+        ("Ingress", Some(version)) => Kind::Ingress(version),
+        ("Ingress", None) if !is_another_group(api_version) => Kind::Mistyped,
+        ("Namespace", _) if api_version == "v1" => Kind::Namespace,
+        ("", Some(_)) if has_routes() => Kind::Mistyped,
+        (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Kind::Mistyped,
+        _ => Kind::Other,
+    }
+}
+
+/// Knative and OpenShift have a kind named Ingress too. A custom group always holds a dot.
+fn is_another_group(api_version: &str) -> bool {
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    group.contains('.') && !group.ends_with(".k8s.io") && nearest(group, ["networking.k8s.io"]).is_none()
+}

@@ -1,0 +1,100 @@
+//! Reads the files, folders and standard input that the user named.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use walkdir::WalkDir;
+
+use super::find::{Kind, Manifest, manifests};
+use super::report::Problem;
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Input {
+    pub files: usize,
+    pub manifests: Vec<(Rc<Source>, Manifest)>,
+    pub errors: Vec<Problem>,
+}
+
+impl Input {
+    /// What cannot be read goes to `errors`, and stops nothing.
+    pub fn read(paths: &[PathBuf], keep_other_kinds: bool) -> Input {
+        let mut input = Input::default();
+        for source in paths.iter().flat_map(|path| files(path)).map(|path| load(&path?)) {
+            match source {
+                Ok(source) => input.add(Rc::new(source), keep_other_kinds),
+                Err(problem) => input.errors.push(problem),
+            }
+        }
+        input
+    }
+
+    fn add(&mut self, source: Rc<Source>, keep_other_kinds: bool) {
+        self.files += 1;
+        for manifest in manifests(&source.text) {
+            match manifest {
+                Ok(manifest) if manifest.kind == Kind::Other && !keep_other_kinds => {}
+                Ok(manifest) => self.manifests.push((source.clone(), manifest)),
+                Err(error) => self.errors.push(Problem::in_file(&source.name, Some(error.position), error.message)),
+            }
+        }
+    }
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// A named file whatever it is called, or a folder's manifests in the order of their names.
+fn files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+    if is_stdin(path) || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let visible = walk.filter_entry(|entry| entry.depth() == 0 || !entry.is_hidden());
+    visible
+        .filter_map(|entry| match entry {
+            Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
+            Err(error) => {
+                let at = error.path().unwrap_or(path);
+                // A link back to an ancestor, or to nothing, hides no manifest unless it is named like one.
+                let cause = error.io_error().filter(|_| is_manifest(at) || at.exists())?;
+                Some(Err(Problem::in_file(&at.to_string_lossy(), None, cause.to_string())))
+            }
+        })
+        .collect()
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+fn load(path: &Path) -> Result<Source, Problem> {
+    let (name, text) = if is_stdin(path) {
+        ("<stdin>".to_owned(), text(io::stdin()))
+    } else {
+        (path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned(), File::open(path).and_then(text))
+    };
+    match text {
+        Ok(text) => Ok(Source { name, text }),
+        Err(error) => Err(Problem::in_file(&name, None, error.to_string())),
+    }
+}
+
+fn text(reader: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("larger than 1 GiB"));
+    }
+    // Like kubectl, this follows a byte-order mark and replaces bytes that are not text.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

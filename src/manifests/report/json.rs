@@ -1,0 +1,82 @@
+//! The report as one JSON object.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Finding, HostConflict, Located, Problem, Report, Verdict};
+use crate::json::PatchOp;
+
+#[derive(Serialize)]
+struct Root<'a> {
+    results: Vec<Outcome<'a>>,
+    errors: Vec<Remark<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Remark<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conflicts: Option<&'a [HostConflict]>,
+}
+
+#[derive(Serialize)]
+struct Outcome<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    namespace: &'a str,
+    name: &'a str,
+    allowed: bool,
+    findings: Vec<Placed<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omitted: Option<usize>,
+    patch: &'a [PatchOp],
+}
+
+#[derive(Serialize)]
+struct Placed<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Remark<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+    message: &'a str,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let root = Root {
+        results: report.results.iter().map(outcome).collect(),
+        errors: report.errors.iter().map(remark).collect(),
+        notes: report.notes.iter().map(remark).collect(),
+        conflicts: report.conflicts.as_deref(),
+    };
+    let mut text = serde_json::to_vec(&root)?;
+    text.push(b'\n');
+    out.write_all(&text)
+}
+
+fn outcome(verdict: &Verdict) -> Outcome<'_> {
+    Outcome {
+        file: verdict.file(),
+        line: verdict.origin.as_ref().map(|(_, line)| *line),
+        namespace: &verdict.namespace,
+        name: &verdict.name,
+        allowed: verdict.allowed,
+        findings: verdict.findings.iter().map(placed).collect(),
+        omitted: (verdict.omitted > 0).then_some(verdict.omitted),
+        patch: &verdict.patch,
+    }
+}
+
+fn placed(located: &Located) -> Placed<'_> {
+    let (line, column) = located.position().map(|at| (at.line, at.column)).unzip();
+    Placed { finding: &located.finding, line, column }
+}
+
+fn remark(problem: &Problem) -> Remark<'_> {
+    let (line, column) = problem.position.map(|at| (at.line, at.column)).unzip();
+    Remark { file: problem.file.as_deref(), line, column, message: &problem.message }
+}

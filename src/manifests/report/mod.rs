@@ -1,0 +1,219 @@
+//! The outcome of a `check` or a `scan`, and the formats it is written in.
+
+mod github;
+mod json;
+mod sarif;
+mod table;
+mod text;
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use anyhow::Context;
+
+use super::input::Source;
+use crate::hosts::HostConflict;
+use crate::json::{Field, PatchOp};
+use crate::policy::{Decision, Finding, Mode, PolicyError};
+use crate::text::{Plain, count};
+use crate::yaml::{Document, Position, Span};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The mildest finding that makes the exit code 1
+    #[arg(long, value_enum, value_name = "MODE", default_value_t = FailOn::Deny)]
+    fail_on: FailOn,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FailOn {
+    Deny,
+    Warn,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub results: Vec<Verdict>,
+    /// What could not be read.
+    pub errors: Vec<Problem>,
+    /// What the reader should know, though it changes no verdict.
+    pub notes: Vec<Problem>,
+    /// Only a scan has them.
+    pub conflicts: Option<Vec<HostConflict>>,
+    /// Where Ingresses were looked for: `3 files`, `namespace shop`.
+    pub scope: String,
+}
+
+pub struct Verdict {
+    /// The file and the line where the Ingress starts.
+    pub origin: Option<(Rc<Source>, usize)>,
+    pub namespace: String,
+    pub name: String,
+    pub allowed: bool,
+    pub findings: Vec<Located>,
+    pub omitted: usize,
+    pub patch: Vec<PatchOp>,
+}
+
+pub struct Located {
+    pub finding: Finding,
+    pub span: Option<Span>,
+}
+
+pub struct Problem {
+    file: Option<String>,
+    position: Option<Position>,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Report {
+    pub fn of_policy_error(error: &PolicyError) -> Report {
+        let problem = Problem::in_file(&error.file.to_string_lossy(), error.position, error.message.clone());
+        Report { errors: vec![problem], ..Report::default() }
+    }
+
+    /// Writes the report to `stream`, and its errors and notes to standard error.
+    pub fn finish(&self, options: &Options, stream: impl Write) -> anyhow::Result<ExitCode> {
+        let mut out = BufWriter::new(stream);
+        let written = self.write(options.format, &mut out).and_then(|()| out.flush());
+        // A reader that has seen enough, such as `head`, changes no verdict.
+        written.or_else(ignore_closed_pipe).context("cannot write the report")?;
+
+        let warned = |verdict: &Verdict| verdict.has(Severity::Warning) && options.fail_on == FailOn::Warn;
+        let failed = self.results.iter().any(|verdict| !verdict.allowed || warned(verdict));
+        Ok(ExitCode::from(if self.errors.is_empty() { u8::from(failed) } else { 2 }))
+    }
+
+    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        // The runner reads commands from standard error too, and the annotations say the same.
+        if format != Format::Github {
+            text::write_problems(self, &mut anstream::stderr().lock()).or_else(ignore_closed_pipe)?;
+        }
+        if self.results.is_empty() && self.errors.is_empty() && matches!(format, Format::Json | Format::Sarif) {
+            writeln!(io::stderr(), "{}", self.summary())?;
+        }
+        match format {
+            Format::Text => text::write(self, out),
+            Format::Json => json::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Github => github::write(self, out),
+        }
+    }
+
+    fn summary(&self) -> String {
+        let total = self.results.len();
+        let denied = self.results.iter().filter(|verdict| !verdict.allowed).count();
+        let warned = self.results.iter().filter(|verdict| verdict.allowed && verdict.has(Severity::Warning)).count();
+        let mut summary = match total {
+            0 if self.scope.is_empty() => "Nothing was checked".to_owned(),
+            0 => format!("No Ingress found in {}", self.scope),
+            _ => format!("{} in {}: {denied} denied, {} admitted", count(total, "Ingress"), self.scope, total - denied),
+        };
+        if warned > 0 {
+            summary += &format!(" ({warned} with warnings)");
+        }
+        if !self.errors.is_empty() {
+            summary += &format!("; {} could not be read", count(self.errors.len(), "input"));
+        }
+        summary + "."
+    }
+}
+
+pub fn ignore_closed_pipe(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
+}
+
+impl Verdict {
+    pub fn new(namespace: &str, name: &str, decision: Decision) -> Verdict {
+        Verdict {
+            origin: None,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            allowed: decision.allowed(),
+            omitted: decision.omitted,
+            findings: decision.findings.into_iter().map(|finding| Located { finding, span: None }).collect(),
+            patch: Vec::new(),
+        }
+    }
+
+    pub fn locate(&mut self, source: Rc<Source>, document: &Document) {
+        self.origin = Some((source, document.position(&Field::default()).line));
+        for located in &mut self.findings {
+            located.span = Some(document.span(&located.finding.field));
+        }
+    }
+
+    fn file(&self) -> Option<&str> {
+        self.origin.as_ref().map(|(source, _)| &*source.name)
+    }
+
+    fn has(&self, severity: Severity) -> bool {
+        self.findings.iter().any(|located| located.severity() == severity)
+    }
+
+    /// A finding in full, for formats that have one text for it.
+    fn describe(&self, Located { finding, .. }: &Located) -> String {
+        format!("Ingress {self}: {}: {}\n{}", finding.field, finding.message, finding.help).trim_end().to_owned()
+    }
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", Plain(&self.namespace), Plain(&self.name))
+    }
+}
+
+impl Located {
+    fn position(&self) -> Option<Position> {
+        self.span.map(Span::position)
+    }
+
+    fn severity(&self) -> Severity {
+        match self.finding.mode {
+            Mode::Deny => Severity::Error,
+            Mode::Warn => Severity::Warning,
+            Mode::Audit | Mode::Ignore => Severity::Note,
+        }
+    }
+}
+
+impl Problem {
+    pub fn new(message: String) -> Self {
+        Problem { file: None, position: None, message }
+    }
+
+    pub fn in_file(file: &str, position: Option<Position>, message: String) -> Self {
+        Problem { file: Some(file.to_owned()), position, message }
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.file, self.position) {
+            (Some(file), Some(Position { line, column })) => write!(f, "{}:{line}:{column}: ", Plain(file))?,
+            (Some(file), None) => write!(f, "{}: ", Plain(file))?,
+            (None, _) => {}
+        }
+        f.write_str(&self.message)
+    }
+}

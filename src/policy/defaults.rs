@@ -1,0 +1,220 @@
+//! Fills what an Ingress leaves out, from the policy's `defaults` and from schemas' `default` keywords.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::decide::report_of;
+use super::defaulted_tls::TlsDefault;
+use super::load::Fault;
+use super::settings::Settings;
+use super::{MAX_PATHS, Policy, Subject};
+use crate::hosts::Facts;
+use crate::ingress::{CLASS_ANNOTATION, Ingress, names};
+use crate::json::{Field, Json};
+use crate::rules::{self, Mode, Report};
+use crate::text::Quoted;
+
+/// One default can make another apply: a class brings its override, a list item its own defaults.
+const ROUNDS: usize = 8;
+
+/// What to fill in where an Ingress leaves it out.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Defaults {
+    /// For v1. A path that this type cannot hold, such as a regex, gets `ImplementationSpecific`.
+    path_type: Option<PathType>,
+    /// Set on create. On update, the stored class is only restored.
+    ingress_class_name: Option<String>,
+    labels: Option<BTreeMap<String, String>>,
+    annotations: Option<BTreeMap<String, String>>,
+    tls: Option<TlsDefault>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+enum PathType {
+    Prefix,
+    Exact,
+    ImplementationSpecific,
+}
+
+/// A value for a field. `Null` removes it.
+pub(super) type Fill = (Field, Json<'static>);
+
+impl Defaults {
+    /// Key by key.
+    pub(super) fn or(self, beneath: Defaults) -> Defaults {
+        Defaults {
+            path_type: self.path_type.or(beneath.path_type),
+            ingress_class_name: self.ingress_class_name.or(beneath.ingress_class_name),
+            labels: self.labels.or(beneath.labels),
+            annotations: self.annotations.or(beneath.annotations),
+            tls: self.tls.or(beneath.tls),
+        }
+    }
+
+    pub(super) fn validate(&self, base: &Field) -> Result<(), Fault> {
+        let require = |is_valid: bool, field: Field, value: &str, what: &str| {
+            if is_valid { Ok(()) } else { Err((field, format!("{} is not a valid {what}", Quoted(value)))) }
+        };
+        let field = |name| base.clone().then(name);
+        if let Some(class) = &self.ingress_class_name {
+            require(names::is_subdomain(class), field("ingressClassName"), class, "class name")?;
+        }
+        for (key, value) in self.labels.iter().flatten() {
+            require(names::is_qualified_name(key), field("labels").member(key), key, "label key")?;
+            require(names::is_label_value(value), field("labels").member(key), value, "label value")?;
+        }
+        for key in self.annotations.iter().flat_map(BTreeMap::keys) {
+            require(names::is_annotation_key(key), field("annotations").member(key), key, "annotation key")?;
+        }
+        match self.tls.as_ref().and_then(TlsDefault::invalid_template) {
+            Some(template) => {
+                require(false, field("tls.secretName"), template, "Secret name; it may hold {name} and {namespace}")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn fills(&self, ingress: &Ingress) -> Vec<Fill> {
+        let mut fills = Vec::new();
+        // The API server gives v1beta1 its own default before any webhook sees it.
+        if let Some(preferred) = self.path_type.filter(|_| !ingress.version.is_beta()) {
+            for path in ingress.paths().filter(|path| path.path_type.is_none()) {
+                let is_literal = path.pattern_character().is_none() && names::literal_path_fault(path.path).is_none();
+                let path_type = if is_literal { preferred } else { PathType::ImplementationSpecific };
+                fills.push((path.field().then("pathType"), format!("{path_type:?}").into()));
+            }
+        }
+        fills.extend(self.ingress_class_name.clone().map(|class| (Field::new("spec.ingressClassName"), class.into())));
+        fills.extend(self.labels.iter().flatten().map(|(key, value)| (Field::label(key), value.clone().into())));
+        fills.extend(
+            self.annotations.iter().flatten().map(|(key, value)| (Field::annotation(key), value.clone().into())),
+        );
+        fills
+    }
+}
+
+impl Policy {
+    /// The object with its defaults, if it lacks any.
+    pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &Facts, now: Timestamp) -> Option<Json<'a>> {
+        let ingress = Ingress::read(subject.object, subject.version);
+        // On create, a deletionTimestamp is the client's own, and is about to be wiped.
+        let is_terminating = subject.old.is_some_and(|old| Ingress::read(old, subject.version).is_terminating());
+        if is_terminating || self.is_acme_solver(subject, &ingress) || ingress.paths().count() > MAX_PATHS {
+            return None;
+        }
+        let mut result: Option<Json<'a>> = None;
+        for _ in 0..ROUNDS {
+            let object = result.as_ref().unwrap_or(subject.object);
+            let ingress = Ingress::read(object, subject.version);
+            let settings = self.settings_for(subject, &ingress, facts, now);
+            let steps = self.steps(&settings, subject, &ingress);
+            match self.apply(steps, object, &settings, subject, facts) {
+                Some(next) => result = Some(next),
+                None => break,
+            }
+        }
+        result
+    }
+
+    /// Each step is taken whole or not at all.
+    fn steps(&self, settings: &Settings, subject: &Subject, ingress: &Ingress) -> Vec<Vec<Fill>> {
+        let mut fills = settings.defaults.fills(ingress);
+        for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
+            if rule.apply_defaults && setting.mode != Mode::Ignore {
+                fills.extend(rule.schema.defaults(ingress.json, ingress.version));
+            }
+        }
+        fills.retain(|(field, _)| ingress.json.at(field).is_null());
+        let class_fields = [Field::new("spec.ingressClassName"), Field::annotation(CLASS_ANNOTATION)];
+        let class = fills.iter().find(|(field, _)| class_fields.contains(field)).cloned();
+        fills.retain(|(field, _)| !class_fields.contains(field));
+        let mut steps: Vec<Vec<Fill>> = fills.into_iter().map(|fill| vec![fill]).collect();
+        // The two must not meet, and a class that an Ingress never had would move its traffic.
+        if let Some(class) = class.filter(|_| class_fields.iter().all(|field| ingress.json.at(field).is_null())) {
+            let stored = |old: &Json| {
+                let present = class_fields
+                    .iter()
+                    .filter_map(|field| Some((field.clone(), old.at(field).as_str()?.to_owned().into())));
+                present.collect()
+            };
+            steps.push(subject.old.map_or(vec![class], stored));
+        }
+        steps.extend(settings.defaults.tls.as_ref().map(|tls| tls.fills(ingress, subject)));
+        steps.retain(|step| !step.is_empty());
+        steps
+    }
+
+    /// Takes the steps that give the API server no new reason to refuse the object.
+    fn apply<'a>(
+        &self,
+        mut steps: Vec<Vec<Fill>>,
+        object: &Json<'a>,
+        settings: &Settings,
+        subject: &Subject,
+        facts: &Facts,
+    ) -> Option<Json<'a>> {
+        while !steps.is_empty() {
+            let mut next = object.clone();
+            let mut filled = HashSet::new();
+            // The first default for a field wins, and none lands inside another's value in the same round.
+            for (field, value) in steps.iter().flatten() {
+                let is_taken = (1..=field.steps().len()).any(|len| filled.contains(&field.steps()[..len]));
+                match value {
+                    Json::Null => next.remove(field),
+                    _ if is_taken || next.at(field) != object.at(field) => {}
+                    _ => next.set(field, value.clone()),
+                }
+                filled.insert(field.steps());
+            }
+            let faults = self.new_faults(object, &next, settings, subject, facts);
+            if faults.is_empty() {
+                return (next != *object).then_some(next);
+            }
+            let touches =
+                |field: &Field| faults.iter().any(|fault| fault.starts_with(field) || field.starts_with(fault));
+            // A default also answers for the missing parents that it brought into being.
+            let created = |field: &Field| {
+                (1..=field.steps().len()).map(|len| field.prefix(len)).find(|parent| object.at(parent).is_null())
+            };
+            let before = steps.len();
+            steps.retain(|step| !step.iter().any(|(field, _)| touches(field)));
+            if steps.len() == before {
+                steps.retain(|step| {
+                    !step.iter().any(|(field, _)| created(field).is_some_and(|parent| touches(&parent)))
+                });
+            }
+            if steps.len() == before {
+                steps.pop();
+            }
+        }
+        None
+    }
+
+    fn new_faults(
+        &self,
+        before: &Json,
+        after: &Json,
+        settings: &Settings,
+        subject: &Subject,
+        facts: &Facts,
+    ) -> Vec<Field> {
+        // As a manifest: the API server has not validated it yet.
+        let subject = Subject { origin: rules::Origin::Manifest, ..*subject };
+        let old = subject.old.map(|old| Ingress::read(old, subject.version));
+        let report = |json: &Json, check, report| {
+            let ingress = Ingress::read(json, subject.version);
+            report_of(check, &self.context(&subject, &ingress, old.as_ref(), facts), report)
+        };
+        let structural =
+            settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id));
+        let faults =
+            structural.filter(|(_, check, _)| !report(after, &**check, Report::default()).is_empty()).flat_map(
+                |(_, check, _)| report(after, &**check, Report::after(report(before, &**check, Report::default()))).new,
+            );
+        faults.map(|violation| violation.field).collect()
+    }
+}

@@ -1,0 +1,163 @@
+//! The policy file as it is written, and its JSON Schema.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::defaults::Defaults;
+use super::overrides::Match;
+use crate::hosts::HostEntry;
+use crate::rules::{About, Mode, REGISTRY};
+
+/// The policy of ingress-guard. Every key is optional.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct PolicyFile {
+    /// The version of this format.
+    #[schemars(schema_with = "version_schema")]
+    #[serde(default, rename = "version")]
+    _version: Option<u32>,
+    /// The mode of each rule that `rules` does not name. By default `baseline`; `none` ignores them all.
+    pub preset: Option<Preset>,
+    /// Caps every rule. `warn` or `audit` makes a safe first rollout.
+    pub max_mode: Option<MaxMode>,
+    #[serde(default)]
+    #[schemars(schema_with = "rules_schema")]
+    pub rules: Rules,
+    /// Which namespaces may use which host names.
+    #[serde(default)]
+    pub hosts: Vec<HostEntry>,
+    /// House rules in JSON Schema.
+    #[serde(default)]
+    pub schemas: Vec<SchemaEntry>,
+    #[serde(default)]
+    pub defaults: Defaults,
+    /// Exceptions, in order. A later one wins.
+    #[serde(default)]
+    pub overrides: Vec<OverrideEntry>,
+    /// The users that create cert-manager's HTTP-01 solvers.
+    pub acme_solver_users: Option<Vec<String>>,
+    /// ingress-nginx's `--annotations-prefix`, if it has one. The usual prefix still counts.
+    #[schemars(pattern(r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/?$"))]
+    pub nginx_annotation_prefix: Option<String>,
+}
+
+pub type Rules = BTreeMap<String, RuleEntry>;
+
+#[derive(Clone, Default, Deserialize)]
+pub struct RuleEntry {
+    pub mode: Option<Mode>,
+    #[serde(flatten)]
+    pub options: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    #[default]
+    Baseline,
+    Strict,
+    None,
+}
+
+impl Preset {
+    pub fn mode_of(self, rule: &About) -> Mode {
+        match self {
+            Preset::Baseline => rule.baseline,
+            Preset::Strict => rule.strict,
+            Preset::None => Mode::Ignore,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MaxMode {
+    Audit,
+    Warn,
+    Deny,
+}
+
+impl From<MaxMode> for Mode {
+    fn from(cap: MaxMode) -> Mode {
+        match cap {
+            MaxMode::Audit => Mode::Audit,
+            MaxMode::Warn => Mode::Warn,
+            MaxMode::Deny => Mode::Deny,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SchemaEntry {
+    /// The rule's id is `schema/NAME`.
+    #[schemars(pattern(r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"))]
+    pub name: String,
+    /// By default `deny`.
+    pub mode: Option<Mode>,
+    /// The schema itself. Give this or `file`.
+    pub schema: Option<Map<String, Value>>,
+    /// A JSON or YAML file, by its path from the policy's folder.
+    pub file: Option<PathBuf>,
+    /// What a finding says, where the schema has no `errorMessage` of its own.
+    pub message: Option<String>,
+    /// The schema's `default` keywords fill absent fields.
+    #[serde(default)]
+    pub apply_defaults: bool,
+    /// Judge cert-manager's HTTP-01 solver too.
+    #[serde(default)]
+    pub include_acme_solver: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OverrideEntry {
+    #[serde(rename = "match")]
+    pub matcher: Match,
+    #[serde(default)]
+    #[schemars(schema_with = "rules_schema")]
+    pub rules: Rules,
+    #[serde(default)]
+    pub defaults: Defaults,
+    /// Why. It is written to the audit log with each finding whose mode this changes.
+    pub reason: Option<String>,
+    /// The day, in UTC, from which this no longer applies: `2030-01-31`.
+    #[schemars(with = "Option<String>")]
+    pub expires: Option<jiff::civil::Date>,
+}
+
+fn version_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"enum": [1, null]})
+}
+
+fn rules_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let mode = crate::schema::of_type::<Option<Mode>>();
+    let entry = |mut options: Value| {
+        let manual = options["description"].as_str().unwrap_or_default();
+        options["description"] = manual.split("\n\n").next().unwrap_or_default().replace('\n', " ").into();
+        options["type"] = json!(["object", "null"]);
+        options["properties"]["mode"] = mode.clone();
+        options
+    };
+    let rules: Map<_, _> = REGISTRY.iter().map(|rule| (rule.about.id.into(), entry((rule.schema)()))).collect();
+    let house_rule = entry(json!({"description": "One of `schemas`.", "additionalProperties": false}));
+    schemars::json_schema!({
+        "description": "Modes and options, by rule id.",
+        "type": ["object", "null"],
+        "properties": rules,
+        "patternProperties": {"^schema/": house_rule},
+        "additionalProperties": false,
+    })
+}
+
+/// For editors, for Helm, and for this program's own first look at a policy.
+pub fn schema() -> Value {
+    let mut schema = Map::new();
+    schema.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
+    schema.extend(crate::schema::of_type::<PolicyFile>().as_object().cloned().unwrap_or_default());
+    schema.into()
+}

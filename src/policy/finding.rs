@@ -1,0 +1,76 @@
+//! What a decision consists of.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::hosts::Holder;
+use crate::json::Field;
+use crate::rules::Mode;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub rule: Cow<'static, str>,
+    pub mode: Mode,
+    pub field: Field,
+    pub message: String,
+    pub help: String,
+    /// The override that changed the rule's mode.
+    #[serde(rename = "override", skip_serializing_if = "Option::is_none")]
+    pub changed_by: Option<Arc<str>>,
+    /// The stored object had it too, so it is at most a warning.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub existing: bool,
+}
+
+impl Finding {
+    /// One that no rule's check made: a limit, or a step that failed.
+    pub fn new(
+        rule: &'static str,
+        mode: Mode,
+        field: Field,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Finding {
+            rule: rule.into(),
+            mode,
+            field,
+            message: message.into(),
+            help: help.into(),
+            changed_by: None,
+            existing: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Decision {
+    pub findings: Vec<Finding>,
+    /// Findings past each rule's cap. One that denies is never omitted unless another of its rule is kept.
+    pub omitted: usize,
+    /// The object's claims.
+    pub holder: Holder,
+    /// `None` where the object was not judged.
+    pub ownership: Option<Ownership>,
+}
+
+/// The modes of the rules that a reservation enforces.
+#[derive(Clone, Copy)]
+pub struct Ownership {
+    pub host_ownership: Mode,
+    pub wildcard_overlap: Mode,
+}
+
+impl Decision {
+    pub fn allowed(&self) -> bool {
+        self.findings.iter().all(|finding| finding.mode != Mode::Deny)
+    }
+}
+
+impl From<Finding> for Decision {
+    fn from(finding: Finding) -> Self {
+        Decision { findings: vec![finding], ..Decision::default() }
+    }
+}

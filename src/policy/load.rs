@@ -1,0 +1,215 @@
+//! Reads a policy file, and says on which line it is wrong.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::file::{self, PolicyFile, SchemaEntry};
+use super::overrides::Override;
+use super::settings::{HouseRule, Layer};
+use super::{Mode, Policy, Sources, acme};
+use crate::annotations::NGINX_PREFIX;
+use crate::hosts::HostTable;
+use crate::json::{Field, Json};
+use crate::schema::{Mismatch, ReadFile, Schema, UserSchema};
+use crate::text::{self, Plain, Quoted};
+use crate::yaml::{self, Document, Position};
+
+#[derive(Debug, thiserror::Error)]
+pub struct PolicyError {
+    pub file: PathBuf,
+    /// `None` where the file could not be read at all.
+    pub position: Option<Position>,
+    pub message: String,
+}
+
+impl fmt::Display for PolicyError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        if let Some(Position { line, column }) = self.position {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// A fault at a place in the policy.
+pub(super) type Fault = (Field, String);
+
+impl Policy {
+    /// With no file, the baseline.
+    pub fn load(path: Option<&Path>) -> Result<Policy, PolicyError> {
+        match path {
+            Some(path) => Policy::load_from(path, &Sources::default()),
+            None => Policy::parse("", Path::new(""), &Sources::default()),
+        }
+    }
+
+    pub fn load_from(path: &Path, sources: &Sources) -> Result<Policy, PolicyError> {
+        let unreadable = |reason| PolicyError {
+            file: path.into(),
+            position: None,
+            message: format!("cannot read the policy: {reason}"),
+        };
+        Policy::parse(&sources.read(path).map_err(unreadable)?, path, sources)
+    }
+
+    /// `path` is where `text` came from. Schema files are looked for beside it.
+    pub fn parse(text: &str, path: &Path, sources: &Sources) -> Result<Policy, PolicyError> {
+        let error_at = |position, message| PolicyError { file: path.into(), position: Some(position), message };
+        let document = only_document(text).map_err(|(position, message)| error_at(position, message))?;
+        let value = document.as_ref().map_or(Value::Object(Default::default()), |document| pruned(&document.value));
+        let start = Position { line: 1, column: 1 };
+        let position_of = |field: &Field, is_key: bool| {
+            document
+                .as_ref()
+                .map_or(start, |document| if is_key { document.key_position(field) } else { document.position(field) })
+        };
+
+        static FORMAT: LazyLock<Schema> = LazyLock::new(|| Schema::own(file::schema()));
+        let mut mismatches = Vec::new();
+        FORMAT.check(&Json::from(&value), |mismatch| {
+            mismatches.push((position_of(&mismatch.field, mismatch.is_unknown_field), mismatch))
+        });
+        if let Some((position, mismatch)) =
+            mismatches.into_iter().min_by_key(|(position, _)| (position.line, position.column))
+        {
+            return Err(error_at(position, explain(&mismatch)));
+        }
+        let folder = path.parent().unwrap_or(Path::new(""));
+        compile(value, folder, sources)
+            .map_err(|(field, message)| error_at(position_of(&field, false), format!("{field}: {message}")))
+    }
+}
+
+fn only_document(text: &str) -> Result<Option<Document>, (Position, String)> {
+    let mut documents = yaml::documents(text).map(|document| document.map_err(|error| (error.position, error.message)));
+    let first = documents.next().transpose()?;
+    if let Some(second) = documents.next().transpose()? {
+        return Err((second.position(&Field::default()), "there is a second document; only one is read".into()));
+    }
+    match first.as_ref().and_then(|document| document.duplicate_keys().first()) {
+        Some((field, position)) => Err((*position, format!("{field} is given twice"))),
+        None => Ok(first),
+    }
+}
+
+/// Null is absent, as it is to Helm, except inside a user's schema, where `const: null` means something.
+fn pruned(policy: &Json) -> Value {
+    let mut value = policy.without_nulls().to_value();
+    for (index, entry) in policy.get("schemas").items().iter().enumerate() {
+        if entry.get("schema").is_object() {
+            value["schemas"][index]["schema"] = entry.get("schema").to_value();
+        }
+    }
+    value
+}
+
+fn explain(mismatch: &Mismatch) -> String {
+    let Mismatch { field, message, help, .. } = mismatch;
+    let parent = field.prefix(field.steps().len().saturating_sub(1)).pointer();
+    if mismatch.is_unknown_field && parent.ends_with("/rules") {
+        return format!(
+            "{field}: {}. {}",
+            message.replacen("field", "rule", 1),
+            help.replacen("fields here", "rules", 1)
+        );
+    }
+    if field.pointer().ends_with("/mode") && (message.starts_with("false") || message.starts_with("\"off\"")) {
+        return format!("{field}: there is no mode off. Write ignore.");
+    }
+    format!("{field}: {message}. {help}")
+}
+
+/// Where a typed read went wrong, below `base`.
+pub(super) fn located(base: Field, error: &serde_path_to_error::Error<serde_json::Error>) -> Fault {
+    use serde_path_to_error::Segment;
+    let field = error.path().iter().fold(base, |field, segment| match segment {
+        Segment::Seq { index } => field.index(*index),
+        Segment::Map { key } => field.member(key),
+        Segment::Enum { .. } | Segment::Unknown => field,
+    });
+    (field, Plain(&error.inner().to_string()).to_string())
+}
+
+fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fault> {
+    // Values and not bytes are hashed, so that comments and line endings make no difference.
+    let hashed = Arc::new(Mutex::new(value.to_string()));
+    let file: PolicyFile =
+        serde_path_to_error::deserialize(value).map_err(|error| located(Field::default(), &error))?;
+    let reader = |folder: &Path| -> ReadFile {
+        let (folder, sources, hashed) = (folder.to_owned(), sources.clone(), hashed.clone());
+        Arc::new(move |name| {
+            read_schema(&folder.join(name), &sources).inspect(|schema| hashed.lock().push_str(&schema.to_string()))
+        })
+    };
+
+    let mut house_rules: Vec<HouseRule> = Vec::new();
+    for (index, entry) in file.schemas.into_iter().enumerate() {
+        let field = Field::new("schemas").index(index);
+        let rule = house_rule(entry, &field, folder, reader)?;
+        if house_rules.iter().any(|earlier| earlier.id == rule.id) {
+            return Err((field.then("name"), "an earlier schema has this name".into()));
+        }
+        house_rules.push(rule);
+    }
+
+    let max_mode = file.max_mode.map_or(Mode::Deny, Mode::from);
+    let base = Layer::new(file.preset.unwrap_or_default(), &house_rules, &file.rules, file.defaults)?;
+    let base_settings = Arc::new(base.checked(&Field::default(), max_mode)?);
+    let mut overrides = Vec::new();
+    for (index, entry) in file.overrides.into_iter().enumerate() {
+        overrides.push(Override::new(entry, index, &base, &overrides)?);
+    }
+    Ok(Policy {
+        hash: text::sha256_prefix(hashed.lock().as_bytes()),
+        max_mode,
+        nginx_prefix: file.nginx_annotation_prefix.as_deref().unwrap_or(NGINX_PREFIX).trim_end_matches('/').into(),
+        acme_solver_users: file.acme_solver_users.unwrap_or_else(|| vec![acme::CERT_MANAGER.into()]),
+        hosts: Arc::new(HostTable::new(file.hosts)?),
+        house_rules,
+        base,
+        overrides,
+        base_settings,
+        settings: Default::default(),
+    })
+}
+
+fn house_rule(
+    entry: SchemaEntry,
+    field: &Field,
+    folder: &Path,
+    reader: impl Fn(&Path) -> ReadFile,
+) -> Result<HouseRule, Fault> {
+    let (key, schema) = match (entry.schema, entry.file) {
+        (Some(inline), None) => ("schema", UserSchema::compile(&Value::Object(inline), reader(folder))),
+        (None, Some(file)) => {
+            let beside = folder.join(file.parent().unwrap_or(Path::new("")));
+            ("file", reader(folder)(&file).and_then(|source| UserSchema::compile(&source, reader(&beside))))
+        }
+        _ => return Err((field.clone(), "give either schema or file".into())),
+    };
+    let invalid = |reason: String| {
+        (field.clone().then(key), format!("schema {} cannot be used: {}", Quoted(&entry.name), Plain(&reason)))
+    };
+    Ok(HouseRule {
+        id: format!("schema/{}", entry.name),
+        schema: schema.map_err(invalid)?,
+        mode: entry.mode.unwrap_or(Mode::Deny),
+        message: entry.message,
+        apply_defaults: entry.apply_defaults,
+        include_acme_solver: entry.include_acme_solver,
+    })
+}
+
+fn read_schema(path: &Path, sources: &Sources) -> Result<Value, String> {
+    let text = sources.read(path).map_err(|reason| format!("{}: {reason}", path.display()))?;
+    match only_document(&text) {
+        Ok(Some(document)) => Ok(document.value.to_value()),
+        Ok(None) => Err(format!("{} is empty", path.display())),
+        Err((Position { line, column }, message)) => Err(format!("{}:{line}:{column}: {message}", path.display())),
+    }
+}

@@ -1,0 +1,124 @@
+//! The policy: its file format, and the decision that it gives for an Ingress.
+
+mod acme;
+mod decide;
+mod defaulted_tls;
+mod defaults;
+mod file;
+mod finding;
+mod load;
+mod overrides;
+mod settings;
+mod sources;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::RwLock;
+
+use crate::hosts::{Facts, HostConflict, HostTable, View};
+use crate::ingress::{Ingress, Version};
+use crate::json::Json;
+use overrides::Override;
+use settings::{HouseRule, Layer, Settings};
+
+pub use crate::rules::{Mode, Origin};
+pub use decide::{LIMITS, MAX_PATHS};
+pub use file::schema as file_schema;
+pub use finding::{Decision, Finding, Ownership};
+pub use load::PolicyError;
+pub use sources::Sources;
+
+/// Combinations of overrides whose settings are kept ready.
+const REMEMBERED_SETTINGS: usize = 1024;
+
+/// A write to be judged.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The shape of `object` and `old`.
+    pub version: Version,
+    /// The version that the client used. It differs where the API server converted the object.
+    pub sent_as: Version,
+    pub object: &'a Json<'a>,
+    pub old: Option<&'a Json<'a>>,
+    pub namespace: &'a str,
+    /// `None` matches no override by user or group.
+    pub caller: Option<Caller<'a>>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub user: &'a str,
+    pub groups: &'a [&'a str],
+}
+
+pub struct Policy {
+    hash: String,
+    max_mode: Mode,
+    nginx_prefix: String,
+    acme_solver_users: Vec<String>,
+    hosts: Arc<HostTable>,
+    house_rules: Vec<HouseRule>,
+    base: Layer,
+    overrides: Vec<Override>,
+    base_settings: Arc<Settings>,
+    /// By the overrides that match.
+    settings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
+}
+
+impl Policy {
+    /// Of the policy and the schema files that it reads.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    pub fn nginx_prefix(&self) -> &str {
+        &self.nginx_prefix
+    }
+
+    pub fn host_table(&self) -> &Arc<HostTable> {
+        &self.hosts
+    }
+
+    /// The id of each user schema, with the versions that it applies to.
+    pub fn schemas(&self) -> impl Iterator<Item = (&str, &[Version])> {
+        self.house_rules.iter().map(|rule| (&*rule.id, rule.schema.versions()))
+    }
+
+    pub fn reads_namespace_labels(&self) -> bool {
+        self.hosts.has_selectors() || self.overrides.iter().any(Override::has_selector)
+    }
+
+    /// The hosts that several namespaces hold without anyone's consent.
+    pub fn conflicts(&self, facts: &Facts) -> Vec<HostConflict> {
+        self.view(facts).stored_conflicts()
+    }
+
+    fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {
+        View { facts, table: &self.hosts, pending: None }
+    }
+
+    fn settings_for(&self, subject: &Subject, ingress: &Ingress, facts: &Facts, now: Timestamp) -> Arc<Settings> {
+        let applies = |index: &usize| self.overrides[*index].applies(subject, ingress, &facts.namespaces, now);
+        let matching: Vec<usize> = (0..self.overrides.len()).filter(applies).collect();
+        if matching.is_empty() {
+            return self.base_settings.clone();
+        }
+        if let Some(settings) = self.settings.read().get(&matching) {
+            return settings.clone();
+        }
+        let layer = matching.iter().fold(self.base.clone(), |layer, index| layer.overlaid(&self.overrides[*index]));
+        let settings = Arc::new(layer.settings(self.max_mode).expect("each option was checked at load"));
+        let mut remembered = self.settings.write();
+        if remembered.len() < REMEMBERED_SETTINGS {
+            remembered.insert(matching, settings.clone());
+        }
+        settings
+    }
+}

@@ -1,0 +1,141 @@
+//! Each rule's mode and options, layered from the preset, the policy and its overrides.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::defaults::Defaults;
+use super::file::{Preset, Rules};
+use super::load::{Fault, located};
+use super::overrides::Override;
+use crate::json::Field;
+use crate::rules::{About, Check, Context, Mode, OptionsError, REGISTRY, Report};
+use crate::schema::UserSchema;
+use crate::text::{self, Plain, Quoted};
+
+/// One of the policy's `schemas`.
+pub struct HouseRule {
+    pub id: String,
+    pub schema: UserSchema,
+    pub mode: Mode,
+    pub message: Option<String>,
+    pub apply_defaults: bool,
+    pub include_acme_solver: bool,
+}
+
+impl Check for HouseRule {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        self.schema.check(cx.ingress.json, cx.ingress.version, self.message.as_deref(), |mismatch| {
+            report.add_mismatch(mismatch)
+        });
+    }
+}
+
+#[derive(Clone)]
+pub struct RuleLayer {
+    pub id: String,
+    pub mode: Mode,
+    /// The policy gave the mode, rather than the preset.
+    is_explicit: bool,
+    options: Map<String, Value>,
+    changed_by: Option<Arc<str>>,
+}
+
+/// The registry's rules in order, then the house rules.
+#[derive(Clone)]
+pub struct Layer {
+    pub rules: Vec<RuleLayer>,
+    defaults: Defaults,
+}
+
+#[derive(Clone)]
+pub struct Setting {
+    pub mode: Mode,
+    /// The override that changed the mode.
+    pub changed_by: Option<Arc<str>>,
+}
+
+/// A layer, ready to run.
+pub struct Settings {
+    pub rules: Vec<(&'static About, Arc<dyn Check>, Setting)>,
+    /// In the order of the policy's `schemas`.
+    pub house_rules: Vec<Setting>,
+    pub defaults: Defaults,
+}
+
+impl Layer {
+    pub fn new(preset: Preset, house_rules: &[HouseRule], rules: &Rules, defaults: Defaults) -> Result<Layer, Fault> {
+        let rule = |id: &str, mode, is_explicit| RuleLayer {
+            id: id.into(),
+            mode,
+            is_explicit,
+            options: Map::new(),
+            changed_by: None,
+        };
+        let built_in = REGISTRY.iter().map(|known| rule(known.about.id, preset.mode_of(&known.about), false));
+        let house = house_rules.iter().map(|house| rule(&house.id, house.mode, true));
+        let mut layer = Layer { rules: built_in.chain(house).collect(), defaults };
+        layer.check_ids(rules, &Field::default())?;
+        layer.apply(rules, None);
+        Ok(layer)
+    }
+
+    pub fn overlaid(mut self, overlay: &Override) -> Layer {
+        self.apply(&overlay.rules, Some(&overlay.label));
+        self.defaults = overlay.defaults.clone().or(self.defaults);
+        self
+    }
+
+    fn apply(&mut self, rules: &Rules, label: Option<&Arc<str>>) {
+        for rule in &mut self.rules {
+            let Some(entry) = rules.get(&rule.id) else { continue };
+            // Whoever configures a rule that the preset ignores means to switch it on.
+            let implied = if rule.mode == Mode::Ignore && !rule.is_explicit { Mode::Deny } else { rule.mode };
+            let mode = entry.mode.unwrap_or(implied);
+            if mode != rule.mode {
+                rule.changed_by = label.cloned();
+            }
+            rule.mode = mode;
+            rule.is_explicit |= entry.mode.is_some();
+            rule.options.extend(entry.options.clone());
+        }
+    }
+
+    /// The file's schema knows the registry, but not the names of house rules.
+    pub fn check_ids(&self, rules: &Rules, base: &Field) -> Result<(), Fault> {
+        let ids = || self.rules.iter().map(|rule| rule.id.as_str());
+        let Some(unknown) = rules.keys().find(|id| ids().all(|known| known != *id)) else { return Ok(()) };
+        let hint = text::nearest(unknown, ids()).map(|id| format!(" Did you mean {}?", Quoted(id))).unwrap_or_default();
+        Err((base.clone().then("rules").member(unknown), format!("`schemas` has no {}.{hint}", Plain(unknown))))
+    }
+
+    pub fn settings(&self, max_mode: Mode) -> Result<Settings, (&'static str, OptionsError)> {
+        let setting = |rule: &RuleLayer| Setting { mode: rule.mode.min(max_mode), changed_by: rule.changed_by.clone() };
+        let (built_in, house) = self.rules.split_at(REGISTRY.len());
+        let rules = REGISTRY.iter().zip(built_in).map(|(known, rule)| {
+            let check = (known.configure)(rule.options.clone().into()).map_err(|error| (known.about.id, error))?;
+            Ok((&known.about, check, setting(rule)))
+        });
+        let house_rules = house.iter().map(setting).collect();
+        Ok(Settings { rules: rules.collect::<Result<_, _>>()?, house_rules, defaults: self.defaults.clone() })
+    }
+
+    /// The settings, or what is wrong with the `rules` and `defaults` under `base`.
+    pub fn checked(&self, base: &Field, max_mode: Mode) -> Result<Settings, Fault> {
+        let field = |id| base.clone().then("rules").member(id);
+        let settings = self.settings(max_mode).map_err(|(id, error)| located(field(id), &error))?;
+        for (about, check, _) in settings.rules.iter().filter(|(_, _, setting)| setting.mode != Mode::Ignore) {
+            if let Some(option) = check.missing_option() {
+                return Err((field(about.id), format!("this rule needs the option {option}")));
+            }
+        }
+        self.defaults.validate(&base.clone().then("defaults"))?;
+        Ok(settings)
+    }
+}
+
+impl Settings {
+    pub fn mode_of(&self, id: &str) -> Mode {
+        self.rules.iter().find(|(about, ..)| about.id == id).map_or(Mode::Ignore, |(.., setting)| setting.mode)
+    }
+}

@@ -1,0 +1,44 @@
+use super::prelude::*;
+
+/// A rule with no host, or a default backend.
+///
+/// On a shared controller either can receive the requests for every host that nobody else serves.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CatchAll {}
+
+impl Rule for CatchAll {
+    const ABOUT: About = About {
+        id: "catch-all",
+        group: Group::Tenancy,
+        baseline: Audit,
+        strict: Deny,
+        example: Example {
+            policy: "",
+            fails: "spec.rules[0].host: null",
+            passes: "spec.rules[0].host: blog.example.com",
+        },
+    };
+}
+
+impl Check for CatchAll {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        for rule in cx.ingress.rules.iter().filter(|rule| rule.host.is_empty()) {
+            report.add(
+                rule.field().then("host"),
+                "rule",
+                "a rule with no host catches every host",
+                "Give the rule a host.",
+            );
+        }
+        if cx.ingress.default_backend().is_some() {
+            let message = "a default backend catches every request that no rule matches";
+            report.add(
+                cx.ingress.default_backend_field(),
+                "backend",
+                message,
+                "Use a rule with a host and the path / instead.",
+            );
+        }
+    }
+}

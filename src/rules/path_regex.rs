@@ -1,0 +1,53 @@
+use super::prelude::*;
+use crate::annotations::regex_syntax;
+
+/// A path that PCRE would refuse.
+///
+/// One `use-regex` or `rewrite-target` makes every path on that host a regex, a neighbour's too, and one regex
+/// that does not compile stops nginx from reloading for every tenant. So this holds whatever the Ingress's own
+/// annotations. Lookaround is fine.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct PathRegex {
+    /// Globs of classes whose controller never reads a path as a regex.
+    except_classes: Globs,
+}
+
+impl Rule for PathRegex {
+    const ABOUT: About = About {
+        id: "path-regex",
+        group: Group::Safety,
+        baseline: Deny,
+        strict: Deny,
+        example: Example {
+            policy: "",
+            fails: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/[z-a]",
+            passes: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/(?!draft)[a-z]+",
+        },
+    };
+}
+
+impl Check for PathRegex {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        let is_excepted = |classes: [&str; 2]| classes.iter().all(|class| self.except_classes.matches(class));
+        if cx.ingress.classes().is_some_and(is_excepted) {
+            return;
+        }
+        for path in
+            cx.ingress.paths().filter(|path| path.pattern_character().is_some() || path.path.len() > SURELY_FITS)
+        {
+            if let Some(reason) = regex_syntax::compile_error(&format!("^{}", path.path)) {
+                let message = format!("{} is not a valid regex: {}", Quoted(path.path), Plain(&reason));
+                report.add(
+                    path.field().then("path"),
+                    path.path,
+                    message,
+                    "Mend the regex, or put a backslash before a character that is meant as it is.",
+                );
+            }
+        }
+    }
+}
+
+/// PCRE refuses even plain text when there is too much of it.
+const SURELY_FITS: usize = 1000;

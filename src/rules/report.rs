@@ -1,0 +1,66 @@
+//! Collects what one rule finds, and tells new offences from those that the stored object had.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::json::{Field, Step};
+use crate::schema::Mismatch;
+use crate::text::digest;
+
+/// Of each of the new and the old. The rest are counted.
+const KEPT: usize = 100;
+
+pub struct Violation {
+    pub field: Field,
+    pub message: String,
+    pub help: String,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub new: Vec<Violation>,
+    pub old: Vec<Violation>,
+    pub omitted: usize,
+    /// One for every offence, kept or not.
+    fingerprints: Vec<u64>,
+    /// The stored object's offences that have not been met again yet.
+    excused: HashMap<u64, usize>,
+}
+
+impl Report {
+    /// A report in which each offence of `stored` excuses one like it.
+    pub fn after(stored: Report) -> Report {
+        let mut excused = HashMap::new();
+        for fingerprint in stored.fingerprints {
+            *excused.entry(fingerprint).or_default() += 1;
+        }
+        Report { excused, ..Report::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fingerprints.is_empty()
+    }
+
+    /// Two offences are the same if their label or annotation key and their `value` are.
+    pub fn add(&mut self, field: Field, value: impl Hash, message: impl Into<String>, help: impl Into<String>) {
+        let key = field.steps().iter().find(|step| matches!(step, Step::Key(_)));
+        let fingerprint = digest((key, value));
+        self.fingerprints.push(fingerprint);
+        let kept = match self.excused.get_mut(&fingerprint) {
+            Some(left @ 1..) => {
+                *left -= 1;
+                &mut self.old
+            }
+            _ => &mut self.new,
+        };
+        if kept.len() < KEPT {
+            kept.push(Violation { field, message: message.into(), help: help.into() });
+        } else {
+            self.omitted += 1;
+        }
+    }
+
+    pub fn add_mismatch(&mut self, mismatch: Mismatch) {
+        self.add(mismatch.field, mismatch.identity, mismatch.message, mismatch.help);
+    }
+}

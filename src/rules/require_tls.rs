@@ -1,0 +1,71 @@
+use std::collections::HashSet;
+
+use super::prelude::*;
+use crate::ingress::names;
+
+/// A rule's host that no TLS entry covers.
+///
+/// A wildcard covers one label, and an entry with no hosts covers all. `secretName` may be absent, as it is where
+/// the controller has a default certificate.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct RequireTls {
+    /// Annotations that stand for TLS, each `KEY` or `KEY=VALUE`. By default ALB's `certificate-arn` and
+    /// Traefik's `router.tls=true`.
+    satisfied_by: Vec<String>,
+}
+
+impl Rule for RequireTls {
+    const ABOUT: About = About {
+        id: "require-tls",
+        group: Group::Convention,
+        baseline: Ignore,
+        strict: Deny,
+        example: Example {
+            policy: "",
+            fails: "spec.tls[0].hosts: [other.example.com]",
+            passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
+        },
+    };
+}
+
+impl Check for RequireTls {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        if cx.ingress.tls().iter().any(|entry| entry.is_object() && entry.get("hosts").items().is_empty()) {
+            return;
+        }
+        // A wildcard sorts as its base and `true`.
+        let key = |host| names::wildcard_base(host).map_or((host, false), |base| (base, true));
+        let mut covered: Vec<_> = cx.ingress.tls_hosts().map(|tls| key(tls.host)).collect();
+        covered.sort_unstable();
+        let has = |key| covered.binary_search(&key).is_ok();
+        let is_covered = |host| has(key(host)) || names::covering_base(host).is_some_and(|base| has((base, true)));
+        let mut bare =
+            cx.ingress.rules.iter().filter(|rule| !rule.host.is_empty() && !is_covered(rule.host)).peekable();
+        if bare.peek().is_none() || self.is_satisfied(cx) {
+            return;
+        }
+        let mut seen = HashSet::new();
+        for rule in bare.filter(|rule| seen.insert(rule.host)) {
+            let message = format!("no TLS entry covers {}", Quoted(rule.host));
+            report.add(rule.field().then("host"), rule.host, message, "Add it to the hosts of an entry in spec.tls.");
+        }
+    }
+}
+
+impl Default for RequireTls {
+    fn default() -> Self {
+        let annotations =
+            ["alb.ingress.kubernetes.io/certificate-arn", "traefik.ingress.kubernetes.io/router.tls=true"];
+        RequireTls { satisfied_by: annotations.map(String::from).into() }
+    }
+}
+
+impl RequireTls {
+    fn is_satisfied(&self, cx: &Context) -> bool {
+        self.satisfied_by.iter().any(|annotation| match annotation.split_once('=') {
+            Some((key, value)) => cx.ingress.annotation(key) == Some(value),
+            None => cx.ingress.annotation(annotation).is_some(),
+        })
+    }
+}

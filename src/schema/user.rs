@@ -1,0 +1,65 @@
+//! A schema that the policy brings.
+
+use jsonschema::PatternOptions;
+use serde_json::Value;
+
+use super::references::{self, Beside, ReadFile};
+use super::{Mismatch, Schema, defaults};
+use crate::ingress::Version;
+use crate::json::{Field, Instance, Json};
+
+/// Patterns with lookaround need a backtracking engine; this bounds it for one value.
+const BACKTRACK_LIMIT: usize = 100_000;
+
+pub struct UserSchema {
+    schema: Schema,
+    versions: Vec<Version>,
+}
+
+impl UserSchema {
+    pub fn compile(source: &Value, read: ReadFile) -> Result<UserSchema, String> {
+        let beside = Beside::new(source, read);
+        let validator = jsonschema::options_for::<Instance>()
+            .with_base_uri(references::BASE)
+            .with_retriever(beside.clone())
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
+            .should_validate_formats(true)
+            .build(source)
+            .map_err(|error| match error.instance_path().as_str() {
+                "" => error.to_string(),
+                place => format!("at {place}: {error}"),
+            })
+            .map_err(|message| message.replace("file:///beside/", ""))?;
+        let expanded = references::expand(source, beside).map_err(|error| error.to_string())?;
+        Ok(UserSchema { versions: versions(&expanded)?, schema: Schema { validator, expanded } })
+    }
+
+    pub fn versions(&self) -> &[Version] {
+        &self.versions
+    }
+
+    /// `message` is what a mismatch says, where the schema has no `errorMessage` for it.
+    pub fn check(&self, json: &Json, version: Version, message: Option<&str>, report: impl FnMut(Mismatch)) {
+        if self.versions.contains(&version) {
+            self.schema.check_saying(&json.without_nulls(), message, report);
+        }
+    }
+
+    /// The `default` of each field that `json` lacks.
+    pub fn defaults(&self, json: &Json, version: Version) -> Vec<(Field, Json<'static>)> {
+        if self.versions.contains(&version) { defaults::missing(&self.schema.expanded, json) } else { Vec::new() }
+    }
+}
+
+fn versions(schema: &Value) -> Result<Vec<Version>, String> {
+    const KEYWORD: &str = "x-kubernetes-group-version-kind";
+    let Some(kinds) = schema.get(KEYWORD).or(schema["$ref"].get(KEYWORD)) else { return Ok(Version::ALL.to_vec()) };
+    let named = |kind: &Value| {
+        // Kubernetes 1.6 capitalised these keys.
+        let part = |name: &str| kind.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str();
+        Version::of(part("group")?, part("version")?).filter(|_| part("kind") == Some("Ingress"))
+    };
+    let kinds = kinds.as_array().map_or(std::slice::from_ref(kinds), Vec::as_slice);
+    let versions: Vec<Version> = kinds.iter().filter_map(named).collect();
+    if versions.is_empty() { Err(format!("{KEYWORD} names no version of Ingress")) } else { Ok(versions) }
+}

@@ -1,0 +1,171 @@
+//! One admission call, from its body to its audit record and answer.
+
+use std::net::SocketAddr;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use axum::extract::Request;
+use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use prometheus_client::metrics::counter::Counter;
+use tokio::time::Instant;
+
+use super::body::Refused;
+use super::{App, AuditFailure};
+use crate::admission::{self, Envelope, Judged, Phase, Review, Verdict};
+use crate::audit::record;
+use crate::hosts::Conflict;
+use crate::metrics::Refusal;
+use crate::policy::Policy;
+
+/// From this size on, a body is judged off the threads that serve connections.
+const LARGE: usize = 256 * 1024;
+/// For all that a call asks of the API server.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Call<'a> {
+    pub app: &'a App,
+    pub policy: &'a Policy,
+    phase: Phase,
+    peer: SocketAddr,
+    uri: &'a Uri,
+    time: Timestamp,
+    started: Instant,
+    is_large: bool,
+}
+
+pub async fn answer(app: &App, phase: Phase, request: Request) -> Response {
+    let (time, started) = (Timestamp::now(), Instant::now());
+    let (head, body) = request.into_parts();
+    let peer = *head.extensions.get::<SocketAddr>().expect("the listener adds it");
+    let received = app.bodies.read(body).await;
+    let policy = app.policy.load_full();
+    let is_large = received.as_ref().is_ok_and(|body| body.bytes.len() >= LARGE);
+    let call = Call { app, policy: &policy, phase, peer, uri: &head.uri, time, started, is_large };
+    let mut response = match received {
+        Ok(body) => call.answer(&body.bytes).await,
+        Err(refused) => call.refuse(refused).await,
+    };
+    // The API server keeps its connections, and would go on calling a replica that is about to leave.
+    if app.is_draining.load(Ordering::Relaxed) {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+impl Call<'_> {
+    async fn answer(&self, body: &[u8]) -> Response {
+        match self.compute(|| Review::parse(body)).await {
+            Ok(review) => {
+                let verdict = surviving_panic(self.verdict(&review), &self.app.metrics.panics).await;
+                self.conclude(&review, verdict).await
+            }
+            Err(message) => {
+                self.refuse(Refused {
+                    reason: Refusal::Malformed,
+                    status: StatusCode::BAD_REQUEST,
+                    message,
+                    start: Vec::new(),
+                })
+                .await
+            }
+        }
+    }
+
+    async fn verdict(&self, review: &Review<'_>) -> Verdict {
+        let mut judged = self.judge(review, &[]).await;
+        let Some(cluster) = &self.app.cluster else { return judged.verdict };
+        if judged.lacks_namespace {
+            if let Err(reason) = cluster.know_namespace(review.namespace.text(), self.deadline()).await {
+                return Verdict {
+                    error: Some(format!("{reason}, and the policy reads its labels; retry")),
+                    ..judged.verdict
+                };
+            }
+            judged = self.judge(review, &[]).await;
+        }
+        self.reserve(cluster, review, judged).await
+    }
+
+    pub async fn judge(&self, review: &Review<'_>, late: &[Conflict]) -> Judged {
+        self.compute(|| admission::judge(review, self.phase, self.policy, &self.app.facts.read(), self.time, late))
+            .await
+    }
+
+    /// Inside the `timeout` that the API server gives in the query, with time left to answer.
+    pub fn deadline(&self) -> Instant {
+        let timeout = self.uri.query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("timeout="));
+        let timeout = timeout.and_then(|timeout| humantime::parse_duration(timeout).ok());
+        self.started + timeout.map_or(PATIENCE, |timeout| (timeout / 4 * 3).min(PATIENCE))
+    }
+
+    async fn compute<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !self.is_large {
+            return work();
+        }
+        let _turn = self.app.large_body_turn.acquire().await;
+        tokio::task::block_in_place(work)
+    }
+
+    /// Only a 200 reaches the user, and only a verdict holds under `failurePolicy: Ignore`.
+    async fn refuse(&self, refused: Refused) -> Response {
+        self.app.metrics.refused(refused.reason);
+        let verdict = Verdict::error(&refused.message);
+        if let Some(envelope) = Envelope::from_start(&refused.start) {
+            return self.conclude(&Review::unread(envelope), verdict).await;
+        }
+        let _ = self.record(&Review::unread(Envelope::none()), &verdict).await;
+        let retry = (refused.status == StatusCode::TOO_MANY_REQUESTS).then_some([(header::RETRY_AFTER, "1")]);
+        (refused.status, retry, refused.message + "\n").into_response()
+    }
+
+    async fn conclude(&self, review: &Review<'_>, mut verdict: Verdict) -> Response {
+        if let Err(error) = self.record(review, &verdict).await
+            && self.app.on_audit_failure == AuditFailure::Deny
+            && verdict.allowed()
+        {
+            verdict.error =
+                Some(format!("its audit record could not be written ({error}), and --audit-failure is deny"));
+        }
+        self.app.metrics.reviewed(self.phase, review.operation(), &verdict, self.started.elapsed());
+        let json = HeaderValue::from_static("application/json");
+        let mut response = Response::new(admission::respond(review, &verdict).into());
+        response.headers_mut().insert(header::CONTENT_TYPE, json);
+        response
+    }
+
+    async fn record(&self, review: &Review<'_>, verdict: &Verdict) -> std::io::Result<()> {
+        let Call { time, phase, ref peer, policy, .. } = *self;
+        let line = record::Call { time, phase, peer, review, verdict, policy, duration: self.started.elapsed() }.line();
+        self.app.sink.write(&line).await.inspect_err(|error| {
+            let lost = self.app.metrics.audit_failures.inc() + 1;
+            if lost.is_power_of_two() || lost.is_multiple_of(1024) {
+                tracing::error!("cannot write to the audit log: {error} ({lost} lost so far)");
+            }
+        })
+    }
+}
+
+async fn surviving_panic(verdict: impl Future<Output = Verdict>, panics: &Counter) -> Verdict {
+    AssertUnwindSafe(verdict).catch_unwind().await.unwrap_or_else(|_| {
+        panics.inc();
+        Verdict::error("an internal error, which is in its log")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_denies_one_call_and_is_counted() {
+        let panics = Counter::default();
+        let verdict = surviving_panic(async { panic!("a rule's bug") }, &panics).await;
+        assert!(verdict.error.unwrap().contains("internal error"));
+        assert!(surviving_panic(async { Verdict::default() }, &panics).await.allowed());
+        assert_eq!(panics.get(), 1);
+    }
+}

@@ -1,0 +1,113 @@
+//! Serves one connection, and closes it when it idles or drips its headers.
+//!
+//! hyper's own header timeout also runs while a connection is idle, and the two limits differ widely.
+
+use std::io;
+use std::net::SocketAddr;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::Router;
+use futures_util::FutureExt;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::sync::watch;
+use tower_service::Service;
+
+/// The API server drops an idle connection after 90 s, and does not retry if we close one first.
+const IDLE_SECONDS: u8 = 120;
+const HEADER_SECONDS: u8 = 10;
+const HEADER_BYTES: usize = 32 * 1024;
+
+const IDLE: u8 = 0;
+const IN_HEADERS: u8 = 1;
+const IN_CALL: u8 = 2;
+
+/// Counted in ticks, so that a call costs no timer and no look at the clock.
+#[derive(Default)]
+struct Activity {
+    state: AtomicU8,
+    seconds: AtomicU8,
+}
+
+impl Activity {
+    fn enter(&self, state: u8) {
+        self.state.store(state, Relaxed);
+        self.seconds.store(0, Relaxed);
+    }
+
+    async fn overdue(&self) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            match (self.state.load(Relaxed), self.seconds.fetch_add(1, Relaxed)) {
+                (IDLE, IDLE_SECONDS..) | (IN_HEADERS, HEADER_SECONDS..) => return,
+                _ => {}
+            }
+        }
+    }
+}
+
+pub async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    peer: SocketAddr,
+    routes: Router,
+    mut stop: watch::Receiver<()>,
+) {
+    let activity = Arc::new(Activity::default());
+    let service = hyper::service::service_fn(|mut request: hyper::Request<hyper::body::Incoming>| {
+        activity.enter(IN_CALL);
+        request.extensions_mut().insert(peer);
+        routes.clone().call(request).inspect(|_| activity.enter(IDLE))
+    });
+    let stream = TokioIo::new(Observed { stream, activity: activity.clone() });
+    let mut connection = pin!(
+        http1::Builder::new().max_buf_size(HEADER_BYTES).auto_date_header(false).serve_connection(stream, service)
+    );
+    let mut overdue = pin!(activity.overdue());
+    tokio::select! {
+        biased;
+        _ = &mut connection => return,
+        () = &mut overdue => return,
+        _ = stop.changed() => connection.as_mut().graceful_shutdown(),
+    }
+    tokio::select! {
+        _ = connection => {}
+        () = overdue => {}
+    }
+}
+
+/// Notes the first byte of each request.
+struct Observed<S> {
+    stream: S,
+    activity: Arc<Activity>,
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Observed<S> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        let result = Pin::new(&mut self.stream).poll_read(cx, buffer);
+        if buffer.filled().len() > before && self.activity.state.load(Relaxed) == IDLE {
+            self.activity.enter(IN_HEADERS);
+        }
+        result
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Observed<S> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.stream).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}

@@ -1,0 +1,68 @@
+//! The webhook: listeners, routes, limits and shutdown.
+
+mod body;
+mod call;
+mod connection;
+mod listener;
+mod reload;
+mod reservation;
+mod routes;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::ArcSwap;
+use parking_lot::RwLock;
+use tokio::sync::Semaphore;
+
+use crate::audit::Sink;
+use crate::cluster::Cluster;
+use crate::hosts::Facts;
+use crate::metrics::Metrics;
+use crate::policy::Policy;
+use crate::tls::Identity;
+
+pub use body::Bodies;
+pub use listener::Listener;
+pub use reload::{announce, follow_policy};
+pub use routes::{admin_routes, webhook_routes};
+
+/// What to do with a call whose audit record cannot be written.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum AuditFailure {
+    /// Count it, log it, and answer all the same
+    Log,
+    /// Deny the call
+    Deny,
+}
+
+pub struct App {
+    pub policy: ArcSwap<Policy>,
+    pub facts: Arc<RwLock<Facts>>,
+    pub cluster: Option<Cluster>,
+    pub identity: Arc<Identity>,
+    pub sink: Sink,
+    pub on_audit_failure: AuditFailure,
+    pub metrics: Arc<Metrics>,
+    pub bodies: Bodies,
+    /// Large bodies are judged one at a time, which bounds the memory that their trees take.
+    pub large_body_turn: Semaphore,
+    /// Set by SIGTERM.
+    pub is_draining: AtomicBool,
+}
+
+impl App {
+    /// Why calls should go to another replica.
+    fn why_not_ready(&self) -> Option<&'static str> {
+        if self.is_draining.load(Ordering::Relaxed) {
+            Some("shutting down")
+        } else if !self.identity.is_ready() {
+            Some("no certificate yet")
+        } else {
+            self.cluster
+                .as_ref()
+                .filter(|cluster| !cluster.is_ready())
+                .map(|_| "Ingresses and Namespaces are not listed yet")
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Drives the real binary as its users do. Needs no cluster.
+
+mod audit_command;
+mod check;
+#[cfg(feature = "shared-tests")]
+mod corpus;
