@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 use crate::manifests::{Listing, Options, Report, namespace_name, replay};
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn scan(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
-    let mut config = config(args).await.context("cannot load the kubeconfig")?;
+    let mut config = config(args).await.map_err(|error| anyhow!("cannot load the kubeconfig: {error}"))?;
     config.connect_timeout = Some(Duration::from_secs(10));
     config.read_timeout = Some(Duration::from_secs(60));
     let server = config.cluster_url.to_string();
@@ -53,13 +53,13 @@ async fn scan(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
 
     // It draws only where standard error is a terminal.
     let style = ProgressStyle::with_template("Reading Ingresses {bar:30} {pos}/{len} {elapsed}")?;
-    let progress = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(200));
     let listing = Listing::fetch(&client, only.as_deref(), &progress).await.context(server)?;
     Ok(replay(policy, listing, only.as_deref()))
 }
 
-async fn config(args: &Args) -> anyhow::Result<Config> {
+async fn config(args: &Args) -> Result<Config, KubeconfigError> {
     let options = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
     Ok(match &args.kubeconfig {
         Some(path) => Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,

@@ -8,7 +8,6 @@ use kube::core::Request;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::report::Problem;
 use crate::text::Plain;
 
 const PAGE_SIZE: u32 = 500;
@@ -18,9 +17,10 @@ const NAMESPACES: &str = "/api/v1/namespaces";
 /// Objects as the API server wrote them, so that fields newer than this program survive.
 pub struct Listing {
     pub ingresses: Vec<Box<RawValue>>,
-    pub namespaces: Vec<Box<RawValue>>,
-    /// What the caller's role kept out of sight.
-    pub notes: Vec<Problem>,
+    /// The caller's role kept other namespaces' Ingresses out of sight.
+    pub is_partial: bool,
+    /// `None` where the caller may not read them.
+    pub namespaces: Option<Vec<Box<RawValue>>>,
 }
 
 #[derive(Deserialize)]
@@ -32,12 +32,10 @@ struct Page {
 impl Listing {
     /// With `only`, other namespaces are still read where that is allowed, since they hold hosts.
     pub async fn fetch(client: &Client, only: Option<&str>, progress: &ProgressBar) -> Result<Listing> {
-        let mut notes = Vec::new();
-        let mut note = |message: &str| notes.push(Problem::new(message.to_owned()));
-
+        let mut is_partial = false;
         let ingresses = match (list(client, INGRESSES, progress).await, only) {
             (Err(error), Some(namespace)) if is_forbidden(&error) => {
-                note("you may not list Ingresses in all namespaces, so hosts that others hold were not checked");
+                is_partial = true;
                 list(client, &format!("/apis/networking.k8s.io/v1/namespaces/{namespace}/ingresses"), progress).await
             }
             (listed, _) => listed,
@@ -49,13 +47,10 @@ impl Listing {
             (listed, _) => listed,
         };
         let namespaces = match namespaces {
-            Err(error) if is_forbidden(&error) => {
-                note("you may not read Namespaces, so each namespaceSelector saw no labels");
-                Vec::new()
-            }
-            read => read.map_err(plain).context("cannot read Namespaces")?,
+            Err(error) if is_forbidden(&error) => None,
+            read => Some(read.map_err(plain).context("cannot read Namespaces")?),
         };
-        Ok(Listing { ingresses, namespaces, notes })
+        Ok(Listing { ingresses, is_partial, namespaces })
     }
 }
 

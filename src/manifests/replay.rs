@@ -31,15 +31,15 @@ struct Metadata<'a> {
 /// With `only`, the Ingresses of other namespaces hold their hosts but are not judged.
 pub fn replay(policy: &Policy, listing: Listing, only: Option<&str>) -> Report {
     let scope = only.map_or("all namespaces".to_owned(), |namespace| format!("namespace {}", Plain(namespace)));
-    let mut report = Report { scope, notes: listing.notes, ..Report::default() };
+    let mut report = Report { scope, notes: blind_spots(policy, &listing), ..Report::default() };
     let mut facts = Facts::default();
-    for namespace in &listing.namespaces {
+    for namespace in listing.namespaces.iter().flatten() {
         match Json::parse(namespace.get()) {
             Ok(object) => add_namespace(&mut facts, &object),
             Err(error) => report.errors.push(Problem::new(format!("Namespace {}: {error}", metadata(namespace).name))),
         }
     }
-    if only.is_some_and(|namespace| !listing.namespaces.is_empty() && !facts.namespaces.contains(namespace)) {
+    if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.namespaces.contains(namespace)) {
         report.errors.push(Problem::new(format!("the cluster has no {}", report.scope)));
     }
 
@@ -85,6 +85,17 @@ pub fn replay(policy: &Policy, listing: Listing, only: Option<&str>) -> Report {
     let mut conflicts = policy.conflicts(&facts);
     conflicts.retain(|conflict| only.is_none_or(|only| conflict.namespaces.iter().any(|party| party == only)));
     Report { conflicts: Some(conflicts), ..report }
+}
+
+fn blind_spots(policy: &Policy, listing: &Listing) -> Vec<Problem> {
+    let lacks_labels = listing.namespaces.is_none() && policy.reads_namespace_labels();
+    let notes = [
+        listing
+            .is_partial
+            .then_some("you may not list Ingresses in all namespaces, so hosts that others hold were not checked"),
+        lacks_labels.then_some("you may not read Namespaces, so each namespaceSelector saw no labels"),
+    ];
+    notes.into_iter().flatten().map(|note| Problem::new(note.to_owned())).collect()
 }
 
 /// Read apart, so that only one Ingress at a time is held as a tree.

@@ -5,6 +5,8 @@ use crate::json::{Field, Json, Step};
 
 const MAX_DUPLICATES: usize = 100;
 
+pub(super) type Node = (Json<'static>, Place);
+
 /// Mirrors a value: one child for each of its members or items, in their order.
 #[derive(Clone, Debug)]
 pub(super) struct Place {

@@ -1,7 +1,9 @@
 //! Reads YAML and JSON text as kubectl does, and remembers where each value stood.
 
 mod document;
+mod hint;
 mod json;
+mod mapping;
 mod scalar;
 mod split;
 #[cfg(test)]

@@ -1,11 +1,12 @@
-//! Builds documents from the parser's events: aliases, merge keys and repeated keys.
+//! Builds documents from the parser's events, and expands aliases within a budget.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
 
-use super::document::Place;
+use super::document::{Node, Place};
+use super::hint::with_hint;
+use super::mapping::{self, Entry};
 use super::scalar::Scalar;
 use super::split::Piece;
 use super::{Document, Error, Span, json};
@@ -19,18 +20,10 @@ pub const ALIAS_RESERVE: usize = 16 << 20;
 /// What a copied value counts for, besides its text.
 const VALUE_SIZE: usize = 32;
 
-type Node = (Json<'static>, Place);
-
 struct Anchor {
     node: Node,
     size: usize,
     height: usize,
-}
-
-struct Entry {
-    key: Cow<'static, str>,
-    node: Node,
-    merged: bool,
 }
 
 enum Events<'t> {
@@ -156,18 +149,12 @@ impl<'t> Builder<'t> {
             node.1.key = key_span;
             match key {
                 Some(key) => entries.push(Entry { key: key.into(), node, merged: false }),
-                None => merge(node, &mut entries)?,
+                None => mapping::merge(node, &mut entries)?,
             }
         }
-        if may_repeat(&entries) {
-            entries = self.last_of_each(entries);
-        }
-        let (mut members, mut places) = (Vec::with_capacity(entries.len()), Vec::with_capacity(entries.len()));
-        for Entry { key, node: (value, place), .. } in entries {
-            members.push((key, value));
-            places.push(place);
-        }
-        Ok((Json::Object(members), places.into()))
+        let (value, places) = mapping::finish(entries);
+        self.has_duplicates |= places.iter().any(|place| place.repeated);
+        Ok((value, places))
     }
 
     fn key(&mut self, event: Event<'t>, span: Span) -> Result<String, Error> {
@@ -178,27 +165,9 @@ impl<'t> Builder<'t> {
                 scalar @ (Json::Bool(_) | Json::Number(_)) => Ok(scalar.to_value().to_string()),
                 _ => Err("a key must be a string, a number or a boolean".to_owned()),
             },
-            _ => Err(self.with_hint("a key cannot be a list or a mapping")),
+            _ => Err(with_hint("a key cannot be a list or a mapping", self.piece)),
         };
         key.map_err(|message| Error::new(message, span))
-    }
-
-    /// For kubectl the last value of a key counts, even if a merge brought it.
-    fn last_of_each(&mut self, entries: Vec<Entry>) -> Vec<Entry> {
-        let mut kept: Vec<Entry> = Vec::with_capacity(entries.len());
-        let mut seen: HashMap<Cow<str>, usize> = HashMap::with_capacity(entries.len());
-        for mut entry in entries {
-            let index = *seen.entry(entry.key.clone()).or_insert(kept.len());
-            match kept.get_mut(index) {
-                Some(earlier) => {
-                    entry.node.1.repeated = !earlier.merged && !entry.merged;
-                    self.has_duplicates |= entry.node.1.repeated;
-                    *earlier = entry;
-                }
-                None => kept.push(entry),
-            }
-        }
-        kept
     }
 
     fn event(&mut self) -> Result<(Event<'t>, Span), Error> {
@@ -228,37 +197,10 @@ impl<'t> Builder<'t> {
         let message = match error.kind() {
             ErrorKind::RecursionLimitExceeded => format!("nested more than {MAX_DEPTH} levels deep"),
             ErrorKind::DirectiveDisallowed => "kubectl does not read % directives; remove the line".to_owned(),
-            _ => self.with_hint(&Plain(&error.info()).to_string()),
+            _ => with_hint(&Plain(&error.info()).to_string(), self.piece),
         };
         Error::new(message, self.span(error.marker(), error.marker()))
     }
-
-    fn with_hint(&self, message: &str) -> String {
-        let hint = if self.piece.text.contains("{{") { "; if this is a template, render it first" } else { "" };
-        format!("{message}{hint}")
-    }
-}
-
-/// Spares the usual small mapping a hash table.
-fn may_repeat(entries: &[Entry]) -> bool {
-    let repeats = |(index, entry): (usize, &Entry)| entries[..index].iter().any(|earlier| earlier.key == entry.key);
-    entries.len() > 16 || entries.iter().enumerate().any(repeats)
-}
-
-fn merge((value, place): Node, entries: &mut Vec<Entry>) -> Result<(), Error> {
-    let sources = match value {
-        Json::Array(items) => items.into_iter().zip(place.children).collect(),
-        value => vec![(value, place)],
-    };
-    // Of several mappings the first wins, so it goes in last.
-    for (value, place) in sources.into_iter().rev() {
-        let Json::Object(members) = value else {
-            return Err(Error::new("<< takes a mapping or a list of mappings", place.value));
-        };
-        let members = members.into_iter().zip(place.children);
-        entries.extend(members.map(|((key, value), place)| Entry { key, node: (value, place), merged: true }));
-    }
-    Ok(())
 }
 
 fn spend(budget: &mut usize, size: usize, span: Span) -> Result<(), Error> {

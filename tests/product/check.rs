@@ -33,7 +33,8 @@ impl Folder {
     pub fn check(&self, arguments: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ingress-guard"));
         command.arg("check").args(arguments.split(' ')).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
-        let output = command.stdin(fs::File::open(self.path("stdin")).map_or(Stdio::null(), Stdio::from)).output().unwrap();
+        let output =
+            command.stdin(fs::File::open(self.path("stdin")).map_or(Stdio::null(), Stdio::from)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

@@ -48,10 +48,16 @@ fn diagnostic<'a>(verdict: &'a Verdict, located: &'a Located) -> Group<'a> {
     if let Some(((source, _), span)) = verdict.origin.as_ref().zip(located.span) {
         let at = span.position();
         let (line, value) = excerpt(&source.text, span.bytes());
-        group = group
-            .element(Origin::path(Plain(&source.name).to_string()).line(at.line).char_column(at.column))
-            .element(Snippet::source(line).line_start(at.line).annotation(AnnotationKind::Primary.span(value)))
-            .element(Level::NOTE.with_name("field").message(subject));
+        let is_cut = line[..value.start].chars().count() + 1 != at.column;
+        let path = Plain(&source.name).to_string();
+        let snippet = Snippet::source(line).line_start(at.line).annotation(AnnotationKind::Primary.span(value));
+        // The renderer would count the column from the cut.
+        group = if is_cut {
+            group.element(Origin::path(path).line(at.line).char_column(at.column)).element(snippet)
+        } else {
+            group.element(snippet.path(path))
+        };
+        group = group.element(Level::NOTE.with_name("field").message(subject));
     } else {
         group = group.element(Origin::path(subject));
     }

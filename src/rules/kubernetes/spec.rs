@@ -105,7 +105,10 @@ fn check_path(cx: &Context, path: &Path, report: &mut Report) {
 }
 
 fn check_backend(cx: &Context, backend: Backend, field: &dyn Fn() -> Field, report: &mut Report) {
-    match (backend.service(), backend.resource()) {
+    // To the API server, even servicePort: "" speaks of a Service.
+    let has_empty_port =
+        || cx.ingress.version.is_beta() && cx.ingress.json.at(&field()).get("servicePort").as_str() == Some("");
+    match (backend.service().or_else(|| has_empty_port().then_some("")), backend.resource()) {
         (Some(name), None) => check_service(cx, backend, name, field, report),
         (None, Some(resource)) => check_resource(resource, &|| field().then("resource"), report),
         (Some(_), Some(_)) => fault(report, field(), "the backend has both a Service and a resource", "Remove one."),

@@ -4,7 +4,18 @@ use super::*;
 fn text_shows_the_line_the_rule_and_the_fix() {
     let folder = Folder::with(&[("web.yaml", annotated("{a: on}"))]);
     let run = folder.check("web.yaml");
-    let expected = "EXPECTED";
+    let expected = "\
+error[schema]: true must be a string
+ --> web.yaml:6:20
+  |
+6 |   annotations: {a: on}
+  |                    ^^
+  |
+  = field: metadata.annotations[a] of Ingress shop/web
+  = help: Put it in quotes: YAML reads a bare true, false, yes, no, on or off as a boolean.
+
+1 Ingress in 1 file: 1 denied, 0 admitted.
+";
     assert_eq!((run.code, &*run.stdout, &*run.stderr), (1, expected, ""));
 }
 
@@ -43,7 +54,8 @@ fn sarif_has_results_and_unread_files() {
 fn github_annotations_are_escaped() {
     let run = Folder::with(&[("a,b:%\n::stop.yaml", web(r#""/100%;\n::error::x""#))]).check("--format github .");
     let lines: Vec<_> = run.stdout.lines().collect();
-    let start = "::error file=a%2Cb%3A%25%0A%3A%3Astop.yaml,line=11,col=19,title=ingress-guard safe-path::Ingress shop/web";
+    let start =
+        "::error file=a%2Cb%3A%25%0A%3A%3Astop.yaml,line=11,col=19,title=ingress-guard safe-path::Ingress shop/web";
     assert!(lines[0].starts_with(start) && lines[0].contains("%0A"), "{}", run.stdout);
     assert_eq!(lines[1..], ["1 Ingress in 1 file: 1 denied, 0 admitted."]);
 }
@@ -62,7 +74,8 @@ fn no_format_lets_a_control_character_through() {
 
 #[test]
 fn a_long_line_is_shown_only_around_the_value() {
-    let paths = json!([{"path": "/a;b", "pathType": "Exact", "backend": {"service": {"name": "a", "port": {"number": 1}}}}]);
+    let paths =
+        json!([{"path": "/a;b", "pathType": "Exact", "backend": {"service": {"name": "a", "port": {"number": 1}}}}]);
     let text = json!({
         "apiVersion": "networking.k8s.io/v1", "kind": "Ingress",
         "metadata": {"name": "web", "annotations": {"a": "é".repeat(50_000)}},
@@ -104,7 +117,8 @@ fn exit_codes_tell_admitted_from_denied_from_unread() {
 
 #[test]
 fn print_keeps_every_object_and_its_strings() {
-    let strings = ["on", "y", "1_000", "0o17", "010", "1e3", "1.", "-.5", "+0x1", "<<", "~", "", " a\n  b \n\n", "a\n---\nb"];
+    let strings =
+        ["on", "y", "1_000", "0o17", "010", "1e3", "1.", "-.5", "+0x1", "<<", "~", "", " a\n  b \n\n", "a\n---\nb"];
     let annotations: Value = strings.iter().enumerate().map(|(n, text)| (format!("a{n}"), *text)).collect();
     let manifest = annotated(&annotations.to_string()).replace("            pathType: Prefix\n", "");
     let files = [

@@ -3,7 +3,8 @@ use super::*;
 #[test]
 fn folders_are_read_in_order_and_named_files_whatever_their_ending() {
     let file = |path, name| (path, ingress("shop", name, &format!("{name}.example.com"), "/"));
-    let files = [file("b.YML", "b"), file("a/z.yaml", "a"), file(".git/c.yaml", "c"), file("d.txt", "d"), file("stdin", "e")];
+    let files =
+        [file("b.YML", "b"), file("a/z.yaml", "a"), file(".git/c.yaml", "c"), file("d.txt", "d"), file("stdin", "e")];
     assert_eq!(Folder::with(&files).verdicts(". d.txt -"), ["shop/a", "shop/b", "shop/d", "shop/e"]);
 }
 
@@ -11,7 +12,8 @@ fn folders_are_read_in_order_and_named_files_whatever_their_ending() {
 #[test]
 fn links_are_followed_and_a_broken_one_is_named() {
     let folder = Folder::with(&[("in/keep", String::new()), ("web.yaml", web("/"))]);
-    for (target, link) in [("../web.yaml", "in/web.yaml"), (".", "in/loop"), ("gone", "in/gone.yaml"), ("gone", "in/x")] {
+    for (target, link) in [("../web.yaml", "in/web.yaml"), (".", "in/loop"), ("gone", "in/gone.yaml"), ("gone", "in/x")]
+    {
         std::os::unix::fs::symlink(target, folder.path(link)).unwrap();
     }
     let report = folder.report("in");
@@ -30,7 +32,8 @@ fn lists_and_admission_requests_are_unwrapped() {
     let kind = json!({"group": "networking.k8s.io", "version": "v1", "kind": "Ingress"});
     let request = |name| json!({"kind": kind, "namespace": "blog", "object": bare(name)});
     let review = json!({"kind": "AdmissionReview", "request": request("d")});
-    let folder = Folder::with(&[("stdin", format!("{list}{:#}\n{review}", request("c"))), ("none", "preset: none".into())]);
+    let folder =
+        Folder::with(&[("stdin", format!("{list}{:#}\n{review}", request("c"))), ("none", "preset: none".into())]);
     assert_eq!(folder.verdicts("--policy none -n shop -"), ["shop/a", "shop/b", "blog/c", "blog/d"]);
 }
 
@@ -88,11 +91,15 @@ fn files_as_people_save_them_give_the_same_report() {
     let manifest = format!("---\n{}\n---\n{}", web("/é;b"), ingress("blog", "web", "blog.example.com", "/"));
     let policy = "version: 1\nrules:\n  require-tls:\n    mode: warn\n\ndefaults:\n  ingressClassName: nginx\n";
     let report = |save: &dyn Fn(&str) -> String| {
-        Folder::with(&[("a.yaml", save(&manifest)), ("policy.yaml", save(policy))]).report("--policy policy.yaml a.yaml")
+        Folder::with(&[("a.yaml", save(&manifest)), ("policy.yaml", save(policy))])
+            .report("--policy policy.yaml a.yaml")
     };
     let clean = report(&str::to_owned);
     assert_eq!(clean["results"][1]["findings"][0]["rule"], "require-tls");
-    assert_eq!(clean["results"][1]["patch"], json!([{"op": "add", "path": "/spec/ingressClassName", "value": "nginx"}]));
+    assert_eq!(
+        clean["results"][1]["patch"],
+        json!([{"op": "add", "path": "/spec/ingressClassName", "value": "nginx"}])
+    );
     for start in ["", "\u{feff}"] {
         for end in ["\n", "\r\n", "  \n", "\t\n", " \t \r\n"] {
             assert_eq!(report(&|text| format!("{start}{}", text.replace('\n', end))), clean, "{start:?} {end:?}");

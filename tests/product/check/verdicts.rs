@@ -32,19 +32,29 @@ fn defaults_come_before_validation() {
     assert_eq!(folder.verdicts("-"), ["shop/web schema:deny"]);
     let result = &folder.report("--policy policy -")["results"][0];
     assert_eq!(result["findings"], json!([]));
-    assert_eq!(result["patch"], json!([{"op": "add", "path": "/spec/rules/0/http/paths/0/pathType", "value": "Exact"}]));
+    assert_eq!(
+        result["patch"],
+        json!([{"op": "add", "path": "/spec/rules/0/http/paths/0/pathType", "value": "Exact"}])
+    );
 }
 
 #[test]
 fn overrides_see_namespace_labels_and_the_caller() {
-    let relaxed = |condition| format!("- {{match: {condition}, rules: {{safe-path: {{mode: audit}}}}, reason: a test}}\n");
+    let relaxed =
+        |condition| format!("- {{match: {condition}, rules: {{safe-path: {{mode: audit}}}}, reason: a test}}\n");
     let conditions = ["{namespaceSelector: {matchLabels: {tier: old}}}", "{users: [ann]}", "{groups: [ops]}"];
-    let policy = format!("overrides:\n{}{}", conditions.map(relaxed).concat(), relaxed("{groups: ['system:serviceaccounts:ci']}"));
+    let policy = format!(
+        "overrides:\n{}{}",
+        conditions.map(relaxed).concat(),
+        relaxed("{groups: ['system:serviceaccounts:ci']}")
+    );
     let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop, labels: {tier: old}}";
     let folder = Folder::with(&[("web.yaml", web("/a;b")), ("ns.yaml", namespace.into()), ("policy", policy)]);
     let verdict = |arguments| folder.verdicts(&format!("--policy policy web.yaml {arguments}")).concat();
     assert_eq!(verdict("--as bob"), "shop/web safe-path:deny");
-    for arguments in ["ns.yaml", "--existing ns.yaml", "--as ann", "--as bob --as-group ops", "--as system:serviceaccount:ci:a"] {
+    for arguments in
+        ["ns.yaml", "--existing ns.yaml", "--as ann", "--as bob --as-group ops", "--as system:serviceaccount:ci:a"]
+    {
         assert_eq!(verdict(arguments), "shop/web safe-path:audit", "{arguments}");
     }
 }
