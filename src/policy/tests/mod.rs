@@ -1,0 +1,8 @@
+mod defaults;
+mod loading;
+mod rollout;
+mod rule_options;
+mod tenancy;
+
+const SNIPPET: &str = "metadata.annotations[nginx.ingress.kubernetes.io/server-snippet]: a";
+const PATH: &str = "spec.rules[0].http.paths[0]";
