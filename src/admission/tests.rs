@@ -8,16 +8,35 @@ use crate::policy::testing::policy;
 
 fn pointers(value: &Value, here: &str, all: &mut Vec<String>) {
     all.push(here.to_owned());
-    value.as_object().into_iter().flatten().for_each(|(key, value)| pointers(value, &format!("{here}/{}", key.replace('/', "~1")), all));
-    value.as_array().into_iter().flatten().enumerate().for_each(|(index, value)| pointers(value, &format!("{here}/{index}"), all));
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(key, value)| pointers(value, &format!("{here}/{}", key.replace('/', "~1")), all));
+    value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .for_each(|(index, value)| pointers(value, &format!("{here}/{index}"), all));
 }
 
 #[test]
 fn any_review_with_a_uid_gets_a_verdict_in_plain_text() {
-    let policy = policy("{preset: strict, defaults: {pathType: Prefix, labels: {a: b}, tls: {secretName: '{name}'}}}").unwrap();
+    let policy =
+        policy("{preset: strict, defaults: {pathType: Prefix, labels: {a: b}, tls: {secretName: '{name}'}}}").unwrap();
     let mut good: Value = serde_json::from_str(include_str!("../../examples/review.json")).unwrap();
     good["request"]["oldObject"] = good["request"]["object"].clone();
-    let odd = [json!(null), json!(1), json!(-1e300), json!(""), json!("UPDATE"), json!("\u{1b}[2J\n"), json!([[]]), json!({"\u{1b}": {}})];
+    let odd = [
+        json!(null),
+        json!(1),
+        json!(-1e300),
+        json!(""),
+        json!("UPDATE"),
+        json!("\u{1b}[2J\n"),
+        json!([[]]),
+        json!({"\u{1b}": {}}),
+    ];
     let mut places = Vec::new();
     pointers(&good, "", &mut places);
     for seed in 0..3000 {
@@ -47,7 +66,8 @@ fn any_review_with_a_uid_gets_a_verdict_in_plain_text() {
 
 #[test]
 fn the_uid_is_found_in_the_start_of_a_body() {
-    let start = br#"{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1beta1","request":{"uid":"a-1","kind":{"gr"#;
+    let start =
+        br#"{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1beta1","request":{"uid":"a-1","kind":{"gr"#;
     let envelope = Envelope::from_start(start).unwrap();
     assert_eq!((envelope.api_version, &*envelope.uid), ("admission.k8s.io/v1beta1", "a-1"));
     assert!(Envelope::from_start(br#"{"request":{"object":{"uid":"a-1""#).is_none());

@@ -1,5 +1,6 @@
 //! Fills what an Ingress leaves out, from the policy's `defaults` and from schemas' `default` keywords.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
@@ -13,7 +14,7 @@ use super::settings::Settings;
 use super::{MAX_PATHS, Policy, Subject};
 use crate::hosts::Facts;
 use crate::ingress::{CLASS_ANNOTATION, Ingress, names};
-use crate::json::{Field, Json};
+use crate::json::{Field, Json, Step};
 use crate::rules::{self, Mode, Report};
 use crate::text::Quoted;
 
@@ -112,7 +113,8 @@ impl Policy {
             let ingress = Ingress::read(object, subject.version);
             let settings = self.settings_for(subject, &ingress, facts, now);
             let steps = self.steps(&settings, subject, &ingress);
-            match self.apply(steps, object, &settings, subject, facts) {
+            let faults = |next: &Json| self.new_faults(object, next, &settings, subject, facts);
+            match take_harmless(steps, object, faults) {
                 Some(next) => result = Some(next),
                 None => break,
             }
@@ -148,73 +150,64 @@ impl Policy {
         steps
     }
 
-    /// Takes the steps that give the API server no new reason to refuse the object.
-    fn apply<'a>(
-        &self,
-        mut steps: Vec<Vec<Fill>>,
-        object: &Json<'a>,
-        settings: &Settings,
-        subject: &Subject,
-        facts: &Facts,
-    ) -> Option<Json<'a>> {
-        while !steps.is_empty() {
-            let mut next = object.clone();
-            let mut filled = HashSet::new();
-            // The first default for a field wins, and none lands inside another's value in the same round.
-            for (field, value) in steps.iter().flatten() {
-                let is_taken = (1..=field.steps().len()).any(|len| filled.contains(&field.steps()[..len]));
-                match value {
-                    Json::Null => next.remove(field),
-                    _ if is_taken || next.at(field) != object.at(field) => {}
-                    _ => next.set(field, value.clone()),
-                }
-                filled.insert(field.steps());
-            }
-            let faults = self.new_faults(object, &next, settings, subject, facts);
-            if faults.is_empty() {
-                return (next != *object).then_some(next);
-            }
-            let touches =
-                |field: &Field| faults.iter().any(|fault| fault.starts_with(field) || field.starts_with(fault));
-            // A default also answers for the missing parents that it brought into being.
-            let created = |field: &Field| {
-                (1..=field.steps().len()).map(|len| field.prefix(len)).find(|parent| object.at(parent).is_null())
-            };
-            let before = steps.len();
-            steps.retain(|step| !step.iter().any(|(field, _)| touches(field)));
-            if steps.len() == before {
-                steps.retain(|step| {
-                    !step.iter().any(|(field, _)| created(field).is_some_and(|parent| touches(&parent)))
-                });
-            }
-            if steps.len() == before {
-                steps.pop();
-            }
-        }
-        None
-    }
-
-    fn new_faults(
-        &self,
-        before: &Json,
-        after: &Json,
-        settings: &Settings,
-        subject: &Subject,
-        facts: &Facts,
-    ) -> Vec<Field> {
+    /// Where the API server would refuse `after` for a reason that `before` does not have.
+    fn new_faults(&self, before: &Json, after: &Json, settings: &Settings, subject: &Subject, facts: &Facts) -> Vec<Field> {
         // As a manifest: the API server has not validated it yet.
         let subject = Subject { origin: rules::Origin::Manifest, ..*subject };
         let old = subject.old.map(|old| Ingress::read(old, subject.version));
-        let report = |json: &Json, check, report| {
-            let ingress = Ingress::read(json, subject.version);
-            report_of(check, &self.context(&subject, &ingress, old.as_ref(), facts), report)
-        };
-        let structural =
-            settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id));
-        let faults =
-            structural.filter(|(_, check, _)| !report(after, &**check, Report::default()).is_empty()).flat_map(
-                |(_, check, _)| report(after, &**check, Report::after(report(before, &**check, Report::default()))).new,
-            );
-        faults.map(|violation| violation.field).collect()
+        let (before, after) = (Ingress::read(before, subject.version), Ingress::read(after, subject.version));
+        let before = LazyCell::new(|| self.context(&subject, &before, old.as_ref(), facts));
+        let after = self.context(&subject, &after, old.as_ref(), facts);
+        let mut faults = Vec::new();
+        for (_, check, _) in settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id)) {
+            if !report_of(&**check, &after, Report::default()).is_empty() {
+                let excusing = Report::after(report_of(&**check, &before, Report::default())).keeping_all();
+                faults.extend(report_of(&**check, &after, excusing).new.into_iter().map(|violation| violation.field));
+            }
+        }
+        faults
     }
+}
+
+/// `object` after the steps that cause no fault, if that differs from it.
+fn take_harmless<'a>(mut steps: Vec<Vec<Fill>>, object: &Json<'a>, new_faults: impl Fn(&Json) -> Vec<Field>) -> Option<Json<'a>> {
+    while !steps.is_empty() {
+        let next = filled(object, &steps);
+        let faults = new_faults(&next);
+        let at: HashSet<&[Step]> = faults.iter().map(Field::steps).collect();
+        let above: HashSet<&[Step]> = faults.iter().flat_map(lineage).collect();
+        let touches = |field: &Field| above.contains(field.steps()) || lineage(field).any(|parent| at.contains(parent));
+        // A default also answers for the missing parents that it brought into being.
+        let made_parent = |field: &Field| lineage(field).any(|parent| above.contains(parent) && object.at(&field.prefix(parent.len())).is_null());
+        let before = steps.len();
+        for is_to_blame in [&touches as &dyn Fn(&Field) -> bool, &made_parent] {
+            if !faults.is_empty() && steps.len() == before {
+                steps.retain(|step| !step.iter().any(|(field, _)| is_to_blame(field)));
+            }
+        }
+        // Any fault that is left was only hidden before, as a missing pathType hides its backend's.
+        if steps.len() == before {
+            return (next != *object).then_some(next);
+        }
+    }
+    None
+}
+
+/// The first default for a field wins, and none lands inside or over another's value in the same round.
+fn filled<'a>(object: &Json<'a>, steps: &[Vec<Fill>]) -> Json<'a> {
+    let (mut next, mut taken) = (object.clone(), HashSet::new());
+    for (field, value) in steps.iter().flatten() {
+        if value.is_null() {
+            next.remove(field);
+        } else if !lineage(field).any(|parent| taken.contains(parent)) && next.at(field) == object.at(field) {
+            next.set(field, value.clone());
+            taken.insert(field.steps());
+        }
+    }
+    next
+}
+
+/// A field's parents from the top, and then the field.
+fn lineage(field: &Field) -> impl Iterator<Item = &[Step]> {
+    (1..=field.steps().len()).map(|len| &field.steps()[..len])
 }

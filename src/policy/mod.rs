@@ -78,6 +78,11 @@ impl Policy {
         &self.hash
     }
 
+    /// `false` where `maxMode` rules denials out.
+    pub fn may_deny(&self) -> bool {
+        self.max_mode == Mode::Deny
+    }
+
     pub fn nginx_prefix(&self) -> &str {
         &self.nginx_prefix
     }

@@ -25,6 +25,7 @@ pub struct Report {
     fingerprints: Vec<u64>,
     /// The stored object's offences that have not been met again yet.
     excused: HashMap<u64, usize>,
+    keeps_all: bool,
 }
 
 impl Report {
@@ -37,12 +38,21 @@ impl Report {
         Report { excused, ..Report::default() }
     }
 
+    pub fn keeping_all(self) -> Report {
+        Report { keeps_all: true, ..self }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fingerprints.is_empty()
     }
 
     /// Two offences are the same if their label or annotation key and their `value` are.
     pub fn add(&mut self, field: Field, value: impl Hash, message: impl Into<String>, help: impl Into<String>) {
+        self.add_with(field, value, || (message.into(), help.into()));
+    }
+
+    /// For a message and help that are costly: they are made only if the offence is kept.
+    pub fn add_with(&mut self, field: Field, value: impl Hash, describe: impl FnOnce() -> (String, String)) {
         let key = field.steps().iter().find(|step| matches!(step, Step::Key(_)));
         let fingerprint = digest((key, value));
         self.fingerprints.push(fingerprint);
@@ -53,8 +63,9 @@ impl Report {
             }
             _ => &mut self.new,
         };
-        if kept.len() < KEPT {
-            kept.push(Violation { field, message: message.into(), help: help.into() });
+        if kept.len() < KEPT || self.keeps_all {
+            let (message, help) = describe();
+            kept.push(Violation { field, message, help });
         } else {
             self.omitted += 1;
         }

@@ -30,8 +30,8 @@ impl Check for UnknownAnnotations {
     fn check(&self, cx: &Context, report: &mut Report) {
         for (key, value, lookup) in cx.annotations(&self.except) {
             if let Lookup::Unknown(unknown) = lookup {
-                let message = format!("{} has no such annotation", unknown.controller());
-                report.add(Field::annotation(key), value, message, unknown.help(key));
+                let describe = || (format!("{} has no such annotation", unknown.controller()), unknown.help(key));
+                report.add_with(Field::annotation(key), value, describe);
             }
         }
     }

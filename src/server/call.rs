@@ -80,9 +80,10 @@ impl Call<'_> {
         let Some(cluster) = &self.app.cluster else { return judged.verdict };
         if judged.lacks_namespace {
             if let Err(reason) = cluster.know_namespace(review.namespace.text(), self.deadline()).await {
-                return Verdict {
-                    error: Some(format!("{reason}, and the policy reads its labels; retry")),
-                    ..judged.verdict
+                let cause = format!("{reason}, and the policy reads its labels");
+                return match self.policy.may_deny() {
+                    true => Verdict { error: Some(cause + "; retry"), ..judged.verdict },
+                    false => Verdict { notice: Some(cause), ..judged.verdict },
                 };
             }
             judged = self.judge(review, &[]).await;

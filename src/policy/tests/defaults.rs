@@ -60,6 +60,13 @@ fn a_default_that_the_api_server_would_refuse_is_left_out() {
 }
 
 #[test]
+fn a_fault_that_a_missing_path_type_hid_costs_no_default() {
+    let defaulted = created(&format!("{PATH}.pathType: null\n{PATH}.backend.service.name: 1web\nspec.tls: null"));
+    assert_eq!(defaulted["spec"]["rules"][0]["http"]["paths"][0]["pathType"], "Prefix");
+    assert_eq!(defaulted["spec"]["tls"][0]["secretName"], "web-tls");
+}
+
+#[test]
 fn a_generated_name_gets_a_secret_of_its_own() {
     let secret = |host: &str| {
         let changes = format!("spec.tls: null\nmetadata: {{generateName: web-}}\nspec.rules[0].host: {host}");
