@@ -1,0 +1,57 @@
+//! The figures that the product is held to.
+
+use crate::report::table;
+
+/// Each is `None` until its part has run.
+#[derive(Default)]
+pub struct Figures {
+    pub cpu_to_floor: Option<f64>,
+    pub opa_to_ours: Option<f64>,
+    pub more_stored: Option<f64>,
+    pub more_paths: Option<f64>,
+    pub peak_mib: Option<[f64; 2]>,
+    pub ready_to_list: Option<f64>,
+    pub update_latency: Option<f64>,
+    pub create_latency: Option<f64>,
+    pub binary_mb: Option<f64>,
+}
+
+impl Figures {
+    pub fn print(&self) {
+        let ratio = |name, value: Option<f64>, must, aim| row(name, value.map(|v| [v]), [must], [aim], "×", f64::le);
+        let memory = "memory, watching 10,000 / 100,000 Ingresses, peak through a relist";
+        let ready = "ready after start, 10,000 Ingresses, against one `kubectl get --raw` list";
+        let rows = [
+            ratio("CPU for an allowed create, against the floor", self.cpu_to_floor, 2.5, 1.5),
+            row("OPA's CPU against ours", self.opa_to_ours.map(|v| [v]), [6.0], [10.0], "×", f64::ge),
+            ratio("CPU at 100,000 stored Ingresses against 1,000", self.more_stored, 1.2, 1.0),
+            ratio("CPU for an Ingress of 1,000 paths against 100", self.more_paths, 12.0, 10.0),
+            row(memory, self.peak_mib, [32.0, 128.0], [20.0, 64.0], " MiB", f64::le),
+            ratio(ready, self.ready_to_list, 2.0, 1.2),
+            ratio("write latency for an update, against the floor as a webhook", self.update_latency, 1.15, 1.05),
+            ratio("the same for a create with a new host", self.create_latency, 2.5, 1.7),
+            row("stripped binary", self.binary_mb.map(|v| [v]), [20.0], [12.0], " MB", f64::le),
+        ];
+        table("Targets", "figure | measured | must | aim | meets", rows);
+    }
+}
+
+fn row<const N: usize>(
+    name: &str,
+    measured: Option<[f64; N]>,
+    must: [f64; N],
+    aim: [f64; N],
+    unit: &str,
+    is_within: fn(&f64, &f64) -> bool,
+) -> String {
+    let meets = |values: [f64; N], limits: [f64; N]| values.iter().zip(&limits).all(|(a, b)| is_within(a, b));
+    let standing = match measured {
+        None => "",
+        Some(values) if meets(values, aim) => "aim",
+        Some(values) if meets(values, must) => "must",
+        Some(_) => "**neither**",
+    };
+    let shown = measured.map_or("not run".to_owned(), |values| values.map(|v| format!("{v:.2}")).join(" / ") + unit);
+    let [must, aim] = [must, aim].map(|limits| limits.map(|limit| limit.to_string()).join(" / ") + unit);
+    format!("{name} | {shown} | {must} | {aim} | {standing}")
+}

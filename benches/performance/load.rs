@@ -1,0 +1,118 @@
+//! Times servers with h2load.
+
+use std::fs;
+use std::process::Command;
+
+use crate::Options;
+use crate::harness::process::run;
+use crate::objects::Case;
+use crate::report::{Samples, grouped};
+use crate::standalone::Standalone;
+
+const CONNECTIONS: usize = 16;
+
+pub const COLUMNS: &str = "CPU a review, µs | its range | reviews a second | p50, µs | p99, µs | memory, MiB";
+
+/// One server and one case.
+pub struct Trial<'a> {
+    target: &'a Standalone,
+    case: Case,
+    rounds: Vec<Round>,
+}
+
+struct Round {
+    cpu_micros: f64,
+    rate: f64,
+    p50: f64,
+    p99: f64,
+    resident_mib: f64,
+}
+
+/// Each round runs every trial, so that a change in the machine's speed touches them all.
+pub fn interleave(options: &Options, trials: &mut [Trial]) {
+    let seconds = options.seconds.as_secs_f64();
+    let mut rates: Vec<f64> = trials.iter().map(|trial| trial.warm_up(seconds / 4.0)).collect();
+    for round in 1..=options.rounds {
+        eprintln!("round {round} of {}", options.rounds);
+        for (trial, rate) in trials.iter_mut().zip(&mut rates) {
+            let round = trial.measure(CONNECTIONS.max((*rate * seconds) as usize));
+            *rate = round.rate;
+            trial.rounds.push(round);
+        }
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(target: &'a Standalone, case: Case) -> Self {
+        Self { target, case, rounds: Vec::new() }
+    }
+
+    pub fn cpu(&self) -> f64 {
+        self.samples(|round| round.cpu_micros).median()
+    }
+
+    /// Under [`COLUMNS`].
+    pub fn cells(&self) -> String {
+        let median = |figure| self.samples(figure).median();
+        format!(
+            "{:.1} | {} | {} | {} | {} | {:.1}",
+            self.cpu(),
+            self.samples(|round| round.cpu_micros).range(1),
+            grouped(median(|round| round.rate) as usize),
+            grouped(median(|round| round.p50) as usize),
+            grouped(median(|round| round.p99) as usize),
+            median(|round| round.resident_mib),
+        )
+    }
+
+    fn samples(&self, figure: fn(&Round) -> f64) -> Samples {
+        self.rounds.iter().map(figure).collect()
+    }
+
+    /// Returns the reviews a second.
+    fn warm_up(&self, seconds: f64) -> f64 {
+        let mut count = 2 * CONNECTIONS;
+        loop {
+            let rate = self.measure(count).rate;
+            if count as f64 / rate >= seconds {
+                return rate;
+            }
+            count *= 4;
+        }
+    }
+
+    /// A round is a number of requests, not a time, so that every one of them can be accounted for.
+    fn measure(&self, count: usize) -> Round {
+        let Standalone { server, folder, .. } = self.target;
+        // h2load appends to its log.
+        let log = folder.write("h2load.log", "");
+        folder.write("body.json", &self.case.review.to_string());
+        let mut h2load = Command::new("h2load");
+        h2load
+            .current_dir(folder.path())
+            .args(["--h1", "--data=body.json", "--header=content-type: application/json", "--log-file=h2load.log"])
+            .args([format!("--clients={CONNECTIONS}"), format!("--requests={count}")])
+            .arg(format!("https://{}{}", server.address, self.target.route(&self.case)));
+
+        let answer = self.target.check(&self.case);
+        let before = server.cpu_times();
+        let summary = self.target.accounting_for(&self.case, count, || run(&mut h2load, "").ok());
+        let cpu = server.cpu_since(&before);
+        assert_eq!(self.target.check(&self.case), answer);
+        // The bytes show that each answer was as long as the right one.
+        for expected in [format!("status codes: {count} 2xx"), format!("({}) data", count * answer.len())] {
+            assert!(summary.contains(&expected), "no {expected:?} in:\n{summary}");
+        }
+
+        let rate = summary.split_once(" req/s").and_then(|(head, _)| head.rsplit(' ').next()).expect("a rate");
+        let log = fs::read_to_string(log).unwrap();
+        let latencies: Samples = log.lines().map(|line| line.split('\t').nth(2).unwrap().parse().unwrap()).collect();
+        Round {
+            cpu_micros: cpu.as_secs_f64() * 1e6 / count as f64,
+            rate: rate.parse().unwrap(),
+            p50: latencies.median(),
+            p99: latencies.quantile(0.99),
+            resident_mib: server.resident_mib(),
+        }
+    }
+}

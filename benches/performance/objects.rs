@@ -1,0 +1,139 @@
+//! Ingresses and reviews, all variations on `review.json`, which an API server sent for a `kubectl apply`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+
+pub const TENANTS: usize = 200;
+pub const TIMEOUT: &str = "nginx.ingress.kubernetes.io/proxy-read-timeout";
+const ISSUER: &str = "cert-manager.io/cluster-issuer";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const MANIFESTS_IN_A_FILE: usize = 100;
+
+static REVIEW: LazyLock<Value> = LazyLock::new(|| include_str!("review.json").parse().unwrap());
+
+/// Which Ingress. Each has a host of its own.
+pub struct Id {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Id {
+    /// One of those that are there before the measurement.
+    pub fn stored(number: usize) -> Self {
+        Self { namespace: format!("team-{}", number % TENANTS), name: format!("app-{number}") }
+    }
+
+    pub fn host(&self) -> String {
+        format!("{}.{}.example.com", self.name, self.namespace)
+    }
+
+    pub fn collection(&self) -> String {
+        format!("/apis/networking.k8s.io/v1/namespaces/{}/ingresses", self.namespace)
+    }
+
+    /// What `kubectl apply` sends.
+    pub fn applied(&self) -> Value {
+        let mut object: Value = self.rename(written()).parse().unwrap();
+        object["metadata"]["annotations"][LAST_APPLIED] = object.to_string().into();
+        object
+    }
+
+    fn rename(&self, text: &str) -> String {
+        let text = text.replace("shop.example.com", &self.host());
+        text.replace("shop", &self.name).replace("default", &self.namespace)
+    }
+}
+
+/// The manifest as its author wrote it, in JSON.
+fn written() -> &'static str {
+    REVIEW["request"]["object"]["metadata"]["annotations"][LAST_APPLIED].as_str().unwrap()
+}
+
+/// Writes the first `count` stored Ingresses as YAML into a new folder under `parent`.
+pub fn write_manifests(parent: &Path, count: usize) -> PathBuf {
+    let folder = parent.join(format!("manifests-{count}"));
+    fs::create_dir_all(&folder).unwrap();
+    let yaml = format!("---\n{}", serde_saphyr::to_string(&written().parse::<Value>().unwrap()).unwrap());
+    for first in (0..count).step_by(MANIFESTS_IN_A_FILE) {
+        let numbers = first..count.min(first + MANIFESTS_IN_A_FILE);
+        let text: String = numbers.map(|number| Id::stored(number).rename(&yaml)).collect();
+        fs::write(folder.join(format!("{first:06}.yaml")), text).unwrap();
+    }
+    folder
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Allowed,
+    /// By this rule.
+    Denied(&'static str),
+    /// With a patch that gives the object of [`Case::create`].
+    Patched,
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub review: Value,
+    pub phase: &'static str,
+    pub verdict: Verdict,
+}
+
+impl Case {
+    pub fn create() -> Self {
+        Self { review: REVIEW.clone(), phase: "validate", verdict: Verdict::Allowed }
+    }
+
+    /// Changes an annotation of a stored Ingress.
+    pub fn update() -> Self {
+        let mut review: Value = Id::stored(0).rename(&REVIEW.to_string()).parse().unwrap();
+        let request = &mut review["request"];
+        request["operation"] = "UPDATE".into();
+        request["options"]["kind"] = "UpdateOptions".into();
+        request["object"]["metadata"]["resourceVersion"] = "1000".into();
+        request["oldObject"] = request["object"].clone();
+        request["object"]["metadata"]["annotations"][TIMEOUT] = "90".into();
+        Self { review, ..Self::create() }
+    }
+
+    pub fn taken_host() -> Self {
+        Self::denied_host(&Id::stored(1).host(), "host-ownership")
+    }
+
+    pub fn wildcard() -> Self {
+        Self::denied_host("*.shop.example.com", "wildcard-host")
+    }
+
+    pub fn without_tls() -> Self {
+        let mut case = Self { verdict: Verdict::Denied("require-tls"), ..Self::create() };
+        case.object()["spec"].as_object_mut().unwrap().shift_remove("tls");
+        case
+    }
+
+    /// Lacks the two values that `policy.yaml` has defaults for.
+    pub fn mutation() -> Self {
+        let mut case = Self { phase: "mutate", verdict: Verdict::Patched, ..Self::create() };
+        case.object()["spec"].as_object_mut().unwrap().shift_remove("ingressClassName");
+        case.object()["metadata"]["annotations"].as_object_mut().unwrap().shift_remove(ISSUER);
+        case
+    }
+
+    pub fn paths(count: usize) -> Self {
+        let mut case = Self::create();
+        let paths = &mut case.object()["spec"]["rules"][0]["http"]["paths"];
+        let path = |n| json!({"path": format!("/api/{n:04}"), "pathType": "Prefix", "backend": paths[0]["backend"]});
+        *paths = (0..count).map(path).collect();
+        case
+    }
+
+    pub fn object(&mut self) -> &mut Value {
+        &mut self.review["request"]["object"]
+    }
+
+    fn denied_host(host: &str, rule: &'static str) -> Self {
+        let review = REVIEW.to_string().replace("shop.example.com", host).parse().unwrap();
+        Self { review, phase: "validate", verdict: Verdict::Denied(rule) }
+    }
+}

@@ -1,0 +1,4 @@
+preset: strict
+defaults:
+  ingressClassName: nginx
+  annotations: {cert-manager.io/cluster-issuer: letsencrypt}
