@@ -45,12 +45,14 @@ fn scan_judges_what_is_stored() {
     what_cannot_be_read_exits_2(&cluster);
 }
 
-/// Its current context may only list. The context `stranger` may do nothing, and nothing listens at `down`.
+/// Its current context may only list, `tenant` only in `legacy`, and `stranger` not at all. Nothing listens at `down`.
 fn write_kubeconfig(cluster: &Cluster) {
     for command in [
         "create serviceaccount reader --namespace=default",
         "create serviceaccount stranger --namespace=default",
+        "create serviceaccount tenant --namespace=default",
         "create clusterrole reader --verb=list --resource=ingresses.networking.k8s.io,namespaces",
+        "create rolebinding tenant --namespace=legacy --clusterrole=reader --serviceaccount=default:tenant",
         "create clusterrolebinding reader --clusterrole=reader --serviceaccount=default:reader",
     ] {
         cluster.kubectl(&command.split(' ').collect::<Vec<_>>(), "").ok();
@@ -61,6 +63,8 @@ fn write_kubeconfig(cluster: &Cluster) {
     let mut config = cluster.kubeconfig(cluster.address, &cluster.token("default", "reader"));
     let mut add = |list: &str, item: Value| config[list].as_array_mut().unwrap().push(item);
     add("users", json!({"name": "stranger", "user": {"token": cluster.token("default", "stranger")}}));
+    add("users", json!({"name": "tenant", "user": {"token": cluster.token("default", "tenant")}}));
+    add("contexts", json!({"name": "tenant", "context": {"cluster": "test", "user": "tenant"}}));
     add("clusters", json!({"name": "down", "cluster": {"server": format!("http://{}", free_address())}}));
     add("contexts", json!({"name": "legacy", "context": {"cluster": "test", "user": "test", "namespace": "legacy"}}));
     add("contexts", json!({"name": "stranger", "context": {"cluster": "test", "user": "stranger"}}));
@@ -125,6 +129,10 @@ fn the_namespace_comes_from_the_flag_or_the_context(cluster: &Cluster) {
     assert_eq!(findings(&report(cluster, "--context=legacy", 1)), ["legacy/web snippets deny"]);
     // The host's holder is in a namespace that is not judged.
     assert_eq!(findings(&report(cluster, "--context=legacy -n shop", 1)), ["shop/web host-ownership deny"]);
+
+    let partial = report(cluster, "--context=tenant -n legacy", 1);
+    assert_eq!(findings(&partial), ["legacy/web snippets deny"]);
+    assert!(partial["notes"].to_string().contains("hosts that others hold were not checked"), "{partial}");
 }
 
 fn a_candidate_policy_changes_the_verdicts(cluster: &Cluster) {
@@ -147,6 +155,7 @@ fn what_cannot_be_read_exits_2(cluster: &Cluster) {
         ("-A --policy=typo.yaml", "typo.yaml:2"),
         ("-A --context=missing", "missing"),
         ("-A --context=stranger", "forbidden"),
+        ("-A --context=tenant", "forbidden"),
         ("-A --context=down", "refused"),
     ] {
         let finished = scan(cluster, args);
