@@ -99,6 +99,19 @@ impl<'a> View<'a> {
         found
     }
 
+    /// Whether an update only adds routes, on hosts that no other namespace is on or invited to.
+    pub fn adds_only_private_routes(&self, new: &Holder, old: &Holder) -> bool {
+        let is_private = |claim: &Claim| {
+            matches!(self.standing(claim, &new.namespace), Standing::Unlisted | Standing::Granted { shared: false })
+        };
+        let is_alone = |host: &str| self.others(new, |index| index.on_host(host)).next().is_none();
+        new.share_with.is_empty()
+            && new
+                .added_since(Some(old))
+                .iter()
+                .all(|added| old.claim(&added.host).is_some_and(is_private) && is_alone(&added.host))
+    }
+
     pub fn stored_conflicts(&self) -> Vec<HostConflict> {
         let conflict = |host: &Arc<str>| {
             let mut parties = self.parties(host);
@@ -120,6 +133,18 @@ impl<'a> View<'a> {
 
     /// The namespace that keeps `holder` off the claim's host.
     fn rival(&self, holder: &Holder, claim: &Claim, standing: Standing) -> Option<Party<'a>> {
+        let holds = |namespace: &str| {
+            let stored = self.facts.index.on_host(&claim.host).map_or(&[][..], |tenants| tenants.of(namespace));
+            stored.iter().any(|other| {
+                self.facts.index.is_confirmed(other)
+                    && other.claim(&claim.host).is_some_and(|claim| self.standing(claim, namespace) != Standing::Guest)
+            })
+        };
+        // The usual reasons to be on a joint host take no walk over all who are there.
+        let is_awaited = self.pending.is_some_and(|pending| pending.on_host(&claim.host).is_some());
+        if standing == (Standing::Granted { shared: true }) || (!is_awaited && holds(&holder.namespace)) {
+            return None;
+        }
         let mut parties = self.parties(&claim.host);
         if matches!(standing, Standing::Granted { .. }) {
             // The policy outranks whoever was stored against it.
@@ -127,19 +152,15 @@ impl<'a> View<'a> {
         }
         // Holding a host is no licence against a newcomer in flight: the index may still show an Ingress
         // that has been deleted. Both sides need their own reason to be there.
-        let belongs = |namespace: &str, standing: Standing| {
-            standing == Standing::Granted { shared: true }
-                || parties.iter().any(|party| !party.pending && party.namespace() == namespace)
-                || is_invited(&parties, namespace)
-        };
         let first_in_flight = parties.iter().min_by_key(|party| party.age()).filter(|party| party.pending);
-        let belongs = |namespace: &str, standing| {
-            belongs(namespace, standing) || first_in_flight.is_some_and(|party| party.namespace() == namespace)
+        let belongs = |namespace: &str| {
+            holds(namespace)
+                || is_invited(&parties, namespace)
+                || first_in_flight.is_some_and(|party| party.namespace() == namespace)
         };
-        let we_belong = belongs(&holder.namespace, standing);
+        let we_belong = belongs(&holder.namespace);
         let rivals = parties.iter().enumerate().filter(|(_, party)| {
-            *party.namespace() != holder.namespace
-                && !(we_belong && (!party.pending || belongs(party.namespace(), party.standing)))
+            *party.namespace() != holder.namespace && !(we_belong && (!party.pending || belongs(party.namespace())))
         });
         let (oldest, _) = rivals.min_by_key(|(_, party)| party.age())?;
         Some(parties.swap_remove(oldest))
@@ -163,18 +184,17 @@ impl<'a> View<'a> {
             Some(domain) => index.under(domain),
             None => index.on_host(above.as_ref()?),
         };
-        let overlaps = |name: &str| match wildcard {
-            Some(_) => names::covering_base(name) == wildcard,
-            None => above.as_deref() == Some(name),
-        };
         // Whoever holds the wildcard may invite others under it; whoever holds a host may accept one over it.
         let mut candidates =
             self.others(holder, lookup).flat_map(|(others, pending)| others.iter().map(move |other| (other, pending)));
         candidates.find_map(|(other, pending)| {
             let has_consent = other.shares_with(&holder.namespace)
                 || (wildcard.is_some() && holder.shares_with(&other.namespace) && self.holds(holder, host));
-            let mut claims = other.hosts().filter(|claim| !has_consent && overlaps(&claim.host));
-            let claim = claims.find(|claim| self.standing(claim, &other.namespace) != Standing::Guest)?;
+            let theirs = above.as_ref().and_then(|above| other.claim(above)).into_iter();
+            let mut theirs = theirs
+                .chain(wildcard.into_iter().flat_map(|domain| other.claims_under(domain)))
+                .take_while(|_| !has_consent);
+            let claim = theirs.find(|claim| self.standing(claim, &other.namespace) != Standing::Guest)?;
             Some((&**other, &claim.host, pending))
         })
     }

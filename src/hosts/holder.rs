@@ -10,7 +10,7 @@ use crate::text;
 
 pub const SHARE_WITH: &str = "ingress-guard/share-with";
 
-/// Longer paths and names are kept as their start and a hash.
+/// Longer paths and classes are kept as their start and a hash.
 const LONGEST: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,9 +24,10 @@ pub struct Holder {
     pub class: CompactString,
     #[serde(skip)]
     pub canary: bool,
+    /// Sorted.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub share_with: Box<[CompactString]>,
-    /// Sorted by host.
+    /// Sorted by domain, then by first label.
     pub claims: Box<[Claim]>,
 }
 
@@ -65,33 +66,52 @@ impl Route {
     pub fn stays_under(&self, prefix: &str) -> bool {
         let Some(rest) = self.path().strip_prefix(prefix.trim_end_matches('/')) else { return false };
         let inside = rest.strip_prefix("(/|$)").or(rest.strip_prefix('/')).or(rest.is_empty().then_some(rest));
-        inside.is_some_and(|rest| !rest.contains('|') && !rest.contains("..") && !rest.starts_with(['?', '{']))
+        inside.is_some_and(|rest| !has_alternative(rest) && !rest.contains("..") && !rest.starts_with(['?', '{']))
     }
 }
 
-/// The hash is stable, since replicas compare it. Its `|` keeps an unseen tail from passing as a guest's.
+/// A `|` outside parentheses, whose other side would escape the prefix.
+fn has_alternative(regex: &str) -> bool {
+    // A class or an escape can hide a parenthesis from this count.
+    let hides_parentheses = regex.contains(['[', '\\']);
+    let mut depth = 0;
+    regex.chars().any(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == '|' && (depth <= 0 || hides_parentheses)
+    })
+}
+
+/// Hosts of one domain sort together, so that a wildcard finds them by binary search.
+fn sort_key(host: &str) -> (&str, &str) {
+    host.split_once('.').map_or(("", host), |(label, domain)| (domain, label))
+}
+
+/// The hash is stable, since replicas compare it. Its `..` keeps an unseen tail from passing as a guest's.
 fn bounded(text: &str) -> CompactString {
     if text.len() <= LONGEST {
         return text.into();
     }
-    format_compact!("{}|{}", text::clip(text, LONGEST), text::sha256_prefix(text.as_bytes()))
+    format_compact!("{}..{}", text::clip(text, LONGEST), text::sha256_prefix(text.as_bytes()))
 }
 
 impl Holder {
     pub fn of(ingress: &Ingress, namespace: &str, created: i64) -> Holder {
         let mut names = ingress.claimed_names();
-        names.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        let has_default_backend = ingress.default_backend().is_some();
+        // No DNS name is this long, so nothing can be reached by it.
+        names.retain(|claimed| claimed.name.len() <= LONGEST);
+        names.sort_unstable_by(|a, b| sort_key(&a.name).cmp(&sort_key(&b.name)));
+        let reaches_beyond_paths = ingress.reaches_beyond_its_paths();
         let claims = names.chunk_by(|a, b| a.name == b.name).map(|mentions| {
             let paths = mentions.iter().filter_map(|mention| mention.rule()).flat_map(|rule| &rule.paths);
             let mut routes: Vec<Route> = paths.map(Route::of).collect();
             routes.sort_unstable();
             routes.dedup();
-            let whole =
-                has_default_backend || routes.is_empty() || mentions.iter().any(|name| name.is_from_annotation());
-            Claim { host: bounded(&mentions[0].name).as_str().into(), whole, routes: routes.into() }
+            let whole = reaches_beyond_paths || routes.is_empty();
+            Claim { host: (*mentions[0].name).into(), whole, routes: routes.into() }
         });
         let invited = ingress.annotation(SHARE_WITH).unwrap_or_default().split(',').map(str::trim);
+        let mut invited: Vec<CompactString> = invited.filter(|name| !name.is_empty()).map(Into::into).collect();
+        invited.sort_unstable();
         Holder {
             namespace: namespace.into(),
             name: match ingress.name() {
@@ -101,13 +121,21 @@ impl Holder {
             created,
             class: bounded(ingress.class().unwrap_or_default()),
             canary: ingress.is_canary(),
-            share_with: invited.filter(|name| !name.is_empty()).map(Into::into).collect(),
+            share_with: invited.into(),
             claims: claims.collect(),
         }
     }
 
     pub fn claim(&self, host: &str) -> Option<&Claim> {
-        self.claims.binary_search_by(|claim| (*claim.host).cmp(host)).ok().map(|index| &self.claims[index])
+        let found = self.claims.binary_search_by_key(&sort_key(host), |claim| sort_key(&claim.host));
+        found.ok().map(|index| &self.claims[index])
+    }
+
+    /// The claims that a wildcard on `domain` covers.
+    pub fn claims_under<'a>(&'a self, domain: &str) -> impl Iterator<Item = &'a Claim> {
+        let from = self.claims.partition_point(|claim| sort_key(&claim.host).0 < domain);
+        let in_domain = self.claims[from..].iter().take_while(move |claim| sort_key(&claim.host).0 == domain);
+        in_domain.filter(|claim| !claim.host.starts_with("*."))
     }
 
     /// The claims that name a host.
@@ -116,7 +144,7 @@ impl Holder {
     }
 
     pub fn shares_with(&self, namespace: &str) -> bool {
-        self.share_with.iter().any(|invited| invited == namespace)
+        self.share_with.binary_search_by_key(&namespace, CompactString::as_str).is_ok()
     }
 
     /// The hosts and routes that `old` did not have.

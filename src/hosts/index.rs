@@ -83,9 +83,14 @@ impl Index {
     }
 
     /// A list updates the index in place, so that it needs no second copy. Meanwhile each object is at
-    /// least as new as `cursor` says, which is all that the ledger relies on.
+    /// least as new as `cursor` says, but a deleted one may stand beside its successor: see [`Self::is_confirmed`].
     pub fn begin_list(&mut self) {
         self.listing = self.listing.wrapping_add(1);
+    }
+
+    /// `false` for what a list in progress has not shown yet, which may be long gone.
+    pub(super) fn is_confirmed(&self, holder: &Holder) -> bool {
+        self.objects.get(&object_key(&holder.namespace, &holder.name)).is_some_and(|slot| slot.listing == self.listing)
     }
 
     /// Drops what the list did not show.

@@ -28,7 +28,7 @@ pub struct HostEntry {
     shared: bool,
     /// These namespaces are guests under these path prefixes, and claim no host.
     #[serde(default)]
-    #[schemars(inner(pattern("^/")))]
+    #[schemars(length(min = 1), inner(pattern("^/")))]
     paths: Vec<String>,
 }
 
@@ -85,6 +85,10 @@ impl HostTable {
         self.entries.iter().any(|entry| entry.namespace_selector.is_some())
     }
 
+    pub fn has_guests(&self) -> bool {
+        !self.guests.is_empty()
+    }
+
     pub fn standing(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> Standing {
         let owner =
             self.entry_for(&claim.host).map(|(entry, found)| (entry, entry.admits(&found, namespace, namespaces)));
@@ -117,7 +121,7 @@ impl HostTable {
     }
 
     fn is_guest(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> bool {
-        if claim.whole || self.guests.is_empty() {
+        if claim.whole || !self.has_guests() {
             return false;
         }
         let prefixes = self.guest_paths(&claim.host, namespace, namespaces);

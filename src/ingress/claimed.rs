@@ -28,10 +28,6 @@ impl<'a> ClaimedName<'a> {
         }
     }
 
-    pub fn is_from_annotation(&self) -> bool {
-        matches!(self.source, Source::Annotation(_))
-    }
-
     pub fn field(&self) -> Field {
         match &self.source {
             Source::Rule(rule) => rule.field().then("host"),
@@ -41,7 +37,41 @@ impl<'a> ClaimedName<'a> {
     }
 }
 
+/// The ends of keys that act on a whole host, or that widen what a path matches.
+const BEYOND_PATHS: [&str; 10] = [
+    "/server-alias",
+    "/server-snippet",
+    "/app-root",
+    "/auth-tls-secret",
+    "/from-to-www-redirect",
+    "/ssl-ciphers",
+    "/ssl-passthrough",
+    "/ssl-prefer-server-ciphers",
+    "/router.pathmatcher",
+    "/router.tls.options",
+];
+
 impl Ingress<'_> {
+    /// Whether it has a say in requests that none of its paths match.
+    pub fn reaches_beyond_its_paths(&self) -> bool {
+        let ends_in = |key: &str, end: &str| {
+            key.len()
+                .checked_sub(end.len())
+                .and_then(|at| key.get(at..))
+                .is_some_and(|tail| tail.eq_ignore_ascii_case(end))
+        };
+        let is_wide = |key: &str| key.starts_with(ALB_CONDITIONS) || BEYOND_PATHS.iter().any(|end| ends_in(key, end));
+        self.default_backend().is_some() || self.annotations().any(|(key, _)| is_wide(key))
+    }
+
+    /// The ALB conditions that match hosts by a regex, or by a glob that is no plain wildcard.
+    pub fn alb_host_patterns(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_glob = |host: &String| names::wildcard_base(host).unwrap_or(host).contains(['*', '?']);
+        self.annotations().filter(move |(key, value)| {
+            key.starts_with(ALB_CONDITIONS)
+                && (alb_hosts(value, "values").iter().any(is_glob) || !alb_hosts(value, "regexValues").is_empty())
+        })
+    }
     /// Rule hosts first. A name appears as often as it is written.
     pub fn claimed_names(&self) -> Vec<ClaimedName<'_>> {
         let claim = |name, source| ClaimedName { name: names::canonical_host(name), source };
@@ -70,13 +100,17 @@ fn names_in_annotation(key: &str, value: &str) -> Vec<String> {
             |name: &str| name.strip_prefix('.').map_or(vec![name.into()], |bare| vec![bare.into(), format!("*{name}")]);
         items.flat_map(both).collect()
     } else if key.starts_with(ALB_CONDITIONS) {
-        let conditions = Json::parse(value).unwrap_or_default();
-        let configs = conditions.items().iter().flat_map(|condition| go_field(condition, "hostHeaderConfig"));
-        let hosts = configs.flat_map(|config| go_field(config, "values")).flat_map(Json::items);
-        hosts.map(|host| host.text().to_owned()).collect()
+        alb_hosts(value, "values")
     } else {
         Vec::new()
     }
+}
+
+fn alb_hosts(conditions: &str, list: &str) -> Vec<String> {
+    let conditions = Json::parse(conditions).unwrap_or_default();
+    let configs = conditions.items().iter().flat_map(|condition| go_field(condition, "hostHeaderConfig"));
+    let hosts = configs.flat_map(|config| go_field(config, list)).flat_map(Json::items);
+    hosts.map(|host| host.text().to_owned()).collect()
 }
 
 /// Go's JSON reader matches keys by Unicode case folding, so `valueſ` is `values`.

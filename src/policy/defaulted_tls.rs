@@ -1,7 +1,7 @@
 //! The default for `spec.tls`.
 //!
 //! No client owns a field that a webhook added, so it would outlive a change of hosts. An annotation
-//! marks it as ours, and it follows the hosts until the user writes a `tls` of their own.
+//! holds its fingerprint, and it follows the hosts until the user changes it.
 
 use std::collections::HashSet;
 
@@ -17,6 +17,9 @@ use crate::text;
 
 const MARK: &str = "ingress-guard/defaulted-tls";
 
+/// As the mark, it hands a stored `tls` over to the default.
+const ADOPT: &str = "true";
+
 /// One TLS entry for all the rules' hosts.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -30,41 +33,40 @@ impl TlsDefault {
         self.secret_name.as_deref().filter(|template| !names::is_subdomain(&render(template, "a", "a")))
     }
 
-    pub(super) fn fills(&self, ingress: &Ingress, subject: &Subject) -> Vec<Fill> {
+    pub(super) fn fills(&self, ingress: &Ingress, subject: &Subject, is_guest: impl Fn(&str) -> bool) -> Vec<Fill> {
         let (tls, mark) = (Field::new("spec.tls"), Field::annotation(MARK));
-        let mut seen = HashSet::new();
-        let hosts: Vec<&str> =
-            ingress.rules.iter().map(|rule| rule.host).filter(|host| !host.is_empty() && seen.insert(*host)).collect();
-        let secret_name =
-            self.secret_name.as_ref().map(|template| render(template, &stem(ingress, &hosts), subject.namespace));
-        let entry = |secret_name: Option<&str>| {
-            Json::from(&json!([{"hosts": hosts, "secretName": secret_name}])).without_nulls().into_owned()
-        };
-
-        let is_marked = ingress.annotation(MARK).is_some();
-        let stored = subject.old.map(|old| old.at(&tls).items()).unwrap_or_default();
-        let current = match ingress.tls() {
-            [] if !hosts.is_empty() && ingress.json.at(&tls).as_str().is_none() => {
-                return vec![(tls, entry(secret_name.as_deref())), (mark, String::from("true").into())];
-            }
-            _ if !is_marked => return Vec::new(),
-            [current] => current,
-            _ => return vec![(mark, Json::Null)],
-        };
-        let current_name = current.get("secretName").as_str();
-        let has_our_name = current_name == secret_name.as_deref();
-        let kept_its_name =
-            has_our_name || stored.first().is_some_and(|stored| stored.get("secretName").as_str() == current_name);
-        let is_up_to_date = current.get("hosts").items().iter().map(Json::text).eq(hosts.iter().copied());
-        // A copy has the mark but no stored object to compare with.
-        let is_untouched = if stored.is_empty() { has_our_name } else { stored == ingress.tls() };
-        match (is_untouched, hosts.is_empty()) {
-            (true, true) => vec![(tls, Json::Null), (mark, Json::Null)],
-            _ if is_up_to_date && kept_its_name => Vec::new(),
-            (true, false) => vec![(tls, entry(current_name))],
-            (false, _) => vec![(mark, Json::Null)],
+        let current = ingress.json.at(&tls);
+        let is_absent = current.is_null() || *current == Json::Array(Vec::new());
+        let marked = ingress.annotation(MARK);
+        let is_ours = marked.is_some_and(|marked| {
+            marked == fingerprint(current)
+                || (marked == ADOPT && subject.old.is_some_and(|old| old.at(&tls) == current))
+        });
+        if !is_absent && !is_ours {
+            return marked.map(|_| (mark, Json::Null)).into_iter().collect();
         }
+        let mut seen = HashSet::new();
+        let hosts = ingress.rules.iter().map(|rule| rule.host);
+        let hosts: Vec<&str> = hosts.filter(|host| !host.is_empty() && seen.insert(*host) && !is_guest(host)).collect();
+        if hosts.is_empty() {
+            return if marked.is_some() { vec![(tls, Json::Null), (mark, Json::Null)] } else { Vec::new() };
+        }
+        let secret_name = match ingress.tls().first() {
+            Some(entry) => entry.get("secretName").as_str().map(str::to_owned),
+            None => {
+                self.secret_name.as_ref().map(|template| render(template, &stem(ingress, &hosts), subject.namespace))
+            }
+        };
+        let wanted = Json::from(&json!([{"hosts": hosts, "secretName": secret_name}])).without_nulls().into_owned();
+        let print = fingerprint(&wanted);
+        if marked == Some(&print) && !is_absent { Vec::new() } else { vec![(tls, wanted), (mark, print.into())] }
     }
+}
+
+/// Stored in users' objects, so it must never change.
+fn fingerprint(tls: &Json) -> String {
+    let entries = tls.items().iter().map(|entry| (entry.get("hosts"), entry.get("secretName")));
+    text::sha256_prefix(json!(entries.collect::<Vec<_>>()).to_string().as_bytes())
 }
 
 /// A generated name does not exist yet. The hosts keep two Ingresses of one prefix from sharing a Secret.

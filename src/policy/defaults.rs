@@ -12,7 +12,8 @@ use super::defaulted_tls::TlsDefault;
 use super::load::Fault;
 use super::settings::Settings;
 use super::{MAX_PATHS, Policy, Subject};
-use crate::hosts::Facts;
+use crate::annotations::{self, Lookup, NGINX_PREFIX};
+use crate::hosts::{Facts, Holder, Standing};
 use crate::ingress::{CLASS_ANNOTATION, Ingress, names};
 use crate::json::{Field, Json, Step};
 use crate::rules::{self, Mode, Report};
@@ -45,18 +46,22 @@ enum PathType {
 pub(super) type Fill = (Field, Json<'static>);
 
 impl Defaults {
-    /// Key by key.
+    /// Key by key, and so for labels and annotations.
     pub(super) fn or(self, beneath: Defaults) -> Defaults {
+        let merged = |over: Option<BTreeMap<_, _>>, under: Option<BTreeMap<_, _>>| {
+            Some(under.into_iter().chain(over).flatten().collect())
+        };
         Defaults {
             path_type: self.path_type.or(beneath.path_type),
             ingress_class_name: self.ingress_class_name.or(beneath.ingress_class_name),
-            labels: self.labels.or(beneath.labels),
-            annotations: self.annotations.or(beneath.annotations),
+            labels: merged(self.labels, beneath.labels),
+            annotations: merged(self.annotations, beneath.annotations),
             tls: self.tls.or(beneath.tls),
         }
     }
 
-    pub(super) fn validate(&self, base: &Field) -> Result<(), Fault> {
+    /// `refuses_values`: the policy would deny each Ingress for a bad value that it was given.
+    pub(super) fn validate(&self, base: &Field, refuses_values: bool) -> Result<(), Fault> {
         let require = |is_valid: bool, field: Field, value: &str, what: &str| {
             if is_valid { Ok(()) } else { Err((field, format!("{} is not a valid {what}", Quoted(value)))) }
         };
@@ -68,7 +73,15 @@ impl Defaults {
             require(names::is_qualified_name(key), field("labels").member(key), key, "label key")?;
             require(names::is_label_value(value), field("labels").member(key), value, "label value")?;
         }
-        for key in self.annotations.iter().flat_map(BTreeMap::keys) {
+        for (key, value) in self.annotations.iter().flatten() {
+            if refuses_values
+                && !value.is_empty()
+                && let Lookup::Known(entry) = annotations::lookup(key, NGINX_PREFIX)
+            {
+                entry
+                    .check(value)
+                    .map_err(|bad| (field("annotations").member(key), format!("{}. {}", bad.message, bad.help)))?;
+            }
             require(names::is_annotation_key(key), field("annotations").member(key), key, "annotation key")?;
         }
         match self.tls.as_ref().and_then(TlsDefault::invalid_template) {
@@ -112,7 +125,7 @@ impl Policy {
             let object = result.as_ref().unwrap_or(subject.object);
             let ingress = Ingress::read(object, subject.version);
             let settings = self.settings_for(subject, &ingress, facts, now);
-            let steps = self.steps(&settings, subject, &ingress);
+            let steps = self.steps(&settings, subject, &ingress, facts);
             let faults = |next: &Json| self.new_faults(object, next, &settings, subject, facts);
             match take_harmless(steps, object, faults) {
                 Some(next) => result = Some(next),
@@ -123,7 +136,7 @@ impl Policy {
     }
 
     /// Each step is taken whole or not at all.
-    fn steps(&self, settings: &Settings, subject: &Subject, ingress: &Ingress) -> Vec<Vec<Fill>> {
+    fn steps(&self, settings: &Settings, subject: &Subject, ingress: &Ingress, facts: &Facts) -> Vec<Vec<Fill>> {
         let mut fills = settings.defaults.fills(ingress);
         for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
             if rule.apply_defaults && setting.mode != Mode::Ignore {
@@ -145,13 +158,28 @@ impl Policy {
             };
             steps.push(subject.old.map_or(vec![class], stored));
         }
-        steps.extend(settings.defaults.tls.as_ref().map(|tls| tls.fills(ingress, subject)));
+        // A guest's certificate would compete with the holder's.
+        let holder = LazyCell::new(|| Holder::of(ingress, subject.namespace, 0));
+        let is_guest = |host: &str| {
+            self.hosts.has_guests()
+                && holder
+                    .claim(host)
+                    .is_some_and(|claim| self.view(facts).standing(claim, subject.namespace) == Standing::Guest)
+        };
+        steps.extend(settings.defaults.tls.as_ref().map(|tls| tls.fills(ingress, subject, is_guest)));
         steps.retain(|step| !step.is_empty());
         steps
     }
 
     /// Where the API server would refuse `after` for a reason that `before` does not have.
-    fn new_faults(&self, before: &Json, after: &Json, settings: &Settings, subject: &Subject, facts: &Facts) -> Vec<Field> {
+    fn new_faults(
+        &self,
+        before: &Json,
+        after: &Json,
+        settings: &Settings,
+        subject: &Subject,
+        facts: &Facts,
+    ) -> Vec<Field> {
         // As a manifest: the API server has not validated it yet.
         let subject = Subject { origin: rules::Origin::Manifest, ..*subject };
         let old = subject.old.map(|old| Ingress::read(old, subject.version));
@@ -159,7 +187,9 @@ impl Policy {
         let before = LazyCell::new(|| self.context(&subject, &before, old.as_ref(), facts));
         let after = self.context(&subject, &after, old.as_ref(), facts);
         let mut faults = Vec::new();
-        for (_, check, _) in settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id)) {
+        for (_, check, _) in
+            settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id))
+        {
             if !report_of(&**check, &after, Report::default()).is_empty() {
                 let excusing = Report::after(report_of(&**check, &before, Report::default())).keeping_all();
                 faults.extend(report_of(&**check, &after, excusing).new.into_iter().map(|violation| violation.field));
@@ -170,7 +200,11 @@ impl Policy {
 }
 
 /// `object` after the steps that cause no fault, if that differs from it.
-fn take_harmless<'a>(mut steps: Vec<Vec<Fill>>, object: &Json<'a>, new_faults: impl Fn(&Json) -> Vec<Field>) -> Option<Json<'a>> {
+fn take_harmless<'a>(
+    mut steps: Vec<Vec<Fill>>,
+    object: &Json<'a>,
+    new_faults: impl Fn(&Json) -> Vec<Field>,
+) -> Option<Json<'a>> {
     while !steps.is_empty() {
         let next = filled(object, &steps);
         let faults = new_faults(&next);
@@ -178,7 +212,9 @@ fn take_harmless<'a>(mut steps: Vec<Vec<Fill>>, object: &Json<'a>, new_faults: i
         let above: HashSet<&[Step]> = faults.iter().flat_map(lineage).collect();
         let touches = |field: &Field| above.contains(field.steps()) || lineage(field).any(|parent| at.contains(parent));
         // A default also answers for the missing parents that it brought into being.
-        let made_parent = |field: &Field| lineage(field).any(|parent| above.contains(parent) && object.at(&field.prefix(parent.len())).is_null());
+        let made_parent = |field: &Field| {
+            lineage(field).any(|parent| above.contains(parent) && object.at(&field.prefix(parent.len())).is_null())
+        };
         let before = steps.len();
         for is_to_blame in [&touches as &dyn Fn(&Field) -> bool, &made_parent] {
             if !faults.is_empty() && steps.len() == before {

@@ -126,7 +126,7 @@ pub struct OverrideEntry {
     /// Why. It is written to the audit log with each finding whose mode this changes.
     pub reason: Option<String>,
     /// The day, in UTC, from which this no longer applies: `2030-01-31`.
-    #[schemars(with = "Option<String>")]
+    #[schemars(with = "Option<String>", pattern(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"), extend("errorMessage" = "write a day as YYYY-MM-DD"))]
     pub expires: Option<jiff::civil::Date>,
 }
 

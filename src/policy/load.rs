@@ -79,6 +79,10 @@ impl Policy {
         {
             return Err(error_at(position, explain(&mismatch)));
         }
+        if let Some(field) = document.as_ref().and_then(|document| empty_restriction(&document.value)) {
+            let message = format!("{field} is empty, which would mean everyone. Give it a value, or remove it.");
+            return Err(error_at(position_of(&field, true), message));
+        }
         let folder = path.parent().unwrap_or(Path::new(""));
         compile(value, folder, sources)
             .map_err(|(field, message)| error_at(position_of(&field, false), format!("{field}: {message}")))
@@ -106,6 +110,19 @@ fn pruned(policy: &Json) -> Value {
         }
     }
     value
+}
+
+/// A key that narrows who is meant, left with no value, as a template's empty loop leaves it.
+fn empty_restriction(policy: &Json) -> Option<Field> {
+    fn null_within(value: &Json, field: Field) -> Option<Field> {
+        let member = value.members().iter().find_map(|(key, value)| null_within(value, field.clone().member(key)));
+        member.or(value.is_null().then_some(field))
+    }
+    let entries = |key: &'static str| {
+        policy.get(key).items().iter().enumerate().map(move |(index, entry)| (entry, Field::new(key).index(index)))
+    };
+    let matches = entries("overrides").map(|(entry, field)| (entry.get("match"), field.then("match")));
+    matches.chain(entries("hosts")).find_map(|(value, field)| null_within(value, field))
 }
 
 fn explain(mismatch: &Mismatch) -> String {
@@ -160,10 +177,9 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
     let max_mode = file.max_mode.map_or(Mode::Deny, Mode::from);
     let base = Layer::new(file.preset.unwrap_or_default(), &house_rules, &file.rules, file.defaults)?;
     let base_settings = Arc::new(base.checked(&Field::default(), max_mode)?);
-    let mut overrides = Vec::new();
-    for (index, entry) in file.overrides.into_iter().enumerate() {
-        overrides.push(Override::new(entry, index, &base, &overrides)?);
-    }
+    let overrides = file.overrides.into_iter().enumerate().map(|(index, entry)| Override::new(entry, index, &base));
+    let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
+    Override::check_all(&overrides, &base)?;
     Ok(Policy {
         hash: text::sha256_prefix(hashed.lock().as_bytes()),
         max_mode,

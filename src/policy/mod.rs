@@ -105,7 +105,7 @@ impl Policy {
         self.view(facts).stored_conflicts()
     }
 
-    fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {
+    pub fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {
         View { facts, table: &self.hosts, pending: None }
     }
 

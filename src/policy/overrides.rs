@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Subject;
 use super::defaults::Defaults;
@@ -16,7 +17,7 @@ use crate::glob::Globs;
 use crate::hosts::{Namespaces, Selector};
 use crate::ingress::Ingress;
 use crate::json::Field;
-use crate::rules::Mode;
+use crate::rules::{self, Mode};
 use crate::text::Plain;
 
 /// Whom an override is for. All of its keys must hold. Each list holds globs.
@@ -54,7 +55,7 @@ pub struct Override {
 }
 
 impl Override {
-    pub fn new(entry: OverrideEntry, index: usize, base: &Layer, earlier: &[Override]) -> Result<Override, Fault> {
+    pub fn new(entry: OverrideEntry, index: usize, base: &Layer) -> Result<Override, Fault> {
         let field = Field::new("overrides").index(index);
         let midnight = |day: jiff::civil::Date| TimeZone::UTC.to_timestamp(day.into()).unwrap_or(Timestamp::MAX);
         let label = entry.reason.map_or(field.to_string(), |reason| format!("{field}: {}", Plain(&reason))).into();
@@ -67,27 +68,38 @@ impl Override {
         };
         base.check_ids(&this.rules, &field)?;
         base.clone().overlaid(&this).checked(&field, Mode::Deny)?;
-        if this.matcher.is_up_to_the_tenant() {
-            // Undoing another override that tenants can opt out of anyway gains them nothing.
-            let binding = earlier.iter().filter(|other| !other.matcher.is_up_to_the_tenant());
-            let beneath = binding.map(|other| base.clone().overlaid(other)).chain([base.clone()]);
-            if let Some(id) = beneath.into_iter().find_map(|layer| this.relaxed_rule(layer)) {
+        Ok(this)
+    }
+
+    /// Refuses an override that lets a tenant pick a laxer rule.
+    pub fn check_all(overrides: &[Override], base: &Layer) -> Result<(), Fault> {
+        let (chosen, binding): (Vec<_>, Vec<_>) =
+            overrides.iter().enumerate().partition(|(_, each)| each.matcher.is_up_to_the_tenant());
+        for (index, this) in chosen {
+            // A later override wins the mode back, but this one's options would stay.
+            let layers = binding.iter().map(|(place, other)| (base.clone().overlaid(other), *place < index));
+            if let Some(id) = layers
+                .chain([(base.clone(), true)])
+                .find_map(|(layer, is_beneath)| this.relaxed_rule(layer, is_beneath))
+            {
                 let message = format!(
                     "this could relax {id} by names or classes alone, which tenants choose. \
                      Add namespaces, namespaceSelector, users or groups."
                 );
-                return Err((field.then("match"), message));
+                return Err((Field::new("overrides").index(index).then("match"), message));
             }
         }
-        Ok(this)
+        Ok(())
     }
 
-    /// Other options count as relaxing a rule that is on, since most of them are exceptions.
-    fn relaxed_rule(&self, layer: Layer) -> Option<String> {
-        let relaxed = layer.rules.into_iter().find(|rule| {
+    fn relaxed_rule(&self, layer: Layer, is_beneath: bool) -> Option<String> {
+        let relaxed = layer.rules.into_iter().filter(|rule| rule.mode != Mode::Ignore).find(|rule| {
+            let relaxes = |(option, value): (&String, &Value)| match rule.options.get(option) {
+                Some(theirs) => is_beneath && theirs != value,
+                None => rules::option_makes_exceptions(&rule.id, option),
+            };
             self.rules.get(&rule.id).is_some_and(|entry| {
-                entry.mode.is_some_and(|mode| mode < rule.mode)
-                    || (rule.mode != Mode::Ignore && !entry.options.is_empty())
+                entry.mode.is_some_and(|mode| is_beneath && mode < rule.mode) || entry.options.iter().any(relaxes)
             })
         });
         relaxed.map(|rule| rule.id)

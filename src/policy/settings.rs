@@ -9,7 +9,7 @@ use super::file::{Preset, Rules};
 use super::load::{Fault, located};
 use super::overrides::Override;
 use crate::json::Field;
-use crate::rules::{About, Check, Context, Mode, OptionsError, REGISTRY, Report};
+use crate::rules::{ANNOTATION_VALUES, About, Check, Context, Mode, OptionsError, REGISTRY, Report};
 use crate::schema::UserSchema;
 use crate::text::{self, Plain, Quoted};
 
@@ -37,7 +37,7 @@ pub struct RuleLayer {
     pub mode: Mode,
     /// The policy gave the mode, rather than the preset.
     is_explicit: bool,
-    options: Map<String, Value>,
+    pub options: Map<String, Value>,
     changed_by: Option<Arc<str>>,
 }
 
@@ -129,7 +129,9 @@ impl Layer {
                 return Err((field(about.id), format!("this rule needs the option {option}")));
             }
         }
-        self.defaults.validate(&base.clone().then("defaults"))?;
+        let refuses_values =
+            |rule: &RuleLayer| rule.id == ANNOTATION_VALUES && rule.mode == Mode::Deny && rule.options.is_empty();
+        self.defaults.validate(&base.clone().then("defaults"), self.rules.iter().any(refuses_values))?;
         Ok(settings)
     }
 }

@@ -28,5 +28,7 @@ impl Sources {
 }
 
 fn read(path: &Path) -> Contents {
-    std::fs::read_to_string(path).map_err(|error| error.to_string())
+    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed { Err(format!("it is not valid {}", encoding.name())) } else { Ok(text.into_owned()) }
 }

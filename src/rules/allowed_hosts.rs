@@ -50,7 +50,7 @@ impl Check for AllowedHosts {
                     format!("Use another host, or ask the platform team to give it to namespace {namespace}.")
                 }
                 paths => format!(
-                    "Namespace {namespace} may use only paths under {} there, with no default backend.",
+                    "Namespace {namespace} may use only paths under {} there, with no default backend and no annotation that acts on the whole host.",
                     text::list(paths, "or")
                 ),
             };

@@ -1,14 +1,15 @@
 use std::collections::HashMap;
 
 use super::prelude::*;
-use crate::hosts::{Conflict, ConflictKind, Route};
+use crate::hosts::{Conflict, ConflictKind, Route, Standing};
 use crate::ingress::names;
 
 /// A host that another namespace holds, or, on a host that they share, a route that another namespace has.
 ///
 /// Any namespace can otherwise take another's traffic. Rule hosts, exact TLS hosts, `server-alias`,
 /// external-dns's `hostname` and ALB `host-header` conditions all count. So does a rule with no host beside a
-/// Traefik `router.priority`, which outranks every host.
+/// Traefik `router.priority`, which outranks every host, and an ALB host pattern
+/// beside `group.name`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HostOwnership {}
@@ -38,6 +39,12 @@ impl Check for HostOwnership {
                 report.add(rule.field(), priority, message, "Give the rule a host, or remove the priority.");
             }
         }
+        if cx.ingress.annotation(ALB_GROUP).is_some() {
+            for (key, value) in cx.ingress.alb_host_patterns() {
+                let message = "on a shared load balancer, a host pattern can match other namespaces' hosts";
+                report.add(Field::annotation(key), value, message, "List the hosts by name, or as *.example.com.");
+            }
+        }
         let conflicts = cx.conflicts();
         if !conflicts.is_empty() {
             report_hosts(cx, &conflicts, report);
@@ -47,11 +54,16 @@ impl Check for HostOwnership {
 }
 
 const TRAEFIK_PRIORITY: &str = "traefik.ingress.kubernetes.io/router.priority";
+const ALB_GROUP: &str = "alb.ingress.kubernetes.io/group.name";
 const IF_IT_FAILS: &str = "If that write fails, the reservation lapses, by default after a minute; retry then.";
 
 type Conflicts<'a> = HashMap<&'a str, Vec<&'a Conflict>>;
 
 fn report_hosts(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
+    // No invitation opens a host that the policy gives to others.
+    let is_excluded = |host: &str| {
+        cx.holder.claim(host).is_some_and(|claim| cx.view.standing(claim, cx.namespace) == Standing::Excluded)
+    };
     for claimed in cx.hosts() {
         let mut on_host = conflicts.get(&*claimed.name).into_iter().flatten();
         let Some(conflict) = on_host.find(|conflict| conflict.kind == ConflictKind::Host) else { continue };
@@ -61,6 +73,8 @@ fn report_hosts(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
                 format!("{host} is reserved for namespace {owner}, whose write is in flight"),
                 format!("Use another host. {IF_IT_FAILS}"),
             )
+        } else if is_excluded(&claimed.name) {
+            (format!("{host} belongs to namespace {owner}"), "Use another host.".into())
         } else {
             let help =
                 format!("Use another host, or ask its owner to set ingress-guard/share-with: {}.", Plain(cx.namespace));
@@ -81,7 +95,7 @@ fn report_routes(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
             let (state, advice) = if conflict.pending {
                 ("is reserved for", IF_IT_FAILS)
             } else {
-                ("belongs to", "The host is shared, but each route has one owner.")
+                ("belongs to", "Or have that namespace give it up: each route has one owner.")
             };
             let message =
                 format!("{} on {} {state} namespace {}", Quoted(path.path), Quoted(&host), Plain(&conflict.namespace));

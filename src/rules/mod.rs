@@ -69,11 +69,19 @@ pub static REGISTRY: &[Descriptor] = &[
 
 pub const SCHEMA: &str = schema::Schema::ABOUT.id;
 pub const KUBERNETES: &str = kubernetes::Kubernetes::ABOUT.id;
+pub const ANNOTATION_VALUES: &str = annotation_values::AnnotationValues::ABOUT.id;
 pub const HOST_OWNERSHIP: &str = host_ownership::HostOwnership::ABOUT.id;
 pub const ALLOWED_HOSTS: &str = allowed_hosts::AllowedHosts::ABOUT.id;
 pub const WILDCARD_OVERLAP: &str = wildcard_overlap::WildcardOverlap::ABOUT.id;
 /// The rules whose findings depend on other Ingresses.
 pub const READ_THE_INDEX: [&str; 3] = [HOST_OWNERSHIP, WILDCARD_OVERLAP, duplicate_route::DuplicateRoute::ABOUT.id];
+
+/// Whether setting this option makes its rule find less. The others make it find more.
+pub fn option_makes_exceptions(id: &str, option: &str) -> bool {
+    option.starts_with("except")
+        || option == "satisfiedBy"
+        || (id == safe_path::SafePath::ABOUT.id && option == "allow")
+}
 
 /// What a finding does: `deny` refuses, `warn` is printed by kubectl, `audit` is only recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

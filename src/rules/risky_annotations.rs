@@ -1,7 +1,7 @@
 use super::prelude::*;
 use crate::annotations::Lookup;
 
-/// An annotation that reaches beyond its own Ingress, whatever its value: `mirror-target`,
+/// An annotation that reaches beyond its own Ingress: `mirror-target`,
 /// `auth-proxy-set-headers`, `ssl-passthrough` and ALB's `group.name`.
 ///
 /// No grammar makes these safe. They copy traffic elsewhere, pull in configuration that no webhook sees, or share
@@ -33,6 +33,12 @@ impl Check for RiskyAnnotations {
     fn check(&self, cx: &Context, report: &mut Report) {
         for (key, value, lookup) in cx.annotations(&self.except) {
             let known = match lookup {
+                Lookup::Known(_)
+                    if key.ends_with("/ssl-passthrough")
+                        && matches!(value, "false" | "False" | "FALSE" | "f" | "F" | "0") =>
+                {
+                    None
+                }
                 Lookup::Known(entry) => entry.risk(),
                 _ => None,
             };

@@ -15,7 +15,7 @@ pub fn missing(schema: &Value, json: &Json) -> Vec<(Field, Json<'static>)> {
 
 fn collect(schema: &Value, json: &Json, field: &Field, found: &mut Vec<(Field, Json<'static>)>) {
     if json.is_null() && !schema["default"].is_null() {
-        found.push((field.clone(), Json::from(&schema["default"]).without_nulls().into_owned()));
+        leaves(Json::from(&schema["default"]).without_nulls().into_owned(), field.clone(), found);
     }
     if json.is_null() || json.is_object() {
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
@@ -31,5 +31,15 @@ fn collect(schema: &Value, json: &Json, field: &Field, found: &mut Vec<(Field, J
     }
     for part in schema.get("$ref").into_iter().chain(schema["allOf"].as_array().into_iter().flatten()) {
         collect(part, json, field, found);
+    }
+}
+
+/// An object default is filled member by member, so that each meets the checks on a single default.
+fn leaves(value: Json<'static>, field: Field, found: &mut Vec<(Field, Json<'static>)>) {
+    match value {
+        Json::Object(members) if !members.is_empty() => {
+            members.into_iter().for_each(|(key, value)| leaves(value, field.clone().member(&key), found));
+        }
+        leaf => found.push((field, leaf)),
     }
 }

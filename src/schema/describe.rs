@@ -38,15 +38,16 @@ pub fn mismatches(
             add(field.member(name), text::digest(name), false, message, format!("Add {}.", Plain(name)));
         }
         Kind::PropertyNames { error } => {
-            let members = root.at(&field).members();
-            let names: Vec<_> = members.iter().map(|(name, _)| name).collect();
             let message = format!("every key {}", expectation(error.kind(), &schema["propertyNames"]));
-            add(field, text::digest(&names), false, message, "Rename or remove the keys that do not.".into());
+            add(field, 0, false, message, "Rename or remove the keys that do not.".into());
         }
         kind => {
             let value = root.at(&field);
-            // The root and `metadata` change on every write, which must not make an old finding new.
-            let is_volatile = field.steps().len() <= 1 && field != Field::new("spec");
+            // These change with every write or relabel, which must not make an old finding new.
+            let is_volatile = matches!(
+                error.instance_path().as_str(),
+                "" | "/status" | "/metadata" | "/metadata/labels" | "/metadata/annotations"
+            );
             let identity = if is_volatile { 0 } else { text::digest(value) };
             let message = format!("{} {}", subject(&field, value), expectation(kind, schema));
             add(field, identity, false, message, help(kind, value));
@@ -138,6 +139,11 @@ fn help(kind: &Kind, value: &Json) -> String {
             format!("Leave out the quotes: {text}.")
         }
         (Kind::Type { kind }, _) if types(kind) == [JsonType::Array] => "Start each item with a dash.".into(),
+        (Kind::Enum { options }, Json::String(text))
+            if text.parse::<i64>().is_ok_and(|number| options[0] == number) =>
+        {
+            format!("Leave out the quotes: {text}.")
+        }
         (Kind::Enum { options }, Json::String(text)) => {
             let options = options.as_array().into_iter().flatten().filter_map(Value::as_str);
             text::nearest(text, options)

@@ -23,19 +23,19 @@ impl Call<'_> {
             tokio::time::sleep(WATCH_LAG).await;
             judged = self.judge(review, &[]).await;
         }
-        let Some((request, modes)) = self.request(review, &mut judged) else { return judged.verdict };
+        let Some((request, modes)) = self.request(review, &judged) else { return judged.verdict };
         let (outcome, conflicts) = match cluster.reserve(request, self.deadline()).await {
             Ok(Outcome::Granted(conflicts)) => (Reservation::Granted, conflicts),
             Ok(Outcome::Refused(conflicts)) => (Reservation::Conflict, conflicts),
             Ok(Outcome::TooLarge) => {
                 let reason = "this write adds more hosts and routes than the ledger takes at once";
-                return self.unavailable(judged.verdict, modes, reason, "Add them in several steps.");
+                return self.unavailable(judged, modes, reason, "Add them in several steps.");
             }
             Ok(Outcome::Full) => {
                 let reason = "too many earlier writes have not been stored";
-                return self.unavailable(judged.verdict, modes, reason, "Wait a minute, then retry.");
+                return self.unavailable(judged, modes, reason, "Wait a minute, then retry.");
             }
-            Err(reason) => return self.unavailable(judged.verdict, modes, &reason, RETRY),
+            Err(reason) => return self.unavailable(judged, modes, &reason, RETRY),
         };
         self.app.metrics.reserved(outcome);
         if conflicts.is_empty() {
@@ -49,7 +49,7 @@ impl Call<'_> {
         verdict
     }
 
-    fn request(&self, review: &Review, judged: &mut Judged) -> Option<(Request, Ownership)> {
+    fn request(&self, review: &Review, judged: &Judged) -> Option<(Request, Ownership)> {
         let decision = &judged.verdict.decision;
         let modes = decision.ownership.filter(|modes| decision.allowed() && strictest(*modes).1 != Mode::Ignore)?;
         let id = || format!("{:016x}", fastrand::u64(..));
@@ -57,7 +57,7 @@ impl Call<'_> {
         let request = Request {
             entry: Arc::new(entry),
             new: decision.holder.clone(),
-            old: judged.old_holder.take(),
+            old: judged.old_holder.clone(),
             table: self.policy.host_table().clone(),
             refuse: Refuse {
                 hosts: modes.host_ownership == Mode::Deny,
@@ -68,9 +68,18 @@ impl Call<'_> {
         Some((request, modes))
     }
 
-    fn unavailable(&self, verdict: Verdict, modes: Ownership, reason: &str, help: &str) -> Verdict {
+    fn unavailable(
+        &self,
+        Judged { verdict, old_holder, .. }: Judged,
+        modes: Ownership,
+        reason: &str,
+        help: &str,
+    ) -> Verdict {
         self.app.metrics.reserved(Reservation::Unavailable);
-        with_failure(verdict, modes, reason, help)
+        // The stored object keeps holding the host, and nobody is there to race for a route.
+        let is_safe =
+            |old| self.policy.view(&self.app.facts.read()).adds_only_private_routes(&verdict.decision.holder, &old);
+        if old_holder.is_some_and(is_safe) { verdict } else { with_failure(verdict, modes, reason, help) }
     }
 }
 

@@ -9,13 +9,15 @@ use crate::hosts::{ConflictKind, Facts, Holder, HostTable, Revision, View};
 const HOSTS: [&str; 8] = ["a.x.com", "A.X.com.", "b.x.com", "*.x.com", "c.a.x.com", "*.a.x.com", "x.com", ""];
 
 fn random_holder(rng: &mut fastrand::Rng) -> Holder {
-    let routes: Vec<String> = (0..rng.usize(1..4)).map(|_| format!("{}/{}", HOSTS[rng.usize(..HOSTS.len())], rng.u8(..3))).collect();
+    let routes: Vec<String> =
+        (0..rng.usize(1..4)).map(|_| format!("{}/{}", HOSTS[rng.usize(..HOSTS.len())], rng.u8(..3))).collect();
     let routes: Vec<&str> = routes.iter().map(String::as_str).collect();
     holder(&format!("ns{}", rng.u8(..4)), &format!("web{}", rng.u8(..2)), &routes)
 }
 
 fn scan(stored: &[&Holder], probe: &Holder) -> BTreeSet<String> {
-    let (own, others): (Vec<&Holder>, Vec<&Holder>) = stored.iter().partition(|other| other.namespace == probe.namespace);
+    let (own, others): (Vec<&Holder>, Vec<&Holder>) =
+        stored.iter().partition(|other| other.namespace == probe.namespace);
     let theirs = || others.iter().flat_map(|other| other.hosts());
     let mut found = BTreeSet::new();
     for claim in probe.hosts() {
@@ -72,7 +74,9 @@ fn the_index_agrees_with_a_scan() {
 
             let mut namespaces: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
             for holder in &all {
-                holder.hosts().for_each(|claim| _ = namespaces.entry(&claim.host).or_default().insert(&holder.namespace));
+                holder
+                    .hosts()
+                    .for_each(|claim| _ = namespaces.entry(&claim.host).or_default().insert(&holder.namespace));
             }
             assert_eq!((facts.index.ingress_count(), facts.index.host_count()), (all.len(), namespaces.len()));
             assert_eq!(view.stored_conflicts().len(), namespaces.values().filter(|holders| holders.len() > 1).count());

@@ -80,6 +80,16 @@ fn a_recreate_through_a_lagging_replica_after_another_took_the_host() {
 }
 
 #[test]
+fn a_deleted_ingress_that_a_list_has_not_swept_yet_makes_no_joint_holder() {
+    let mut world = World::with_holder();
+    world.delete("a", "web");
+    world.catch_up(0);
+    world.create(0, "b", "web", &[HOST]);
+    world.relist(1);
+    assert_eq!(world.attempt(1, "a", &["shop.example.com/elsewhere"]), Refused);
+}
+
+#[test]
 fn a_second_ingress_in_flight_holds_the_host_when_the_first_goes() {
     let mut world = World::with_holder();
     world.admit(0, "a", "second", &[HOST]);
@@ -172,7 +182,8 @@ fn on_a_shared_host_routes_are_reserved() {
 fn one_namespace_cannot_fill_the_ledger() {
     let mut world = World::new();
     let mut outcome = |namespace: &str, batch: usize, hosts: usize| {
-        let hosts: Vec<String> = (0..hosts).map(|host| format!("host-{batch}-{host}.{namespace}.example.com")).collect();
+        let hosts: Vec<String> =
+            (0..hosts).map(|host| format!("host-{batch}-{host}.{namespace}.example.com")).collect();
         let write = world.write(namespace, "web", &hosts.iter().map(String::as_str).collect::<Vec<_>>());
         world.round(0, &[write.request.as_ref().unwrap()]).unwrap().remove(0)
     };

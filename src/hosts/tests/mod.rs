@@ -15,13 +15,17 @@ fn holder(namespace: &str, name: &str, routes: &[&str]) -> Holder {
         let (host, path) = route.split_once('/').unwrap_or((route, ""));
         json!({"host": host, "http": {"paths": [{"path": format!("/{path}"), "pathType": "Prefix"}]}})
     };
-    let json = Json::from(&json!({"metadata": {"name": name}, "spec": {"rules": routes.iter().map(rule).collect::<Vec<_>>()}}));
+    let json = Json::from(
+        &json!({"metadata": {"name": name}, "spec": {"rules": routes.iter().map(rule).collect::<Vec<_>>()}}),
+    );
     Holder::of(&Ingress::read(&json, Version::V1), namespace, 0)
 }
 
 fn overlaps(a: &str, b: &str) -> bool {
     let covers = |wildcard: &str, host: &str| {
-        wildcard.starts_with("*.") && !host.starts_with('*') && host.split_once('.').is_some_and(|(_, rest)| rest == &wildcard[2..])
+        wildcard.starts_with("*.")
+            && !host.starts_with('*')
+            && host.split_once('.').is_some_and(|(_, rest)| rest == &wildcard[2..])
     };
     covers(a, b) || covers(b, a)
 }

@@ -21,7 +21,8 @@ fn simulate(seed: u64, checks_floor: bool) -> Result<usize, String> {
     let mut began = [Duration::ZERO; 3];
     let mut stored = 0;
     for _ in 0..600 {
-        let (replica, namespace, name) = (rng.usize(..3), ["a", "b", "c"][rng.usize(..3)], ["one", "two"][rng.usize(..2)]);
+        let (replica, namespace, name) =
+            (rng.usize(..3), ["a", "b", "c"][rng.usize(..3)], ["one", "two"][rng.usize(..2)]);
         match rng.u8(..100) {
             0..14 => {
                 let routes: Vec<&str> = (0..rng.usize(1..3)).map(|_| HOSTS[rng.usize(..HOSTS.len())]).collect();
@@ -44,7 +45,10 @@ fn simulate(seed: u64, checks_floor: bool) -> Result<usize, String> {
             64..82 if let Some((plan, from, writes)) = writing[replica].take() => {
                 // The write may be lost on its way there, or its answer on the way back.
                 if rng.u8(..10) > 0 && world.commit(replica, &plan, from) && rng.u8(..10) > 0 {
-                    let granted = writes.into_iter().zip(plan.outcomes).filter(|(_, outcome)| matches!(outcome, Outcome::Granted(_)));
+                    let granted = writes
+                        .into_iter()
+                        .zip(plan.outcomes)
+                        .filter(|(_, outcome)| matches!(outcome, Outcome::Granted(_)));
                     admitted.extend(granted.map(|(write, _)| (write, began[replica] + TTL / 2)));
                 } else {
                     waiting[replica].extend(writes);
@@ -77,7 +81,9 @@ fn simulate(seed: u64, checks_floor: bool) -> Result<usize, String> {
 
 #[test]
 fn two_namespaces_never_both_get_a_host() {
-    let stored: usize = (0..SEEDS).map(|seed| simulate(seed, true).unwrap_or_else(|host| panic!("seed {seed}: two namespaces hold {host}"))).sum();
+    let stored: usize = (0..SEEDS)
+        .map(|seed| simulate(seed, true).unwrap_or_else(|host| panic!("seed {seed}: two namespaces hold {host}")))
+        .sum();
     assert!(stored > 5 * SEEDS as usize, "only {stored} writes were stored, which proves little");
 }
 

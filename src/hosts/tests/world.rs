@@ -32,6 +32,8 @@ pub struct Replica {
     /// The ledger as it last saw it, with its version.
     last_seen: (Ledger, u64),
     pub clock_offset: Duration,
+    /// The resourceVersion of a list whose end has not come yet. The watch waits for it.
+    listing: Option<u64>,
 }
 
 pub struct World {
@@ -49,7 +51,14 @@ pub struct World {
 
 impl Replica {
     fn new() -> Replica {
-        Replica { facts: Facts::default(), keeper: Keeper::new(TTL), applied: 0, last_seen: Default::default(), clock_offset: Duration::ZERO }
+        Replica {
+            facts: Facts::default(),
+            keeper: Keeper::new(TTL),
+            applied: 0,
+            last_seen: Default::default(),
+            clock_offset: Duration::ZERO,
+            listing: None,
+        }
     }
 }
 
@@ -57,7 +66,17 @@ impl World {
     pub fn new() -> World {
         let replicas = (0..3).map(|_| Replica::new()).collect();
         let (objects, events, ledger, table) = Default::default();
-        World { objects, events, version: 0, ledger, replicas, now: Duration::ZERO, checks_floor: true, table, serial: 0 }
+        World {
+            objects,
+            events,
+            version: 0,
+            ledger,
+            replicas,
+            now: Duration::ZERO,
+            checks_floor: true,
+            table,
+            serial: 0,
+        }
     }
 
     /// A create, or an update of what is stored now.
@@ -100,6 +119,9 @@ impl World {
     pub fn deliver(&mut self, replica: usize, most: usize) {
         let replica = &mut self.replicas[replica];
         let (index, now) = (&mut replica.facts.index, self.now + replica.clock_offset);
+        if let Some(version) = replica.listing.take() {
+            index.finish_list(version, now);
+        }
         for (Object { holder, uid, version }, is_deletion) in self.events[replica.applied..].iter().take(most) {
             match is_deletion {
                 true => index.delete(&holder.namespace, &holder.name, Revision::new(uid, *version), now),
@@ -111,25 +133,28 @@ impl World {
         }
     }
 
+    /// The next delivery ends the list.
     pub fn relist(&mut self, replica: usize) {
         let replica = &mut self.replicas[replica];
         replica.facts.index.begin_list();
         for Object { holder, uid, version } in self.objects.values() {
             replica.facts.index.store(holder.clone(), Revision::new(uid, *version));
         }
-        replica.facts.index.finish_list(self.version, self.now + replica.clock_offset);
+        replica.listing = Some(self.version);
         replica.applied = self.events.len();
     }
 
     pub fn restart(&mut self, replica: usize) {
         self.replicas[replica] = Replica::new();
         self.relist(replica);
+        self.deliver(replica, 0);
     }
 
     pub fn read(&mut self, replica: usize) {
         let replica = &mut self.replicas[replica];
         // Through its stored form, so that what is left out of that is tested too.
-        replica.last_seen = (serde_json::from_str(&serde_json::to_string(&self.ledger.0).unwrap()).unwrap(), self.ledger.1);
+        replica.last_seen =
+            (serde_json::from_str(&serde_json::to_string(&self.ledger.0).unwrap()).unwrap(), self.ledger.1);
         let (ledger, now) = (&replica.last_seen.0, self.now + replica.clock_offset);
         replica.keeper.observe(ledger, &replica.facts.index, now);
         for entry in replica.keeper.expired(ledger, now) {
@@ -142,7 +167,11 @@ impl World {
     pub fn plan(&mut self, replica: usize, batch: &[&Request]) -> Option<(Plan, u64)> {
         let Replica { facts, keeper, last_seen: (ledger, version), clock_offset, .. } = &mut self.replicas[replica];
         let now = self.now + *clock_offset;
-        let plan = if self.checks_floor { keeper.plan(ledger, facts, batch, now)? } else { keeper.plan_unchecked(ledger, facts, batch, now) };
+        let plan = if self.checks_floor {
+            keeper.plan(ledger, facts, batch, now)?
+        } else {
+            keeper.plan_unchecked(ledger, facts, batch, now)
+        };
         Some((plan, *version))
     }
 
@@ -165,7 +194,11 @@ impl World {
     }
 
     pub fn duplicate(&self) -> Option<String> {
-        let claims: Vec<_> = self.objects.values().flat_map(|object| object.holder.hosts().map(|claim| (&object.holder.namespace, &claim.host))).collect();
+        let claims: Vec<_> = self
+            .objects
+            .values()
+            .flat_map(|object| object.holder.hosts().map(|claim| (&object.holder.namespace, &claim.host)))
+            .collect();
         let clashes = |a: &&(_, &Arc<str>)| claims.iter().any(|b| a.0 != b.0 && (a.1 == b.1 || overlaps(a.1, b.1)));
         claims.iter().find(clashes).map(|(_, host)| host.to_string())
     }

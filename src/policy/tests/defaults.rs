@@ -28,18 +28,27 @@ schemas:
 ";
 const MARK: &str = "ingress-guard/defaulted-tls";
 
+/// Of `web-tls` for `blog.example.com`.
+const FINGERPRINT: &str = "bb1969f09eb559cb";
+
 fn created(changes: &str) -> Value {
     Scene::new(POLICY).defaulted(&changed(changes), None).to_value()
 }
 
 #[test]
 fn absent_values_are_filled_and_present_ones_kept() {
-    let bare = created(&format!("spec.tls: null\nspec.ingressClassName: null\n{PATH}.pathType: null\n{PATH}.backend.service.port: null"));
+    let bare = created(&format!(
+        "spec.tls: null\nspec.ingressClassName: null\n{PATH}.pathType: null\n{PATH}.backend.service.port: null"
+    ));
     assert_eq!(bare["metadata"]["labels"], json!({"example.com/team": "web", "tier": "web"}));
-    assert_eq!(bare["metadata"]["annotations"], json!({"a.example.com/b": "c", MARK: "true"}));
-    let path = json!({"path": "/", "backend": {"service": {"name": "web", "port": {"number": 8080}}}, "pathType": "Prefix"});
+    assert_eq!(bare["metadata"]["annotations"], json!({"a.example.com/b": "c", MARK: FINGERPRINT}));
+    let path =
+        json!({"path": "/", "backend": {"service": {"name": "web", "port": {"number": 8080}}}, "pathType": "Prefix"});
     let tls = json!([{"hosts": ["blog.example.com"], "secretName": "web-tls"}]);
-    assert_eq!(bare["spec"], json!({"rules": [{"host": "blog.example.com", "http": {"paths": [path]}}], "ingressClassName": "internal", "tls": tls}));
+    assert_eq!(
+        bare["spec"],
+        json!({"rules": [{"host": "blog.example.com", "http": {"paths": [path]}}], "ingressClassName": "internal", "tls": tls})
+    );
 
     let full = "metadata.labels: {example.com/team: '', tier: db}\nmetadata.annotations: {a.example.com/b: ''}";
     assert_eq!(created(full), changed(full).to_value());
@@ -48,7 +57,10 @@ fn absent_values_are_filled_and_present_ones_kept() {
 #[test]
 fn a_default_that_the_api_server_would_refuse_is_left_out() {
     let named_port = created(&format!("{PATH}.backend.service.port: {{name: http}}"));
-    assert_eq!(named_port["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"], json!({"name": "http"}));
+    assert_eq!(
+        named_port["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"],
+        json!({"name": "http"})
+    );
     for path in ["null", "/a//b", "/a(/|$)"] {
         let defaulted = created(&format!("{PATH}.pathType: null\n{PATH}.path: {path}"));
         assert_eq!(defaulted["spec"]["rules"][0]["http"]["paths"][0]["pathType"], "ImplementationSpecific");
@@ -89,33 +101,92 @@ fn on_update_a_class_is_only_restored_and_a_terminating_object_is_left() {
 #[test]
 fn a_defaulted_tls_follows_the_hosts_until_the_user_takes_it_over() {
     let scene = Scene::new(POLICY);
-    let marked = format!("metadata.annotations[{MARK}]: 'true'");
+    let marked = format!("metadata.annotations[{MARK}]: '{FINGERPRINT}'");
     let updated = |changes: &str| {
         let result = scene.defaulted(&changed(&format!("{marked}\n{changes}")), Some(&changed(&marked))).to_value();
         (result["spec"]["tls"].clone(), result["metadata"]["annotations"][MARK].is_string())
     };
-    assert_eq!(updated("spec.rules[0].host: new.example.com"), (json!([{"hosts": ["new.example.com"], "secretName": "web-tls"}]), true));
-    assert_eq!(updated("spec.tls[0].secretName: mine"), (json!([{"hosts": ["blog.example.com"], "secretName": "mine"}]), false));
-    assert_eq!(updated("spec.tls[0].hosts: ['*.example.com']"), (json!([{"hosts": ["*.example.com"], "secretName": "web-tls"}]), false));
+    assert_eq!(
+        updated("spec.rules[0].host: new.example.com"),
+        (json!([{"hosts": ["new.example.com"], "secretName": "web-tls"}]), true)
+    );
+    assert_eq!(
+        updated("spec.tls[0].secretName: mine"),
+        (json!([{"hosts": ["blog.example.com"], "secretName": "mine"}]), false)
+    );
+    assert_eq!(
+        updated("spec.tls[0].hosts: ['*.example.com']"),
+        (json!([{"hosts": ["*.example.com"], "secretName": "web-tls"}]), false)
+    );
     assert_eq!(updated("spec.rules[0].host: null"), (Value::Null, false));
     assert_eq!(created("spec.rules[0].host: new.example.com")["spec"]["tls"][0]["hosts"], json!(["blog.example.com"]));
 }
 
+#[test]
+fn an_edited_copy_keeps_its_tls_and_a_stored_one_can_be_handed_over() {
+    let own = "spec.tls[0].hosts: ['*.example.com']";
+    let copy = created(&format!("metadata.annotations[{MARK}]: '{FINGERPRINT}'\n{own}"));
+    assert_eq!(
+        (&copy["spec"]["tls"][0]["hosts"], &copy["metadata"]["annotations"][MARK]),
+        (&json!(["*.example.com"]), &Value::Null)
+    );
+    let adopted = Scene::new(POLICY)
+        .defaulted(&changed(&format!("metadata.annotations[{MARK}]: 'true'\n{own}")), Some(&changed(own)))
+        .to_value();
+    assert_eq!(adopted["metadata"]["annotations"][MARK], FINGERPRINT);
+}
+
+#[test]
+fn a_guest_gets_no_certificate_and_an_override_adds_to_the_maps() {
+    let scene = Scene::new(
+        "hosts: [{names: [blog.example.com], paths: [/oauth2]}]
+defaults: {tls: {}, labels: {a: base, b: base}}
+overrides: [{match: {names: [web]}, defaults: {labels: {b: override}}}]",
+    );
+    let guest = scene.defaulted(&changed(&format!("spec.tls: null\n{PATH}.path: /oauth2")), None).to_value();
+    assert_eq!(
+        (&guest["spec"]["tls"], &guest["metadata"]["labels"]),
+        (&Value::Null, &json!({"a": "base", "b": "override"}))
+    );
+}
+
+#[test]
+fn a_class_inside_an_object_default_is_not_added_on_update() {
+    let annotations = "{annotations: {default: {kubernetes.io/ingress.class: nginx}}}";
+    let scene = Scene::new(&format!(
+        "schemas: [{{name: a, applyDefaults: true, schema: {{properties: {{metadata: {{properties: {annotations}}}}}}}}}]"
+    ));
+    let classless = changed("spec.ingressClassName: null");
+    assert_eq!(scene.defaulted(&classless, Some(&classless)), classless);
+    assert_ne!(scene.defaulted(&classless, None), classless);
+}
+
 fn random_ingress(rng: &mut fastrand::Rng) -> Json<'static> {
     let options: [(&str, &[&str]); 11] = [
-        ("metadata", &["{generateName: web-}", "{name: a, labels: null, annotations: null}", "{name: a, labels: {tier: null}}"]),
+        (
+            "metadata",
+            &["{generateName: web-}", "{name: a, labels: null, annotations: null}", "{name: a, labels: {tier: null}}"],
+        ),
         ("metadata.annotations[kubernetes.io/ingress.class]", &["nginx", "''"]),
-        ("metadata.annotations[ingress-guard/defaulted-tls]", &["'true'"]),
+        ("metadata.annotations[ingress-guard/defaulted-tls]", &["'true'", "'bb1969f09eb559cb'"]),
         ("spec.ingressClassName", &["null", "null"]),
         ("spec.tls", &["null", "[]", "[{}]", "[{hosts: [a.example.com], secretName: web-tls}]", "[{}, {}]", "7"]),
-        ("spec.rules[0].http.paths[0]", &["{path: /a, pathType: null, backend: {service: {name: a, port: {}}}}", "{backend: {}}"]),
-        ("spec.rules[0].http.paths[1].backend", &["{resource: {kind: a, name: b}}", "{service: {name: a, port: {name: b}}}"]),
+        (
+            "spec.rules[0].http.paths[0]",
+            &["{path: /a, pathType: null, backend: {service: {name: a, port: {}}}}", "{backend: {}}"],
+        ),
+        (
+            "spec.rules[0].http.paths[1].backend",
+            &["{resource: {kind: a, name: b}}", "{service: {name: a, port: {name: b}}}"],
+        ),
         ("spec.rules[0].host", &["null", "'*.example.com'", "BAD"]),
         ("spec.rules[1]", &["{host: b.example.com}", "{http: {paths: null}}", "7"]),
         ("spec.defaultBackend", &["{service: {name: a}}"]),
         ("apiVersion", &["networking.k8s.io/v1", "networking.k8s.io/v1", "extensions/v1beta1"]),
     ];
-    let line = |(field, values): (&str, &[&str])| values.get(rng.usize(..values.len() * 2)).map(|value| format!("{field}: {value}\n"));
+    let line = |(field, values): (&str, &[&str])| {
+        values.get(rng.usize(..values.len() * 2)).map(|value| format!("{field}: {value}\n"))
+    };
     changed(&options.into_iter().filter_map(line).collect::<String>())
 }
 

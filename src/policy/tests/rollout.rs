@@ -33,9 +33,14 @@ fn every_key_of_a_match_must_hold() {
         ("namespaceSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [old]}]}", false),
         ("namespaceSelector: {matchExpressions: [{key: pci, operator: DoesNotExist}]}", true),
     ] {
-        let mut scene = Scene::new(&format!("overrides: [{{match: {{{matcher}}}, rules: {{snippets: {{mode: audit}}}}}}]"));
+        let mut scene =
+            Scene::new(&format!("overrides: [{{match: {{{matcher}}}, rules: {{snippets: {{mode: audit}}}}}}]"));
         scene.facts.namespaces.set("blog", [("tier", "old")]);
-        assert_eq!(scene.create(SNIPPET).summary(), if applies { "snippets:audit" } else { "snippets:deny" }, "{matcher}");
+        assert_eq!(
+            scene.create(SNIPPET).summary(),
+            if applies { "snippets:audit" } else { "snippets:deny" },
+            "{matcher}"
+        );
     }
 }
 
@@ -63,7 +68,10 @@ schemas: [{name: team, schema: {properties: {metadata: {required: [labels]}}}}]
 overrides: [{match: {namespaces: [blog]}, rules: {backend-ports: {allow: [22, 80]}, schema/team: {mode: warn}}}]",
     );
     assert_eq!(scene.create("").summary(), "schema/team:warn");
-    assert_eq!(scene.create(&format!("{PATH}.backend.service.port.number: 22")).summary(), "backend-ports:deny schema/team:warn");
+    assert_eq!(
+        scene.create(&format!("{PATH}.backend.service.port.number: 22")).summary(),
+        "backend-ports:deny schema/team:warn"
+    );
 }
 
 #[test]
@@ -78,7 +86,11 @@ fn only_new_findings_deny() {
         (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/server-snippet]: b", "snippets:deny"),
         (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/auth-snippet]: a", "snippets:deny snippets:warn"),
         (SNIPPET, "spec.ingressClassName: public", "snippets:deny"),
-        (SNIPPET, "spec.ingressClassName: null\nmetadata.annotations[kubernetes.io/ingress.class]: nginx", "snippets:warn"),
+        (
+            SNIPPET,
+            "spec.ingressClassName: null\nmetadata.annotations[kubernetes.io/ingress.class]: nginx",
+            "snippets:warn",
+        ),
         (SNIPPET, "spec.rules[1].host: new.example.com", "snippets:deny"),
         (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/server-alias]: new.example.com", "snippets:deny"),
         (&bad_path, "spec.rules[0].http.paths[1].path: /a;b\nspec.rules[0].http.paths[0].path: /", "safe-path:warn"),
@@ -92,7 +104,8 @@ fn only_new_findings_deny() {
 
 #[test]
 fn a_new_offence_is_found_behind_more_old_ones_than_are_kept() {
-    let snippets = |count| (0..count).map(|n| format!("metadata.annotations[nginx.org/n{n}-snippets]: a\n")).collect::<String>();
+    let snippets =
+        |count| (0..count).map(|n| format!("metadata.annotations[nginx.org/n{n}-snippets]: a\n")).collect::<String>();
     let decision = Scene::new("").update(&snippets(300), SNIPPET);
     assert_eq!((decision.allowed(), decision.findings.len(), decision.omitted), (false, 101, 200));
     assert!(Scene::new("").update(&snippets(300), "metadata.labels[a]: b").allowed());
@@ -122,7 +135,18 @@ schemas:
     scene.user = "system:serviceaccount:cert-manager:cert-manager";
     assert_eq!(scene.create(&solver).summary(), "schema/all:audit");
     assert_eq!(scene.create(&format!("{solver}\n{SNIPPET}")).summary(), "snippets:deny schema/all:audit");
-    for change in ["spec.rules[0].http.paths[1].path: /", "metadata.ownerReferences: null", &format!("{PATH}.path: /")] {
+    for change in ["spec.rules[0].http.paths[1].path: /", "metadata.ownerReferences: null", &format!("{PATH}.path: /")]
+    {
         assert_eq!(scene.create(&format!("{solver}\n{change}")).summary(), ordinary, "{change}");
+    }
+}
+
+#[test]
+fn a_house_rule_about_all_the_labels_does_not_block_a_relabel() {
+    for labels in ["{anyOf: [{required: [team]}, {required: [owner]}]}", "{propertyNames: {minLength: 2}}"] {
+        let scene = Scene::new(&format!(
+            "schemas: [{{name: a, schema: {{properties: {{metadata: {{properties: {{labels: {labels}}}}}}}}}}}]"
+        ));
+        assert_eq!(scene.update("metadata.labels[a]: b", "metadata.labels[tier]: web").summary(), "schema/a:warn");
     }
 }

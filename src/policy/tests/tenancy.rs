@@ -6,7 +6,9 @@ use crate::policy::testing::Scene;
 const SHARE: &str = "metadata.annotations[ingress-guard/share-with]";
 
 fn route(host: &str, path: &str) -> String {
-    format!("spec.tls: null\nspec.rules[0].host: '{host}'\n{PATH}.pathType: ImplementationSpecific\n{PATH}.path: '{path}'")
+    format!(
+        "spec.tls: null\nspec.rules[0].host: '{host}'\n{PATH}.pathType: ImplementationSpecific\n{PATH}.path: '{path}'"
+    )
 }
 
 #[test]
@@ -47,12 +49,17 @@ fn only_the_oldest_holder_invites_and_routes_stay_exclusive() {
     assert_eq!(taken.summary(), "host-ownership:deny");
     assert!(scene.policy.conflicts(&scene.facts).is_empty());
     scene.namespace = "stranger";
-    assert_eq!(scene.create(&route("shop.example.com", "/x")).findings[0].message, r#""shop.example.com" belongs to namespace shop"#);
+    assert_eq!(
+        scene.create(&route("shop.example.com", "/x")).findings[0].message,
+        r#""shop.example.com" belongs to namespace shop"#
+    );
 }
 
 #[test]
 fn namespaces_stored_on_one_host_stay_joint_holders_until_the_policy_chooses() {
-    for (policy, expected) in [("", ""), ("hosts: [{names: [blog.example.com], namespaces: [shop]}]", "allowed-hosts:deny")] {
+    for (policy, expected) in
+        [("", ""), ("hosts: [{names: [blog.example.com], namespaces: [shop]}]", "allowed-hosts:deny")]
+    {
         let mut scene = Scene::new(policy);
         scene.store("shop", "web", "");
         scene.store("blog", "web", "");
@@ -98,7 +105,11 @@ hosts:
         ("shop-preview.example.com", false),
         ("a.notexample.com", false),
     ] {
-        assert_eq!(scene.create(&route(host, "/")).summary(), if allowed { "" } else { "allowed-hosts:deny" }, "{host}");
+        assert_eq!(
+            scene.create(&route(host, "/")).summary(),
+            if allowed { "" } else { "allowed-hosts:deny" },
+            "{host}"
+        );
     }
 }
 
@@ -111,16 +122,38 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
         ("/oauth2", true),
         ("/oauth2/start", true),
         ("/oauth2(/|$)(.*)", true),
+        ("/oauth2/(start|callback)", true),
+        ("/oauth2/[(]|/", false),
         ("/oauth2x", false),
         ("/oauth2/|/", false),
         ("/oauth2/?", false),
         ("/oauth2/../a", false),
         ("/a", false),
     ] {
-        assert_eq!(scene.create(&route("shop.example.com", path)).summary(), if allowed { "" } else { "host-ownership:deny" }, "{path}");
+        assert_eq!(
+            scene.create(&route("shop.example.com", path)).summary(),
+            if allowed { "" } else { "host-ownership:deny" },
+            "{path}"
+        );
     }
-    let with_default_backend = format!("{}\nspec.defaultBackend: {{service: {{name: a, port: {{number: 80}}}}}}", route("shop.example.com", "/oauth2"));
+    let with_default_backend = format!(
+        "{}\nspec.defaultBackend: {{service: {{name: a, port: {{number: 80}}}}}}",
+        route("shop.example.com", "/oauth2")
+    );
     assert_eq!(scene.create(&with_default_backend).summary(), "host-ownership:deny catch-all:audit");
+
+    for (annotation, expected) in [
+        ("[external-dns.alpha.kubernetes.io/hostname]: shop.example.com", ""),
+        ("[nginx.ingress.kubernetes.io/auth-tls-secret]: blog/ca", "host-ownership:deny"),
+        ("[traefik.ingress.kubernetes.io/router.pathmatcher]: PathRegexp", "host-ownership:deny"),
+    ] {
+        assert_eq!(
+            scene
+                .create(&format!("{}\nmetadata.annotations{annotation}", route("shop.example.com", "/oauth2")))
+                .summary(),
+            expected
+        );
+    }
 
     let mut scene = Scene { namespace: "shop", ..Scene::new(policy) };
     scene.store("blog", "guest", &route("shop.example.com", "/oauth2"));
@@ -133,9 +166,29 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
 #[test]
 fn a_canary_is_no_duplicate_on_either_side() {
     let canary = "metadata.annotations[nginx.ingress.kubernetes.io/canary]: 'false'";
-    for (stored, new, expected) in [("", "", "duplicate-route:warn"), (canary, "", ""), ("", canary, ""), ("spec.ingressClassName: b", "", "")] {
+    for (stored, new, expected) in
+        [("", "", "duplicate-route:warn"), (canary, "", ""), ("", canary, ""), ("spec.ingressClassName: b", "", "")]
+    {
         let mut scene = Scene::new("");
         scene.store("blog", "main", stored);
         assert_eq!(scene.create(new).summary(), expected);
+    }
+}
+
+#[test]
+fn an_alb_host_pattern_is_refused_only_in_a_group() {
+    let scene = Scene::new("rules: {risky-annotations: {mode: ignore}}");
+    for (config, is_pattern) in [
+        (r#""values":["*.a.example.com"]"#, false),
+        (r#""values":["shop.*"]"#, true),
+        (r#""regexValues":["^shop"]"#, true),
+    ] {
+        let alone = format!(
+            r#"metadata.annotations[alb.ingress.kubernetes.io/conditions.web]: '[{{"field":"host-header","hostHeaderConfig":{{{config}}}}}]'"#
+        );
+        assert_eq!(scene.create(&alone).summary(), "");
+        let grouped =
+            scene.create(&format!("{alone}\nmetadata.annotations[alb.ingress.kubernetes.io/group.name]: all"));
+        assert_eq!(grouped.summary(), if is_pattern { "host-ownership:deny" } else { "" });
     }
 }
