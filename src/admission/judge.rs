@@ -88,11 +88,15 @@ fn judge_write(
 ) -> Result<Judged, Verdict> {
     let (version, text) = written_ingress(review)?;
     let old_text = review.old_object.filter(|_| review.operation() == Operation::Update);
-    let is_left_alone = || matches!((Outline::of(Some(text)), Outline::of(old_text)), (Some(new), Some(old)) if new.configuration() == old.configuration());
+    let is_left_alone = || {
+        let configuration = |text| Outline::of(text).map(|outline| outline.configuration());
+        configuration(old_text).is_some_and(|old| configuration(Some(text)) == Some(old))
+    };
     if review.sub_resource.text() == "status" && (phase == Phase::Mutate || is_left_alone()) {
         return Err(Verdict::default());
     }
     let object = Json::parse(text).map_err(|error| match phase {
+        _ if !error.is_data() => Verdict::error(format!("request.object cannot be read: {error}")),
         Phase::Validate if !is_left_alone() => {
             let refusal = policy.refusal(Field::default(), format!("the object is past a limit: {error}"));
             Verdict { decision: refusal.into(), ..Verdict::default() }

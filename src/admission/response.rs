@@ -99,9 +99,10 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
     for Finding { rule, field, message: text, help, .. } in &shown {
         let _ = write!(message, "\n- {field}: {text} [{rule}]\n  {help}");
     }
-    match denials.len() - shown.len() + verdict.decision.omitted {
+    // A rule that had findings omitted has more kept than a message shows.
+    match denials.len() - shown.len() {
         0 => message,
-        rest => format!("{message}\n... and {}", text::count(rest, "more finding")),
+        rest => format!("{message}\n... and {}", text::count(rest + verdict.decision.omitted, "more finding")),
     }
 }
 

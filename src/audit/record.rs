@@ -31,7 +31,7 @@ pub struct Call<'a> {
 struct Record<'a> {
     time: Timestamp,
     phase: Phase,
-    uid: &'a str,
+    uid: Plain<'a>,
     operation: Plain<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sub_resource: Option<Plain<'a>>,
@@ -74,7 +74,7 @@ impl Call<'_> {
         let record = Record {
             time: self.time,
             phase: self.phase,
-            uid: &review.envelope.uid,
+            uid: Plain(&review.envelope.uid),
             operation: Plain(review.operation.text()),
             sub_resource: review.sub_resource.as_str().map(Plain),
             dry_run: review.dry_run,

@@ -32,24 +32,25 @@ fn ingress(version: Version, closed: Closed) -> Value {
     if closed == Closed::InSpec {
         open(&mut schema);
     }
-    schema["properties"]["spec"] = spec(version);
+    schema["properties"]["spec"] = spec(version, closed);
     schema
 }
 
-fn spec(version: Version) -> Value {
+fn spec(version: Version, closed: Closed) -> Value {
     let path = object([("path", string()), ("pathType", string()), ("backend", backend(version))]);
     let rule = |path: Value, http: &[&str]| {
         object([("host", string()), ("http", requiring(http, object([("paths", list(path))])))])
     };
-    let rule = if version.is_beta() {
-        // v1beta1 stores anything under a wildcard host.
+    let required: &[&str] = if version.is_beta() { &["backend"] } else { &["pathType", "backend"] };
+    let rule = if version.is_beta() || closed == Closed::InSpec {
+        // v1beta1 stores anything under a wildcard host, and an API server lets v1 updates of such an object through.
         let mut rule = rule(path, &[]);
         rule["if"] = json!({"required": ["host"], "properties": {"host": {"type": "string", "pattern": r"^\*"}}});
-        let paths = json!({"items": {"required": ["backend"]}});
+        let paths = json!({"items": {"required": required}});
         rule["else"] = json!({"properties": {"http": {"required": ["paths"], "properties": {"paths": paths}}}});
         rule
     } else {
-        rule(requiring(&["pathType", "backend"], path), &["paths"])
+        rule(requiring(required, path), &["paths"])
     };
     object([
         ("ingressClassName", string()),

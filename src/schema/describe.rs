@@ -5,21 +5,20 @@ use jsonschema::{JsonType, ValidationError};
 use serde_json::Value;
 
 use super::Mismatch;
+use super::places::Places;
 use crate::json::{Field, Json, Step};
 use crate::text::{self, Plain, Quoted};
 
 pub fn mismatches(
     error: &ValidationError,
-    root: &Json,
-    expanded: &Value,
+    places: &mut Places,
     fallback: Option<&str>,
     report: &mut impl FnMut(Mismatch),
 ) {
-    let field = Field::from_pointer(error.instance_path().as_str(), root);
+    let (field, value) = places.value(error.instance_path().as_str());
     let location = error.evaluation_path().as_str();
-    let (parent, keyword) = location.rsplit_once('/').unwrap_or_default();
-    let schema = expanded.pointer(parent).unwrap_or(&Value::Null);
-    let own_message = own_message(expanded, parent, keyword).or(fallback);
+    let (schema, own_message) = places.keyword(location);
+    let own_message = own_message.or(fallback);
     let mut add = |field: Field, value: u64, is_unknown_field: bool, message: String, help: String| {
         let (message, help) =
             own_message.map_or((message.clone(), help), |own| (Plain(own).to_string(), sentence(&message)));
@@ -42,7 +41,6 @@ pub fn mismatches(
             add(field, 0, false, message, "Rename or remove the keys that do not.".into());
         }
         kind => {
-            let value = root.at(&field);
             // These change with every write or relabel, which must not make an old finding new.
             let is_volatile = matches!(
                 error.instance_path().as_str(),
@@ -53,15 +51,6 @@ pub fn mismatches(
             add(field, identity, false, message, help(kind, value));
         }
     }
-}
-
-/// The nearest `errorMessage` at or above the failing keyword: a string, or a map from keyword to string.
-fn own_message<'s>(expanded: &'s Value, parent: &str, keyword: &str) -> Option<&'s str> {
-    let mut ancestors = std::iter::successors(Some(parent), |path| path.rsplit_once('/').map(|(above, _)| above));
-    ancestors.find_map(|path| {
-        let message = expanded.pointer(path)?.get("errorMessage")?;
-        message.as_str().or_else(|| message[keyword].as_str().filter(|_| path == parent))
-    })
 }
 
 fn sentence(message: &str) -> String {

@@ -3,6 +3,7 @@
 pub mod builtin;
 mod defaults;
 mod describe;
+mod places;
 mod references;
 mod user;
 
@@ -44,8 +45,9 @@ impl Schema {
 
     fn check_saying(&self, json: &Json, message: Option<&str>, mut report: impl FnMut(Mismatch)) {
         if !self.validator.is_valid(json) {
+            let mut places = places::Places::new(json, &self.expanded);
             for error in self.validator.iter_errors(json) {
-                describe::mismatches(&error, json, &self.expanded, message, &mut report);
+                describe::mismatches(&error, &mut places, message, &mut report);
             }
         }
     }

@@ -11,9 +11,10 @@ use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
+use serde::de::IgnoredAny;
 use tokio::time::Instant;
 
-use super::body::Refused;
+use super::body::{Refused, START};
 use super::{App, AuditFailure};
 use crate::admission::{self, Envelope, Judged, Phase, Review, Verdict};
 use crate::audit::record;
@@ -22,7 +23,7 @@ use crate::metrics::Refusal;
 use crate::policy::Policy;
 
 /// From this size on, a body is judged off the threads that serve connections.
-const LARGE: usize = 256 * 1024;
+const LARGE: usize = 64 * 1024;
 /// For all that a call asks of the API server.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -64,13 +65,11 @@ impl Call<'_> {
                 self.conclude(&review, verdict).await
             }
             Err(message) => {
-                self.refuse(Refused {
-                    reason: Refusal::Malformed,
-                    status: StatusCode::BAD_REQUEST,
-                    message,
-                    start: Vec::new(),
-                })
-                .await
+                // JSON that repeats a member is no review, but its uid may still be readable.
+                let is_json = self.compute(|| serde_json::from_slice::<IgnoredAny>(body).is_ok()).await;
+                let start = if is_json { body.iter().copied().take(START).collect() } else { Vec::new() };
+                let (reason, status) = (Refusal::Malformed, StatusCode::BAD_REQUEST);
+                self.refuse(Refused { reason, status, message, start }).await
             }
         }
     }
