@@ -4,3 +4,5 @@ mod audit_command;
 mod check;
 #[cfg(feature = "shared-tests")]
 mod corpus;
+mod server;
+mod support;

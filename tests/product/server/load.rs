@@ -1,0 +1,140 @@
+//! Memory and latency while callers do their worst.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+use serde_json::{Value, json};
+
+use super::recordings::DEFAULTS;
+use crate::support::client::{Connection, head};
+use crate::support::review::{Answer, create, ingress, update};
+use crate::support::server::Server;
+
+const BODY: usize = 24 * 1024 * 1024;
+/// Leaves room for the rest of the review.
+const FILLING: usize = BODY - 2048;
+/// The chart's memory limit, in MiB.
+const MEMORY: u64 = 256;
+
+fn list(item: &str, items: usize) -> String {
+    format!("[{}{item}]", format!("{item},").repeat(items - 1))
+}
+
+fn full_of(item: &str) -> String {
+    list(item, FILLING / (item.len() + 1))
+}
+
+/// Sends sixteen reviews of 24 MiB at once, with `filling` at each of `places` in the request. Those that find room
+/// get an answer that has `expected`, and the others are told to retry.
+fn sixteen_at_once(server: &Server, route: &str, places: &[&str], filling: &str, expected: &str) {
+    let mut object = ingress();
+    object["metadata"]["annotations"] = json!({"a": "b"});
+    object["spec"]["tls"] = json!([{"hosts": []}]);
+    let is_update = places.iter().any(|place| place.starts_with("/oldObject"));
+    let mut review = if is_update { update(&object, &object) } else { create(&object) };
+    review["request"]["object"]["metadata"]["labels"] = json!({"changed": "yes"});
+    for place in places {
+        *review["request"].pointer_mut(place).unwrap() = "FILLING".into();
+    }
+    let mut body = review.to_string().replace("\"FILLING\"", filling);
+    body.push_str(&" ".repeat(BODY - body.len()));
+
+    let connections = [(); 16].map(|()| server.connect());
+    let replies = thread::scope(|scope| {
+        let calls = connections.map(|mut connection| {
+            let body = &body;
+            scope.spawn(move || connection.post(route, body).unwrap())
+        });
+        calls.map(|call| call.join().unwrap())
+    });
+    let is_judged = |reply: &&_| !Answer::to(&review, route, reply).message.contains("(--max-in-flight); retry");
+    let judged: Vec<_> = replies.iter().filter(is_judged).collect();
+    assert!(judged.len() >= 2, "{places:?}");
+    for reply in judged {
+        let response = &reply.text.parse::<Value>().unwrap()["response"];
+        assert!(response.to_string().contains(expected), "{places:?}: {:.1000}", reply.text);
+    }
+    let peak = server.peak_mebibytes();
+    println!("{peak} MiB after {filling:.20} at {places:?}");
+    assert!(peak < MEMORY, "{peak} MiB");
+}
+
+#[test]
+fn sixteen_bodies_of_the_smallest_values_fit_in_the_charts_memory() {
+    let server = Server::start("");
+    sixteen_at_once(&server, "/validate", &["/object/spec/rules"], &full_of("0"), "more than 200000 values");
+    server.validate(&create(&ingress())).assert_allowed();
+}
+
+/// A map is where finding each error's value again could take quadratic time.
+#[test]
+fn an_error_at_every_key_of_a_large_map_is_answered() {
+    let labels = (0..30_000).map(|n| (format!("key-{n}"), json!(0))).collect();
+    let (server, mut object) = (Server::start(""), ingress());
+    object["metadata"]["labels"] = Value::Object(labels);
+    let answer = server.validate(&create(&object));
+    answer.assert_denied_by("schema");
+    assert!(answer.message.ends_with("... and 29980 more findings"), "{}", answer.message);
+}
+
+/// Not in the plain run, for the time that it takes.
+#[cfg(feature = "shared-tests")]
+#[test]
+fn sixteen_bodies_of_any_shape_fit_in_the_charts_memory() {
+    const ALLOWED: &str = r#""allowed":true"#;
+    let server = Server::with_policy(&format!("preset: strict{DEFAULTS}"));
+    let both = ["/object/spec/rules", "/oldObject/spec/rules"];
+    let keys: Vec<String> = (0..199_900).map(|n| format!(r#"" {n:0100}":0"#)).collect();
+    let hosts: Vec<String> = (0..99_900).map(|n| format!(r#"{{"host":"{n}.example.com"}}"#)).collect();
+    let escaped = format!(r#"{{"nginx.ingress.kubernetes.io/auth-url":"\n{}"}}"#, "a".repeat(FILLING));
+    for (route, places, filling, expected) in [
+        ("/validate", &both[..1], full_of("{}"), "more than 200000 values"),
+        ("/validate", &both[..1], full_of(&("[".repeat(60) + &"]".repeat(60))), "more than 200000 values"),
+        ("/validate", &both[..1], "[".repeat(FILLING / 2) + &"]".repeat(FILLING / 2), "more than 64 levels"),
+        ("/validate", &both[1..], full_of("[]"), "[require-tls]"),
+        ("/validate", &["/userInfo/groups"], full_of("\"\""), "userInfo cannot be read"),
+        ("/validate", &both, list("0", 199_900), "[schema]"),
+        ("/validate", &["/object/spec/tls/0/hosts"], list("0", 199_900), "[schema]"),
+        ("/validate", &both, list(r#"{"":0}"#, 99_900), "[schema]"),
+        ("/validate", &both, format!("[{}]", hosts.join(",")), "[require-tls]"),
+        ("/validate", &["/object/metadata/annotations"], format!("{{{}}}", keys.join(",")), "[schema]"),
+        ("/validate", &["/object/metadata/annotations"], escaped, "[annotation-values]"),
+        ("/mutate", &both[..1], full_of("0"), ALLOWED),
+        ("/mutate", &["/object/spec/rules/0/http/paths"], list("{}", 199_900), ALLOWED),
+    ] {
+        sixteen_at_once(&server, route, places, &filling, expected);
+    }
+}
+
+#[test]
+fn a_review_is_answered_in_100_ms_beside_1000_idle_or_dripping_connections() {
+    let mut files = getrlimit(Resource::Nofile);
+    files.current = files.maximum;
+    setrlimit(Resource::Nofile, files).unwrap();
+    let server = Server::start("");
+    let (address, trust) = (server.address(), server.trust());
+    let open = |tls| Connection::open(address, tls).unwrap();
+
+    // A handshake is slow in a debug build, so in the plain run most of the crowd has not finished its own.
+    let secured = if cfg!(feature = "shared-tests") { 900 } else { 150 };
+    // These come first, so that none of the timeouts has run out when the clock starts.
+    let mut crowd: Vec<_> = (0..secured).map(|_| open(Some(&trust))).collect();
+    let _silent: Vec<_> = (secured..1000).map(|_| open(None)).collect();
+    let (dripping, idle) = crowd.split_at_mut(secured / 3 * 2);
+    for pair in dripping.chunks_mut(2) {
+        pair[0].send("POST /validate HTTP/1.1\r\nPadding: ").unwrap();
+        pair[1].send(head("/validate", 60_000)).unwrap();
+    }
+    // The best of several, each with its handshake: the others measure the machine's load.
+    let times = [(); 12].map(|()| {
+        dripping.iter_mut().for_each(|connection| connection.send("1").unwrap());
+        let start = Instant::now();
+        open(Some(&trust)).call("/validate", &create(&ingress())).assert_allowed();
+        start.elapsed()
+    });
+    assert!(times.iter().any(|time| *time < Duration::from_millis(100)), "{times:?}");
+    assert_eq!(server.refused("connections"), 0);
+    idle[0].call("/validate", &create(&ingress())).assert_allowed();
+    assert!(server.peak_mebibytes() < MEMORY);
+}

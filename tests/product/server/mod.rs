@@ -1,0 +1,16 @@
+//! `serve`, over TLS.
+
+mod answers;
+mod audit;
+mod certificates;
+#[cfg(feature = "shared-tests")]
+mod corpus;
+mod generated;
+mod limits;
+mod load;
+mod recordings;
+mod reload;
+mod schemas;
+mod shutdown;
+mod start;
+mod timeouts;
