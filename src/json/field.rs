@@ -5,7 +5,6 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::Json;
 use crate::text::Plain;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,14 +31,6 @@ impl Field {
 
     pub fn label(key: &str) -> Self {
         Field::new("metadata.labels").member(key)
-    }
-
-    /// Follows a JSON pointer through `root`, which tells list indexes from numeric keys.
-    pub fn from_pointer(pointer: &str, root: &Json) -> Self {
-        pointer.split('/').skip(1).fold(Field::default(), |field, token| match (root.at(&field), token.parse()) {
-            (Json::Array(_), Ok(index)) => field.index(index),
-            _ => field.member(&token.replace("~1", "/").replace("~0", "~")),
-        })
     }
 
     pub fn then(mut self, dotted: &'static str) -> Self {

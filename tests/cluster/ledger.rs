@@ -81,6 +81,11 @@ fn an_unreachable_ledger_refuses_new_hosts_and_nothing_else() {
         // Past the webhook's timeout this would be a 500.
         cluster.create(&new).assert_told_to_retry();
         cluster.update(&web.clone().labelled("fault", name)).ok();
+        let mut rerouted = web.clone();
+        rerouted.0["spec"]["rules"][0]["http"]["paths"][0]["path"] = format!("/{name}").into();
+        cluster.update(&rerouted).ok();
+        rerouted.0["spec"]["rules"][0]["http"]["paths"][0]["path"] = "/open".into();
+        cluster.update(&rerouted.annotated("ingress-guard/share-with", "blog")).assert_told_to_retry();
         cluster
             .create(&Ingress::new(&format!("blog/{name}"), &[format!("{name}.invalid")]))
             .assert_warned("host-ownership");
