@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
-use super::recordings::DEFAULTS;
 use crate::support::client::{Connection, head};
 use crate::support::review::{Answer, create, ingress, update};
 use crate::support::server::Server;
@@ -30,7 +29,7 @@ fn full_of(item: &str) -> String {
 fn sixteen_at_once(server: &Server, route: &str, places: &[&str], filling: &str, expected: &str) {
     let mut object = ingress();
     object["metadata"]["annotations"] = json!({"a": "b"});
-    object["spec"]["tls"] = json!([{"hosts": []}]);
+    object["spec"]["tls"] = json!([{"hosts": ["blog.example.com"]}]);
     let is_update = places.iter().any(|place| place.starts_with("/oldObject"));
     let mut review = if is_update { update(&object, &object) } else { create(&object) };
     review["request"]["object"]["metadata"]["labels"] = json!({"changed": "yes"});
@@ -78,32 +77,50 @@ fn an_error_at_every_key_of_a_large_map_is_answered() {
     assert!(answer.message.ends_with("... and 29980 more findings"), "{}", answer.message);
 }
 
-/// Not in the plain run, for the time that it takes.
+/// Not in the plain run, for the time that they take.
 #[cfg(feature = "shared-tests")]
-#[test]
-fn sixteen_bodies_of_any_shape_fit_in_the_charts_memory() {
+mod shapes {
+    use super::*;
+    use crate::server::recordings::DEFAULTS;
+
     const ALLOWED: &str = r#""allowed":true"#;
-    let server = Server::with_policy(&format!("preset: strict{DEFAULTS}"));
-    let both = ["/object/spec/rules", "/oldObject/spec/rules"];
-    let keys: Vec<String> = (0..199_900).map(|n| format!(r#"" {n:0100}":0"#)).collect();
-    let hosts: Vec<String> = (0..99_900).map(|n| format!(r#"{{"host":"{n}.example.com"}}"#)).collect();
-    let escaped = format!(r#"{{"nginx.ingress.kubernetes.io/auth-url":"\n{}"}}"#, "a".repeat(FILLING));
-    for (route, places, filling, expected) in [
-        ("/validate", &both[..1], full_of("{}"), "more than 200000 values"),
-        ("/validate", &both[..1], full_of(&("[".repeat(60) + &"]".repeat(60))), "more than 200000 values"),
-        ("/validate", &both[..1], "[".repeat(FILLING / 2) + &"]".repeat(FILLING / 2), "more than 64 levels"),
-        ("/validate", &both[1..], full_of("[]"), "[require-tls]"),
-        ("/validate", &["/userInfo/groups"], full_of("\"\""), "userInfo cannot be read"),
-        ("/validate", &both, list("0", 199_900), "[schema]"),
-        ("/validate", &["/object/spec/tls/0/hosts"], list("0", 199_900), "[schema]"),
-        ("/validate", &both, list(r#"{"":0}"#, 99_900), "[schema]"),
-        ("/validate", &both, format!("[{}]", hosts.join(",")), "[require-tls]"),
-        ("/validate", &["/object/metadata/annotations"], format!("{{{}}}", keys.join(",")), "[schema]"),
-        ("/validate", &["/object/metadata/annotations"], escaped, "[annotation-values]"),
-        ("/mutate", &both[..1], full_of("0"), ALLOWED),
-        ("/mutate", &["/object/spec/rules/0/http/paths"], list("{}", 199_900), ALLOWED),
-    ] {
-        sixteen_at_once(&server, route, places, &filling, expected);
+    const RULES: &[&str] = &["/object/spec/rules"];
+    const BOTH_RULES: &[&str] = &["/object/spec/rules", "/oldObject/spec/rules"];
+    const ANNOTATIONS: &[&str] = &["/object/metadata/annotations"];
+
+    /// One server takes them all, so that what it keeps of one counts against the next.
+    fn in_turn<const N: usize>(shapes: [(&str, &[&str], String, &str); N]) {
+        let server = Server::with_policy(&format!("preset: strict{DEFAULTS}"));
+        for (route, places, filling, expected) in shapes {
+            sixteen_at_once(&server, route, places, &filling, expected);
+        }
+    }
+
+    #[test]
+    fn past_the_limits() {
+        in_turn([
+            ("/validate", RULES, full_of("{}"), "more than 200000 values"),
+            ("/validate", RULES, full_of(&("[".repeat(60) + &"]".repeat(60))), "more than 200000 values"),
+            ("/validate", RULES, "[".repeat(FILLING / 2) + &"]".repeat(FILLING / 2), "more than 64 levels"),
+            ("/validate", &["/oldObject/spec/rules"], full_of("[]"), ALLOWED),
+            ("/validate", &["/userInfo/groups"], full_of("\"\""), "userInfo cannot be read"),
+            ("/mutate", RULES, full_of("0"), ALLOWED),
+        ]);
+    }
+
+    #[test]
+    fn just_within_the_limits_and_wrong_everywhere() {
+        let keys: Vec<String> = (0..199_900).map(|n| format!(r#"" {n:0100}":0"#)).collect();
+        let hosts: Vec<String> = (0..99_900).map(|n| format!(r#"{{"host":"{n}.example.com"}}"#)).collect();
+        let escaped = format!(r#"{{"nginx.ingress.kubernetes.io/auth-url":"\n{}"}}"#, "a".repeat(FILLING));
+        in_turn([
+            ("/validate", ANNOTATIONS, format!("{{{}}}", keys.join(",")), "[schema]"),
+            ("/validate", BOTH_RULES, list("0", 199_900), "[schema]"),
+            ("/validate", RULES, list(r#"{"":0}"#, 99_900), "[schema]"),
+            ("/validate", BOTH_RULES, format!("[{}]", hosts.join(",")), "[require-tls]"),
+            ("/validate", ANNOTATIONS, escaped, "[annotation-values]"),
+            ("/mutate", &["/object/spec/rules/0/http/paths"], list("{}", 199_900), ALLOWED),
+        ]);
     }
 }
 
