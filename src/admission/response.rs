@@ -102,7 +102,10 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
     // A rule that had findings omitted has more kept than a message shows.
     match denials.len() - shown.len() {
         0 => message,
-        rest => format!("{message}\n... and {}", text::count(rest + verdict.decision.omitted, "more finding")),
+        rest => format!(
+            "{message}\n... and {}",
+            text::count(rest + verdict.decision.omitted_in(Mode::Deny), "more finding")
+        ),
     }
 }
 
@@ -123,7 +126,8 @@ fn warnings(verdict: &Verdict) -> Vec<String> {
         }
     }
     if rest > 0 {
-        warnings.push(format!("... and {}", text::count(rest + verdict.decision.omitted, "more finding")));
+        warnings
+            .push(format!("... and {}", text::count(rest + verdict.decision.omitted_in(Mode::Warn), "more finding")));
     }
     warnings
 }

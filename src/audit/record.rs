@@ -88,7 +88,7 @@ impl Call<'_> {
             omitted_hosts: decision.holder.hosts().count().saturating_sub(LISTED),
             allowed: verdict.allowed(),
             error: verdict.error.as_deref(),
-            omitted_findings: decision.findings.len() - findings.len() + decision.omitted,
+            omitted_findings: decision.findings.len() - findings.len() + decision.omitted(),
             findings,
             patch: verdict.patch.iter().take(LISTED).map(|op| without_snippets(op.clone(), self.policy)).collect(),
             omitted_patch_operations: verdict.patch.len().saturating_sub(LISTED),

@@ -133,6 +133,15 @@ impl<'a> Json<'a> {
             || self.members().iter().any(|(_, value)| value.is_null() || value.has_null_member())
     }
 
+    pub fn value_count(&self) -> usize {
+        1 + self
+            .items()
+            .iter()
+            .chain(self.members().iter().map(|(_, value)| value))
+            .map(Json::value_count)
+            .sum::<usize>()
+    }
+
     pub fn to_value(&self) -> serde_json::Value {
         serde_json::to_value(self).expect("every key is a string")
     }

@@ -80,21 +80,21 @@ impl Policy {
                     }
                     _ => {}
                 }
-                decision.omitted += report.omitted;
-                let finding = |Violation { field, message, help }, existing: bool| {
+                for (offences, existing) in [(report.new, false), (report.old, true)] {
                     let mode = if existing { setting.mode.min(Mode::Warn) } else { setting.mode };
-                    Finding {
-                        rule: owned_id(),
-                        mode,
-                        field,
-                        message,
-                        help,
-                        changed_by: setting.changed_by.clone(),
-                        existing,
-                    }
-                };
-                decision.findings.extend(report.new.into_iter().map(|violation| finding(violation, false)));
-                decision.findings.extend(report.old.into_iter().map(|violation| finding(violation, true)));
+                    decision.omitted[mode as usize] += offences.omitted;
+                    decision.findings.extend(offences.kept.into_iter().map(|Violation { field, message, help }| {
+                        Finding {
+                            rule: owned_id(),
+                            mode,
+                            field,
+                            message,
+                            help,
+                            changed_by: setting.changed_by.clone(),
+                            existing,
+                        }
+                    }));
+                }
             };
         for (about, check, setting) in &settings.rules {
             if setting.mode != Mode::Ignore && !(is_solver && about.group == Group::Convention) {

@@ -192,7 +192,9 @@ impl Policy {
         {
             if !report_of(&**check, &after, Report::default()).is_empty() {
                 let excusing = Report::after(report_of(&**check, &before, Report::default())).keeping_all();
-                faults.extend(report_of(&**check, &after, excusing).new.into_iter().map(|violation| violation.field));
+                faults.extend(
+                    report_of(&**check, &after, excusing).new.kept.into_iter().map(|violation| violation.field),
+                );
             }
         }
         faults

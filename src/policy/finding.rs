@@ -48,8 +48,8 @@ impl Finding {
 #[derive(Default)]
 pub struct Decision {
     pub findings: Vec<Finding>,
-    /// Findings past each rule's cap. One that denies is never omitted unless another of its rule is kept.
-    pub omitted: usize,
+    /// How many findings are past their rule's cap, by mode. Their rule has others of that mode in `findings`.
+    pub(super) omitted: [usize; 4],
     /// The object's claims.
     pub holder: Holder,
     /// `None` where the object was not judged.
@@ -64,6 +64,14 @@ pub struct Ownership {
 }
 
 impl Decision {
+    pub fn omitted(&self) -> usize {
+        self.omitted.iter().sum()
+    }
+
+    pub fn omitted_in(&self, mode: Mode) -> usize {
+        self.omitted[mode as usize]
+    }
+
     pub fn allowed(&self) -> bool {
         self.findings.iter().all(|finding| finding.mode != Mode::Deny)
     }

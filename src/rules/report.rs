@@ -17,10 +17,15 @@ pub struct Violation {
 }
 
 #[derive(Default)]
-pub struct Report {
-    pub new: Vec<Violation>,
-    pub old: Vec<Violation>,
+pub struct Offences {
+    pub kept: Vec<Violation>,
     pub omitted: usize,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub new: Offences,
+    pub old: Offences,
     /// One for every offence, kept or not.
     fingerprints: Vec<u64>,
     /// The stored object's offences that have not been met again yet.
@@ -56,7 +61,7 @@ impl Report {
         let key = field.steps().iter().find(|step| matches!(step, Step::Key(_)));
         let fingerprint = digest((key, value));
         self.fingerprints.push(fingerprint);
-        let kept = match self.excused.get_mut(&fingerprint) {
+        let Offences { kept, omitted } = match self.excused.get_mut(&fingerprint) {
             Some(left @ 1..) => {
                 *left -= 1;
                 &mut self.old
@@ -67,7 +72,7 @@ impl Report {
             let (message, help) = describe();
             kept.push(Violation { field, message, help });
         } else {
-            self.omitted += 1;
+            *omitted += 1;
         }
     }
 

@@ -15,6 +15,9 @@ use crate::json::{Field, Instance, Json};
 pub use references::ReadFile;
 pub use user::UserSchema;
 
+/// `jsonschema` holds all its errors at once. Of an object with more values, only the first is asked for.
+const ALL_ERRORS_UP_TO: usize = 40_000;
+
 /// One way in which a value misses its schema.
 pub struct Mismatch {
     pub field: Field,
@@ -44,11 +47,21 @@ impl Schema {
     }
 
     fn check_saying(&self, json: &Json, message: Option<&str>, mut report: impl FnMut(Mismatch)) {
-        if !self.validator.is_valid(json) {
-            let mut places = places::Places::new(json, &self.expanded);
+        if self.validator.is_valid(json) {
+            return;
+        }
+        let mut places = places::Places::new(json, &self.expanded);
+        if json.value_count() <= ALL_ERRORS_UP_TO {
             for error in self.validator.iter_errors(json) {
                 describe::mismatches(&error, &mut places, message, &mut report);
             }
+        } else if let Err(first) = self.validator.validate(json) {
+            // It stands for errors unseen, so any change to the spec may be a new offence.
+            let spec = crate::text::digest(json.get("spec"));
+            describe::mismatches(&first, &mut places, message, &mut |mut mismatch| {
+                mismatch.identity.1 ^= spec;
+                report(mismatch);
+            });
         }
     }
 }

@@ -150,7 +150,7 @@ impl Verdict {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
             allowed: decision.allowed(),
-            omitted: decision.omitted,
+            omitted: decision.omitted(),
             findings: decision.findings.into_iter().map(|finding| Located { finding, span: None }).collect(),
             patch: Vec::new(),
         }

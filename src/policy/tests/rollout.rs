@@ -107,7 +107,7 @@ fn a_new_offence_is_found_behind_more_old_ones_than_are_kept() {
     let snippets =
         |count| (0..count).map(|n| format!("metadata.annotations[nginx.org/n{n}-snippets]: a\n")).collect::<String>();
     let decision = Scene::new("").update(&snippets(300), SNIPPET);
-    assert_eq!((decision.allowed(), decision.findings.len(), decision.omitted), (false, 101, 200));
+    assert_eq!((decision.allowed(), decision.findings.len(), decision.omitted()), (false, 101, 200));
     assert!(Scene::new("").update(&snippets(300), "metadata.labels[a]: b").allowed());
 }
 
@@ -149,4 +149,13 @@ fn a_house_rule_about_all_the_labels_does_not_block_a_relabel() {
         ));
         assert_eq!(scene.update("metadata.labels[a]: b", "metadata.labels[tier]: web").summary(), "schema/a:warn");
     }
+}
+
+#[test]
+fn a_huge_object_shows_its_first_schema_error_and_cannot_hide_a_second() {
+    let scene =
+        Scene::new("schemas: [{name: a, schema: {properties: {spec: {properties: {tls: {items: {required: [x]}}}}}}}]");
+    let huge = format!("spec.tls: [{}]", "{},".repeat(40_000));
+    assert_eq!(scene.update(&huge, "metadata.labels[a]: b").summary(), "schema/a:warn");
+    assert_eq!(scene.update(&huge, "spec.tls[40000]: {}").summary(), "schema/a:deny");
 }
