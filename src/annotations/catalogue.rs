@@ -33,6 +33,7 @@ pub struct Entry {
     risk: Option<&'static str>,
 }
 
+#[derive(Clone, Copy)]
 pub struct UnknownKey {
     catalogue: &'static Catalogue,
     /// Set if an earlier release read the key.

@@ -13,7 +13,9 @@ mod tests;
 
 use std::sync::LazyLock;
 
+use crate::ingress::names::split_at;
 use catalogue::{Catalogue, KeyCase};
+
 pub use catalogue::{Entry, UnknownKey};
 pub use complaint::Complaint;
 
@@ -37,6 +39,7 @@ static CATALOGUES: LazyLock<Vec<Catalogue>> = LazyLock::new(|| {
     ]
 });
 
+#[derive(Clone, Copy)]
 pub enum Lookup {
     /// No catalogue covers the key's prefix.
     Foreign,
@@ -46,14 +49,14 @@ pub enum Lookup {
 
 /// `nginx_prefix` is read as ingress-nginx's, beside the default one.
 pub fn lookup(key: &str, nginx_prefix: &str) -> Lookup {
-    let Some((prefix, name)) = key.split_once('/') else { return Lookup::Foreign };
+    let Some((prefix, name)) = split_at(key, b'/') else { return Lookup::Foreign };
     let prefix = if prefix == nginx_prefix { NGINX_PREFIX } else { prefix };
     CATALOGUES.iter().find(|catalogue| catalogue.prefix == prefix).map_or(Lookup::Foreign, |found| found.lookup(name))
 }
 
 /// Whether the key's value is pasted into a proxy's configuration as it is.
 pub fn is_snippet(key: &str, nginx_prefix: &str) -> bool {
-    let Some((prefix, name)) = key.split_once('/') else { return key.ends_with("-config-snippet") };
+    let Some((prefix, name)) = split_at(key, b'/') else { return key.ends_with("-config-snippet") };
     let by_controller = match prefix {
         NGINX_PREFIX => name.ends_with("-snippet"),
         "nginx.org" | "nginx.com" => name.ends_with("-snippets"),

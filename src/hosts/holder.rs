@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 
-use crate::ingress::{Ingress, Path};
+use crate::ingress::{Ingress, Path, names};
 use crate::text;
 
 pub const SHARE_WITH: &str = "ingress-guard/share-with";
@@ -83,7 +83,7 @@ fn has_alternative(regex: &str) -> bool {
 
 /// Hosts of one domain sort together, so that a wildcard finds them by binary search.
 fn sort_key(host: &str) -> (&str, &str) {
-    host.split_once('.').map_or(("", host), |(label, domain)| (domain, label))
+    names::split_at(host, b'.').map_or(("", host), |(label, domain)| (domain, label))
 }
 
 /// The hash is stable, since replicas compare it. Its `..` keeps an unseen tail from passing as a guest's.
@@ -109,7 +109,7 @@ impl Holder {
             let whole = reaches_beyond_paths || routes.is_empty();
             Claim { host: (*mentions[0].name).into(), whole, routes: routes.into() }
         });
-        let invited = ingress.annotation(SHARE_WITH).unwrap_or_default().split(',').map(str::trim);
+        let invited = ingress.annotation(SHARE_WITH).into_iter().flat_map(|names| names.split(',')).map(str::trim);
         let mut invited: Vec<CompactString> = invited.filter(|name| !name.is_empty()).map(Into::into).collect();
         invited.sort_unstable();
         Holder {

@@ -15,7 +15,12 @@ pub fn wildcard_base(host: &str) -> Option<&str> {
 
 /// The base of the one wildcard that covers `host`. A wildcard stands for a single label.
 pub fn covering_base(host: &str) -> Option<&str> {
-    host.split_once('.').filter(|(first, _)| *first != "*").map(|(_, base)| base)
+    split_at(host, b'.').filter(|(first, _)| *first != "*").map(|(_, base)| base)
+}
+
+/// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.
+pub fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
+    text.bytes().position(|byte| byte == separator).map(|at| (&text[..at], &text[at + 1..]))
 }
 
 fn is_lower_alphanumeric(byte: u8) -> bool {
@@ -23,20 +28,23 @@ fn is_lower_alphanumeric(byte: u8) -> bool {
 }
 
 /// Alphanumeric at both ends, with `inner` allowed too in between.
-fn is_word(text: &str, alphanumeric: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
-    let bytes = text.as_bytes();
+fn is_word(bytes: &[u8], alphanumeric: impl Fn(u8) -> bool, inner: impl Fn(u8) -> bool) -> bool {
     bytes.first().is_some_and(|byte| alphanumeric(*byte))
         && bytes.last().is_some_and(|byte| alphanumeric(*byte))
-        && bytes.iter().all(|byte| alphanumeric(*byte) || inner.contains(byte))
+        && bytes.iter().all(|byte| alphanumeric(*byte) || inner(*byte))
+}
+
+fn is_label(bytes: &[u8]) -> bool {
+    is_word(bytes, is_lower_alphanumeric, |byte| byte == b'-')
 }
 
 pub fn is_dns_label(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, is_lower_alphanumeric, b"-")
+    text.len() <= 63 && is_label(text.as_bytes())
 }
 
 /// Kubernetes limits the whole, but not each label.
 pub fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(|label| is_word(label, is_lower_alphanumeric, b"-"))
+    text.len() <= 253 && text.as_bytes().split(|byte| *byte == b'.').all(is_label)
 }
 
 pub fn is_subdomain_or_wildcard(text: &str) -> bool {
@@ -46,17 +54,18 @@ pub fn is_subdomain_or_wildcard(text: &str) -> bool {
 /// With leading zeros, which Kubernetes still reads.
 pub fn is_ipv4(text: &str) -> bool {
     let is_octet = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u8>().is_ok();
-    text.split('.').all(is_octet) && text.split('.').count() == 4
+    text.ends_with(|c: char| c.is_ascii_digit()) && text.split('.').all(is_octet) && text.split('.').count() == 4
 }
 
 pub fn is_label_value(text: &str) -> bool {
-    text.is_empty() || (text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_."))
+    let is_inner = |byte| matches!(byte, b'-' | b'_' | b'.');
+    text.is_empty() || (text.len() <= 63 && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), is_inner))
 }
 
 /// A label key or finalizer: `name` or `prefix/name`.
 pub fn is_qualified_name(text: &str) -> bool {
     let (prefix_is_valid, name) =
-        text.split_once('/').map_or((true, text), |(prefix, name)| (is_subdomain(prefix), name));
+        split_at(text, b'/').map_or((true, text), |(prefix, name)| (is_subdomain(prefix), name));
     prefix_is_valid && !name.is_empty() && is_label_value(name)
 }
 
@@ -72,6 +81,9 @@ pub fn is_port_name(text: &str) -> bool {
 pub fn literal_path_fault(path: &str) -> Option<String> {
     if !path.starts_with('/') {
         return Some("does not start with /".into());
+    }
+    if !path.as_bytes().array_windows().any(|pair| matches!(pair, b"//" | b"/." | b"%2")) {
+        return None;
     }
     let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|part| path.contains(part));
     let at_end = || ["/..", "/."].into_iter().find(|part| path.ends_with(part));

@@ -18,7 +18,12 @@ impl Version {
     }
 
     pub fn of(group: &str, version: &str) -> Option<Version> {
-        Version::ALL.into_iter().find(|known| known.as_str().split_once('/') == Some((group, version)))
+        match (group, version) {
+            ("networking.k8s.io", "v1") => Some(Version::V1),
+            ("networking.k8s.io", "v1beta1") => Some(Version::NetworkingV1beta1),
+            ("extensions", "v1beta1") => Some(Version::ExtensionsV1beta1),
+            _ => None,
+        }
     }
 
     pub fn as_str(self) -> &'static str {

@@ -112,7 +112,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
-        let mut members = Vec::new();
+        // The root and `metadata` would each outgrow a Vec's first allocation.
+        let mut members = Vec::with_capacity(if self.place == Place::Elsewhere { 0 } else { 8 });
         while let Some(Key(key)) = map.next_key()? {
             let value = match (self.place, &*key) {
                 (Place::Root, "metadata") => map.next_value_seed(self.inside(Place::Metadata))?,

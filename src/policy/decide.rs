@@ -135,6 +135,7 @@ impl Policy {
             late_conflicts: &[],
             holder: Holder::of(ingress, subject.namespace, 0),
             conflicts: OnceCell::new(),
+            annotations: OnceCell::new(),
         }
     }
 }

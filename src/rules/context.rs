@@ -28,14 +28,17 @@ pub struct Context<'a> {
     /// Found by the ledger, beyond what the index shows.
     pub late_conflicts: &'a [Conflict],
     pub holder: Holder,
+    /// Worked out once, for the first rule that asks.
     pub conflicts: OnceCell<Vec<Conflict>>,
+    pub annotations: OnceCell<Vec<(&'a str, &'a str, Lookup)>>,
 }
 
 impl Context<'_> {
     /// Each annotation outside `except`, with what the catalogues say of its key.
     pub fn annotations(&self, except: &Globs) -> impl Iterator<Item = (&str, &str, Lookup)> {
-        let kept = self.ingress.annotations().filter(|(key, _)| !except.matches(key));
-        kept.map(|(key, value)| (key, value, annotations::lookup(key, self.nginx_prefix)))
+        let look_up = |(key, value)| (key, value, annotations::lookup(key, self.nginx_prefix));
+        let all = self.annotations.get_or_init(|| self.ingress.annotations().map(look_up).collect());
+        all.iter().copied().filter(|(key, ..)| !except.matches(key))
     }
 
     /// The first mention of each claimed host.
