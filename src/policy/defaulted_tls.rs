@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Subject;
-use super::defaults::Fill;
+use super::fills::Fill;
 use crate::ingress::{Ingress, names};
 use crate::json::{Field, Json};
 use crate::text;

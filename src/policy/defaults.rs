@@ -1,7 +1,7 @@
 //! Fills what an Ingress leaves out, from the policy's `defaults` and from schemas' `default` keywords.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -9,13 +9,14 @@ use serde::Deserialize;
 
 use super::decide::report_of;
 use super::defaulted_tls::TlsDefault;
+use super::fills::{Fill, take_harmless};
 use super::load::Fault;
 use super::settings::Settings;
 use super::{MAX_PATHS, Policy, Subject};
 use crate::annotations::{self, Lookup, NGINX_PREFIX};
 use crate::hosts::{Facts, Holder, Standing};
 use crate::ingress::{CLASS_ANNOTATION, Ingress, names};
-use crate::json::{Field, Json, Step};
+use crate::json::{Field, Json};
 use crate::rules::{self, Mode, Report};
 use crate::text::Quoted;
 
@@ -41,9 +42,6 @@ enum PathType {
     Exact,
     ImplementationSpecific,
 }
-
-/// A value for a field. `Null` removes it.
-pub(super) type Fill = (Field, Json<'static>);
 
 impl Defaults {
     /// Key by key, and so for labels and annotations.
@@ -199,53 +197,4 @@ impl Policy {
         }
         faults
     }
-}
-
-/// `object` after the steps that cause no fault, if that differs from it.
-fn take_harmless<'a>(
-    mut steps: Vec<Vec<Fill>>,
-    object: &Json<'a>,
-    new_faults: impl Fn(&Json) -> Vec<Field>,
-) -> Option<Json<'a>> {
-    while !steps.is_empty() {
-        let next = filled(object, &steps);
-        let faults = new_faults(&next);
-        let at: HashSet<&[Step]> = faults.iter().map(Field::steps).collect();
-        let above: HashSet<&[Step]> = faults.iter().flat_map(lineage).collect();
-        let touches = |field: &Field| above.contains(field.steps()) || lineage(field).any(|parent| at.contains(parent));
-        // A default also answers for the missing parents that it brought into being.
-        let made_parent = |field: &Field| {
-            lineage(field).any(|parent| above.contains(parent) && object.at(&field.prefix(parent.len())).is_null())
-        };
-        let before = steps.len();
-        for is_to_blame in [&touches as &dyn Fn(&Field) -> bool, &made_parent] {
-            if !faults.is_empty() && steps.len() == before {
-                steps.retain(|step| !step.iter().any(|(field, _)| is_to_blame(field)));
-            }
-        }
-        // Any fault that is left was only hidden before, as a missing pathType hides its backend's.
-        if steps.len() == before {
-            return (next != *object).then_some(next);
-        }
-    }
-    None
-}
-
-/// The first default for a field wins, and none lands inside or over another's value in the same round.
-fn filled<'a>(object: &Json<'a>, steps: &[Vec<Fill>]) -> Json<'a> {
-    let (mut next, mut taken) = (object.clone(), HashSet::new());
-    for (field, value) in steps.iter().flatten() {
-        if value.is_null() {
-            next.remove(field);
-        } else if !lineage(field).any(|parent| taken.contains(parent)) && next.at(field) == object.at(field) {
-            next.set(field, value.clone());
-            taken.insert(field.steps());
-        }
-    }
-    next
-}
-
-/// A field's parents from the top, and then the field.
-fn lineage(field: &Field) -> impl Iterator<Item = &[Step]> {
-    (1..=field.steps().len()).map(|len| &field.steps()[..len])
 }

@@ -5,6 +5,7 @@ mod decide;
 mod defaulted_tls;
 mod defaults;
 mod file;
+mod fills;
 mod finding;
 mod load;
 mod overrides;
