@@ -31,7 +31,9 @@ impl Display for Quoted<'_> {
 }
 
 fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt::Result {
-    if text.len() <= limit && text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"') {
+    if text.len() <= limit
+        && text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"'))
+    {
         return f.write_str(text);
     }
     let mut chars = text.chars();

@@ -95,8 +95,8 @@ fn judge_write(
     if review.sub_resource.text() == "status" && (phase == Phase::Mutate || is_left_alone()) {
         return Err(Verdict::default());
     }
-    let object = Json::parse(text).map_err(|error| match phase {
-        _ if !error.is_data() => Verdict::error(format!("request.object cannot be read: {error}")),
+    let object = review.take_tree().map_err(|error| match phase {
+        _ if !error.is_limit() => Verdict::error(format!("request.object cannot be read: {error}")),
         Phase::Validate if !is_left_alone() => {
             let refusal = policy.refusal(Field::default(), format!("the object is past a limit: {error}"));
             Verdict { decision: refusal.into(), ..Verdict::default() }

@@ -12,7 +12,7 @@ use crate::json::PatchOp;
 use crate::policy::Decision;
 
 pub use judge::{Judged, judge};
-pub use request::{Envelope, Operation, Review};
+pub use request::{Envelope, LARGE, Operation, Review};
 pub use response::respond;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

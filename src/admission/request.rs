@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use parking_lot::Mutex;
 use regex::bytes::Regex;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use crate::json::Json;
+use crate::json::{self, Budget, Json, Scanner};
 
 const V1: &str = "admission.k8s.io/v1";
 const V1BETA1: &str = "admission.k8s.io/v1beta1";
 const LONGEST_UID: usize = 1024;
 /// For each of the request's small members.
 const LONGEST_MEMBER: usize = 256 * 1024;
+/// For all of them together, a user's groups included.
+const SMALL_MEMBER_VALUES: usize = 8192;
 
 /// What an answer must echo.
 #[derive(Clone)]
@@ -42,81 +43,99 @@ pub struct Review<'a> {
     pub name: Json<'a>,
     pub user_info: Json<'a>,
     pub dry_run: bool,
-    /// Left as text, to be read within limits and only if needed.
+    /// As text, to be compared at any size and read within limits.
     pub object: Option<&'a str>,
     pub old_object: Option<&'a str>,
+    /// `object`, where it was read on the way past.
+    tree: Mutex<Option<Json<'a>>>,
 }
 
-type Raw<'a> = Option<&'a RawValue>;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an AdmissionReview object")]
-struct RawReview<'a> {
-    #[serde(borrow)]
-    api_version: Raw<'a>,
-    request: Option<RawRequest<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object as the request")]
-struct RawRequest<'a> {
-    #[serde(borrow)]
-    uid: Raw<'a>,
-    kind: Raw<'a>,
-    request_kind: Raw<'a>,
-    operation: Raw<'a>,
-    sub_resource: Raw<'a>,
-    namespace: Raw<'a>,
-    name: Raw<'a>,
-    user_info: Raw<'a>,
-    dry_run: Raw<'a>,
-    object: Raw<'a>,
-    old_object: Raw<'a>,
-}
+/// A body of this size or more may hold a tree that is large, which only one call at a time may have.
+pub const LARGE: usize = 64 * 1024;
 
 impl<'a> Review<'a> {
     /// Fails only where there is no uid to answer to.
     pub fn parse(body: &'a [u8]) -> Result<Review<'a>, String> {
         let text = str::from_utf8(body).map_err(|error| format!("the body is not UTF-8: {error}"))?;
-        let review: RawReview = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-            format!("the body is not an AdmissionReview in JSON: {}", crate::text::Plain(&error.to_string()))
-        })?;
-        let request = review.request.ok_or("the AdmissionReview has no request")?;
-        let mut fault = None;
-        let mut read = |name: &str, raw: Raw<'a>| {
-            let Some(text) = raw.map(RawValue::get) else { return Json::Null };
-            let json = if text.len() > LONGEST_MEMBER {
-                Err("more than 256 KiB".into())
-            } else {
-                Json::parse(text).map_err(|error| error.to_string())
-            };
-            json.unwrap_or_else(|reason| {
-                fault = Some(format!("the review's {name} cannot be read: {reason}"));
-                Json::Null
-            })
-        };
-        let uid = match read("uid", request.uid) {
+        let mut scanner = Scanner::new(text.trim_start_matches('\u{feff}'));
+        let mut review = Review::unread(Envelope::none());
+        let (mut api_version, mut uid, mut budget) = (Json::Null, None, Budget::of(SMALL_MEMBER_VALUES));
+        let read = scanner.members(|scanner, key| match &*key {
+            "apiVersion" => review.read_small(scanner, &key, &mut budget).map(|json| api_version = json),
+            "request" if scanner.peek()? == b'{' => {
+                review.read_request(scanner, body.len() < LARGE, &mut budget).map(|json| uid = Some(json))
+            }
+            _ => scanner.skip(),
+        });
+        read.and_then(|()| scanner.finish())
+            .map_err(|error| format!("the body is not an AdmissionReview in JSON: {error}"))?;
+        review.envelope.uid = match uid.ok_or("the AdmissionReview has no request object")? {
             Json::String(uid) if (1..=LONGEST_UID).contains(&uid.len()) => uid,
             _ => return Err(format!("request.uid must be a string of 1 to {LONGEST_UID} bytes")),
         };
-        let api_version = read("apiVersion", review.api_version);
-        let api_version = [V1, V1BETA1].into_iter().find(|known| *known == api_version.text());
-        Ok(Review {
-            envelope: Envelope { api_version: api_version.unwrap_or(V1), uid },
-            kind: read("kind", request.kind),
-            request_kind: read("requestKind", request.request_kind),
-            operation: read("operation", request.operation),
-            sub_resource: read("subResource", request.sub_resource),
-            namespace: read("namespace", request.namespace),
-            name: read("name", request.name),
-            user_info: read("userInfo", request.user_info),
-            dry_run: request.dry_run.is_some_and(|raw| raw.get() == "true"),
-            object: request.object.map(RawValue::get),
-            old_object: request.old_object.map(RawValue::get),
-            fault: fault.or_else(|| {
-                api_version.is_none().then(|| format!("the review's apiVersion must be {V1} or {V1BETA1}"))
-            }),
-        })
+        match [V1, V1BETA1].into_iter().find(|known| *known == api_version.text()) {
+            Some(known) => review.envelope.api_version = known,
+            None => {
+                _ = review.fault.get_or_insert_with(|| format!("the review's apiVersion must be {V1} or {V1BETA1}"))
+            }
+        }
+        Ok(review)
+    }
+
+    /// Returns the uid.
+    fn read_request(
+        &mut self,
+        scanner: &mut Scanner<'a>,
+        is_small: bool,
+        budget: &mut Budget,
+    ) -> Result<Json<'a>, json::Error> {
+        let mut uid = Json::Null;
+        scanner.members(|scanner, key| {
+            let mut read = |review: &mut Self| review.read_small(scanner, &key, budget);
+            match &*key {
+                // With a budget of its own, so that no other member can make it unreadable.
+                "uid" => uid = self.read_small(scanner, &key, &mut Budget::of(1))?,
+                "kind" => self.kind = read(self)?,
+                "requestKind" => self.request_kind = read(self)?,
+                "operation" => self.operation = read(self)?,
+                "subResource" => self.sub_resource = read(self)?,
+                "namespace" => self.namespace = read(self)?,
+                "name" => self.name = read(self)?,
+                "userInfo" => self.user_info = read(self)?,
+                "dryRun" => self.dry_run = read(self)? == Json::Bool(true),
+                "object" => {
+                    let (tree, text) =
+                        scanner.value_or_skip(&mut if is_small { Budget::OBJECT } else { Budget::of(0) })?;
+                    (self.object, self.tree) = (Some(text), tree.ok().into());
+                }
+                "oldObject" => {
+                    self.old_object = Some(scanner.value_or_skip(&mut Budget::of(0))?.1).filter(|text| *text != "null")
+                }
+                _ => scanner.skip()?,
+            }
+            Ok(())
+        })?;
+        Ok(uid)
+    }
+
+    fn read_small(
+        &mut self,
+        scanner: &mut Scanner<'a>,
+        name: &str,
+        budget: &mut Budget,
+    ) -> Result<Json<'a>, json::Error> {
+        let reason = match scanner.value_or_skip(budget)? {
+            (Ok(json), text) if text.len() <= LONGEST_MEMBER => return Ok(json),
+            (Ok(_), _) => "more than 256 KiB".into(),
+            (Err(error), _) => error.to_string(),
+        };
+        self.fault.get_or_insert_with(|| format!("the review's {name} cannot be read: {reason}"));
+        Ok(Json::Null)
+    }
+
+    /// The object's tree. The review does not keep it, since a call may go on to wait for the API server.
+    pub fn take_tree(&self) -> Result<Json<'a>, json::Error> {
+        self.tree.lock().take().map_or_else(|| Json::parse(self.object.unwrap_or_default()), Ok)
     }
 
     /// Stands for a call of which only the envelope is known.
@@ -134,6 +153,7 @@ impl<'a> Review<'a> {
             dry_run: false,
             object: None,
             old_object: None,
+            tree: Mutex::new(None),
         }
     }
 

@@ -16,11 +16,11 @@ use crate::text::Plain;
 /// Of findings, hosts, groups and patch operations, each.
 const LISTED: usize = 100;
 
-pub struct Call<'a> {
+pub struct Call<'a, 'body> {
     pub time: Timestamp,
     pub phase: Phase,
     pub peer: &'a SocketAddr,
-    pub review: &'a Review<'a>,
+    pub review: &'a Review<'body>,
     pub verdict: &'a Verdict,
     pub policy: &'a Policy,
     pub duration: Duration,
@@ -62,7 +62,7 @@ fn is_zero(number: &usize) -> bool {
     *number == 0
 }
 
-impl Call<'_> {
+impl Call<'_, '_> {
     pub fn line(&self) -> Vec<u8> {
         let Call { review, verdict, .. } = self;
         let decision = &verdict.decision;

@@ -9,12 +9,10 @@ use anyhow::{Context, bail};
 use futures_util::{AsyncBufReadExt, StreamExt};
 use kube::Client;
 use kube::api::{ListParams, WatchParams};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use crate::json::Json;
+use crate::json::{Budget, Json, Scanner};
 
 const PAGE: u32 = 1000;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -64,26 +62,6 @@ impl Interrupt {
     }
 }
 
-#[derive(Deserialize)]
-struct Page<'a> {
-    metadata: PageMetadata,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PageMetadata {
-    resource_version: String,
-    r#continue: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Event<'a> {
-    r#type: &'a str,
-    object: &'a RawValue,
-}
-
 pub async fn follow<M: Mirror>(client: Client, mut mirror: M) {
     // Where to watch from. `None` calls for a list.
     let mut position = None;
@@ -113,17 +91,28 @@ async fn list<M: Mirror>(client: &Client, mirror: &mut M) -> anyhow::Result<u64>
     loop {
         let request = if M::METADATA_ONLY { resource.list_metadata(&params) } else { resource.list(&params) }?;
         let text = timeout(PAGE_TIMEOUT, client.request_text(request)).await.context("listing")??;
-        let page: Page = serde_json::from_str(&text)?;
-        for item in page.items.unwrap_or_default() {
-            mirror.listed(&Json::parse_stored(item.get())?);
-        }
-        params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
+        let metadata = read_page(&text, mirror)?;
+        params.continue_token = metadata.get("continue").as_str().filter(|token| !token.is_empty()).map(str::to_owned);
         if params.continue_token.is_none() {
-            let resource_version = page.metadata.resource_version.parse().context("the list's resourceVersion")?;
+            let resource_version =
+                metadata.get("resourceVersion").text().parse().context("the list's resourceVersion")?;
             mirror.finish_list(resource_version);
             return Ok(resource_version);
         }
     }
+}
+
+/// Hands over one item at a time, and returns the page's metadata.
+fn read_page<'t>(text: &'t str, mirror: &mut impl Mirror) -> anyhow::Result<Json<'t>> {
+    let (mut metadata, mut budget) = (Json::Null, Budget::STORED);
+    Scanner::new(text).members(|scanner, key| match &*key {
+        "metadata" => scanner.value(&mut budget).map(|json| metadata = json),
+        "items" if scanner.peek()? == b'[' => {
+            scanner.items(|scanner| scanner.value(&mut budget).map(|item| mirror.listed(&item)))
+        }
+        _ => scanner.skip(),
+    })?;
+    Ok(metadata)
 }
 
 async fn watch<M: Mirror>(
@@ -149,9 +138,9 @@ async fn watch<M: Mirror>(
     let mut lines = std::pin::pin!(stream.lines());
     while let Some(Some(line)) = attend(mirror, position, lines.next()).await? {
         let line = line?;
-        let event: Event = serde_json::from_str(&line)?;
-        let object = Json::parse_stored(event.object.get())?;
-        let change = match event.r#type {
+        let event = Json::parse_within(&line, Budget::STORED)?;
+        let object = event.get("object");
+        let change = match event.get("type").text() {
             "ADDED" | "MODIFIED" => Change::Stored,
             "DELETED" => Change::Deleted,
             "BOOKMARK" => Change::Bookmark,
@@ -163,7 +152,7 @@ async fn watch<M: Mirror>(
         };
         let resource_version =
             object.get("metadata").get("resourceVersion").text().parse().context("an event's resourceVersion")?;
-        mirror.changed(change, &object, resource_version);
+        mirror.changed(change, object, resource_version);
         *position = Some(resource_version);
     }
     // A server that ends each watch at once must not be asked in a tight loop.

@@ -23,28 +23,50 @@ pub fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
     text.bytes().position(|byte| byte == separator).map(|at| (&text[..at], &text[at + 1..]))
 }
 
-fn is_lower_alphanumeric(byte: u8) -> bool {
-    byte.is_ascii_lowercase() || byte.is_ascii_digit()
-}
+const LOWER_OR_DIGIT: u8 = 1;
+const UPPER: u8 = 2;
+const DASH: u8 = 4;
+const DOT: u8 = 8;
+const UNDERSCORE: u8 = 16;
+const OTHER: u8 = 32;
 
-/// Alphanumeric at both ends, with `inner` allowed too in between.
-fn is_word(bytes: &[u8], alphanumeric: impl Fn(u8) -> bool, inner: impl Fn(u8) -> bool) -> bool {
-    bytes.first().is_some_and(|byte| alphanumeric(*byte))
-        && bytes.last().is_some_and(|byte| alphanumeric(*byte))
-        && bytes.iter().all(|byte| alphanumeric(*byte) || inner(*byte))
-}
+/// Every name of every Ingress goes through this, a byte at a time.
+const CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([OTHER; 256], 0);
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'0'..=b'9' => LOWER_OR_DIGIT,
+            b'A'..=b'Z' => UPPER,
+            b'-' => DASH,
+            b'.' => DOT,
+            b'_' => UNDERSCORE,
+            _ => OTHER,
+        };
+        byte += 1;
+    }
+    classes
+};
 
-fn is_label(bytes: &[u8]) -> bool {
-    is_word(bytes, is_lower_alphanumeric, |byte| byte == b'-')
+/// Of the classes `ends` at both ends, and of `ends` or `inner` in between.
+fn is_word(text: &str, ends: u8, inner: u8) -> bool {
+    let class = |byte: &u8| CLASSES[usize::from(*byte)];
+    let is_end = |byte: Option<&u8>| byte.is_some_and(|byte| class(byte) & ends != 0);
+    let bytes = text.as_bytes();
+    is_end(bytes.first())
+        && is_end(bytes.last())
+        && bytes.iter().fold(0, |seen, byte| seen | class(byte)) & !(ends | inner) == 0
 }
 
 pub fn is_dns_label(text: &str) -> bool {
-    text.len() <= 63 && is_label(text.as_bytes())
+    text.len() <= 63 && is_word(text, LOWER_OR_DIGIT, DASH)
 }
 
 /// Kubernetes limits the whole, but not each label.
 pub fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.as_bytes().split(|byte| *byte == b'.').all(is_label)
+    let spoils_a_label = |[a, b]: &[u8; 2]| (*a == b'.' && matches!(b, b'.' | b'-')) || (*a == b'-' && *b == b'.');
+    text.len() <= 253
+        && is_word(text, LOWER_OR_DIGIT, DASH | DOT)
+        && !text.as_bytes().array_windows().any(spoils_a_label)
 }
 
 pub fn is_subdomain_or_wildcard(text: &str) -> bool {
@@ -58,8 +80,7 @@ pub fn is_ipv4(text: &str) -> bool {
 }
 
 pub fn is_label_value(text: &str) -> bool {
-    let is_inner = |byte| matches!(byte, b'-' | b'_' | b'.');
-    text.is_empty() || (text.len() <= 63 && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), is_inner))
+    text.is_empty() || (text.len() <= 63 && is_word(text, LOWER_OR_DIGIT | UPPER, DASH | DOT | UNDERSCORE))
 }
 
 /// A label key or finalizer: `name` or `prefix/name`.

@@ -4,6 +4,7 @@ mod field;
 mod instance;
 mod parse;
 mod patch;
+mod scanner;
 
 use std::borrow::Cow;
 
@@ -11,8 +12,9 @@ use serde::{Serialize, Serializer};
 
 pub use field::{Field, Step};
 pub use instance::Instance;
-pub use parse::MAX_DEPTH;
+pub use parse::{Budget, MAX_DEPTH};
 pub use patch::{PatchOp, diff};
+pub use scanner::{Error, Scanner};
 
 pub type Member<'a> = (Cow<'a, str>, Json<'a>);
 

@@ -1,135 +1,92 @@
 //! Reads a Kubernetes object into a tree of bounded size.
 
-use std::borrow::Cow;
-use std::cell::Cell;
-use std::fmt;
-
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
 use super::Json;
+use super::scanner::{Error, Result, Scanner};
 
-/// An Ingress of 10,000 rules has about 110,000 values.
-pub const MAX_VALUES: usize = 200_000;
+/// An Ingress of 10,000 rules has about 120,000 values.
+const MAX_VALUES: usize = 200_000;
 /// An Ingress is 10 levels deep.
 pub const MAX_DEPTH: usize = 64;
 
-impl<'a> Json<'a> {
-    /// Reads one object. `metadata.managedFields[].fieldsV1`, which repeats every key and means
-    /// nothing to a rule, comes back empty.
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        Json::parse_up_to(text, MAX_VALUES)
-    }
+/// How many values may be read, into one tree or several.
+pub struct Budget {
+    limit: usize,
+    left: usize,
+}
 
+impl Budget {
+    pub const OBJECT: Budget = Budget::of(MAX_VALUES);
     /// For what the API server has stored, which etcd has bounded already.
-    pub fn parse_stored(text: &'a str) -> serde_json::Result<Self> {
-        Json::parse_up_to(text, usize::MAX)
-    }
+    pub const STORED: Budget = Budget::of(usize::MAX);
 
-    fn parse_up_to(text: &'a str, values: usize) -> serde_json::Result<Self> {
-        let mut deserializer = serde_json::Deserializer::from_str(text);
-        let values = Cell::new(values);
-        let json = Reader { values: &values, depth: 0, place: Place::Root }.deserialize(&mut deserializer)?;
-        deserializer.end().map(|()| json)
+    pub const fn of(limit: usize) -> Budget {
+        Budget { limit, left: limit }
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Root,
-    Metadata,
-    ManagedFields,
-    Elsewhere,
-}
+impl<'a> Json<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        Json::parse_within(text, Budget::OBJECT)
+    }
 
-#[derive(Clone, Copy)]
-struct Reader<'c> {
-    /// How many more may be read.
-    values: &'c Cell<usize>,
-    depth: usize,
-    place: Place,
-}
-
-impl Reader<'_> {
-    fn inside(self, place: Place) -> Self {
-        Reader { depth: self.depth + 1, place, ..self }
+    pub fn parse_within(text: &'a str, mut budget: Budget) -> Result<Self> {
+        let mut scanner = Scanner::new(text);
+        let json = scanner.value(&mut budget)?;
+        scanner.finish().map(|()| json)
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Reader<'_> {
-    type Value = Json<'de>;
+impl<'a> Scanner<'a> {
+    /// The `fieldsV1` of `managedFields`, which repeats every key and means nothing to a rule, comes back empty.
+    pub fn value(&mut self, budget: &mut Budget) -> Result<Json<'a>> {
+        self.value_at(0, budget)
+    }
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json<'de>, D::Error> {
-        let left = self.values.get().checked_sub(1);
-        self.values.set(left.ok_or_else(|| Error::custom(format_args!("more than {MAX_VALUES} values")))?);
-        if self.depth > MAX_DEPTH {
-            return Err(Error::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
+    /// A value with its text. One that cannot be read is passed over, so that the rest still can be.
+    pub fn value_or_skip(&mut self, budget: &mut Budget) -> Result<(Result<Json<'a>>, &'a str)> {
+        let start = self.clone();
+        let value = self.value(budget);
+        if value.is_err() {
+            *self = start.clone();
+            self.skip()?;
         }
-        deserializer.deserialize_any(self)
+        Ok((value, self.since(&start)))
+    }
+
+    fn value_at(&mut self, depth: usize, budget: &mut Budget) -> Result<Json<'a>> {
+        budget.left = budget.left.checked_sub(1).ok_or(Error::TooLarge(budget.limit))?;
+        if depth > MAX_DEPTH {
+            return Err(Error::TooDeep(MAX_DEPTH));
+        }
+        match self.peek()? {
+            b'"' => self.string().map(Json::String),
+            b'{' => {
+                // The root and `metadata` come first, and would each outgrow a Vec's first allocation.
+                let mut members = Vec::with_capacity(if budget.limit - budget.left < 8 { 8 } else { 0 });
+                self.members(|scanner, key| {
+                    let value = match key == "fieldsV1" && scanner.peek()? == b'{' {
+                        true => scanner.skip().map(|()| Json::Object(Vec::new()))?,
+                        false => scanner.value_at(depth + 1, budget)?,
+                    };
+                    members.push((key, value));
+                    Ok(())
+                })?;
+                Ok(Json::Object(members))
+            }
+            b'[' => {
+                let mut items = Vec::new();
+                self.items(|scanner| scanner.value_at(depth + 1, budget).map(|item| items.push(item)))?;
+                Ok(Json::Array(items))
+            }
+            _ => match self.word()? {
+                "null" => Ok(Json::Null),
+                "true" => Ok(Json::Bool(true)),
+                "false" => Ok(Json::Bool(false)),
+                number => number.parse().map(Json::Number).map_err(|_| self.expected("a value")),
+            },
+        }
     }
 }
-
-impl<'de> Visitor<'de> for Reader<'_> {
-    type Value = Json<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Json<'de>, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_bool<E>(self, flag: bool) -> Result<Json<'de>, E> {
-        Ok(Json::Bool(flag))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Json<'de>, E> {
-        Ok(Json::Number(number.into()))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Json<'de>, E> {
-        Ok(Json::Number(number.into()))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Json<'de>, E> {
-        Ok(serde_json::Number::from_f64(number).map_or(Json::Null, Json::Number))
-    }
-
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Json<'de>, E> {
-        Ok(Json::String(Cow::Borrowed(text)))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Json<'de>, E> {
-        Ok(text.to_owned().into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Json<'de>, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = seq.next_element_seed(self.inside(self.place))? {
-            items.push(item);
-        }
-        Ok(Json::Array(items))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
-        // The root and `metadata` would each outgrow a Vec's first allocation.
-        let mut members = Vec::with_capacity(if self.place == Place::Elsewhere { 0 } else { 8 });
-        while let Some(Key(key)) = map.next_key()? {
-            let value = match (self.place, &*key) {
-                (Place::Root, "metadata") => map.next_value_seed(self.inside(Place::Metadata))?,
-                (Place::Metadata, "managedFields") => map.next_value_seed(self.inside(Place::ManagedFields))?,
-                (Place::ManagedFields, "fieldsV1") => map.next_value().map(|IgnoredAny| Json::Object(Vec::new()))?,
-                _ => map.next_value_seed(self.inside(Place::Elsewhere))?,
-            };
-            members.push((key, value));
-        }
-        Ok(Json::Object(members))
-    }
-}
-
-/// A bare `Cow` would always be copied.
-#[derive(serde::Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[cfg(test)]
 mod tests {
@@ -137,8 +94,8 @@ mod tests {
 
     #[test]
     fn only_managed_fields_are_passed_over() {
-        let text = r#"{"metadata":{"labels":{"fieldsV1":"kept"},"managedFields":[{"fieldsV1":{"f:a":{}}}]}}"#;
-        assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text.replace(r#""f:a":{}"#, ""));
+        let text = r#"{"metadata":{"labels":{"fieldsV1":"kept"},"managedFields":[{"fieldsV1":{"f:a\"}":{}}}]}}"#;
+        assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text.replace(r#""f:a\"}":{}"#, ""));
     }
 
     #[test]
@@ -146,5 +103,27 @@ mod tests {
         let error = |text: String| Json::parse(&text).unwrap_err().to_string();
         assert!(error("[".repeat(100) + &"]".repeat(100)).contains("more than 64 levels"));
         assert!(error(format!("[{}0]", "0,".repeat(MAX_VALUES))).contains("more than 200000 values"));
+    }
+
+    #[test]
+    fn it_reads_and_refuses_what_serde_json_does() {
+        let pieces: Vec<&str> = r#"" " " " \ \" \\ \/ \n \b \x \u0026 \ud83d\ude00 \ud83d \ude00 \u12 é 😀 abcdefg { } [ ] , : "k": 0 -1 01 1.5e3 1e999 +1 . true null nul"#
+            .split(' ')
+            .chain([" ", "\n", "\0"])
+            .collect();
+        let (mut rng, mut valid) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..100_000 {
+            let middle: String = (0..rng.usize(..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+            let (open, close) =
+                [("", ""), ("[", "]"), ("{\"k\":", "}"), ("\"", "\""), ("[\"", "\",\"padding\"]")][rng.usize(..5)];
+            let text = format!("{open}{middle}{close}");
+            let expected = serde_json::from_str::<serde_json::Value>(&text).ok();
+            assert_eq!(Json::parse(&text).ok().map(|json| json.to_value()), expected, "{text}");
+            let mut scanner = Scanner::new(&text);
+            let skipped = scanner.skip().and_then(|()| scanner.finish());
+            assert!(skipped.is_ok() || expected.is_none(), "{text}");
+            valid += usize::from(expected.is_some());
+        }
+        assert!(valid > 10_000);
     }
 }

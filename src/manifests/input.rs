@@ -5,10 +5,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::find::{Kind, Manifest, manifests};
 use super::report::Problem;
+use crate::yaml;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -28,20 +30,28 @@ impl Input {
     /// What cannot be read goes to `errors`, and stops nothing.
     pub fn read(paths: &[PathBuf], keep_other_kinds: bool) -> Input {
         let mut input = Input::default();
-        for source in paths.iter().flat_map(|path| files(path)).map(|path| load(&path?)) {
-            match source {
-                Ok(source) => input.add(Rc::new(source), keep_other_kinds),
+        let files: Vec<_> = paths.iter().flat_map(|path| files(path)).collect();
+        let read = files.into_par_iter().map(|path| {
+            let source = load(&path?)?;
+            let is_wanted = |found: &Result<Manifest, _>| {
+                keep_other_kinds || !matches!(found, Ok(Manifest { kind: Kind::Other, .. }))
+            };
+            let found: Vec<_> = manifests(&source.text).filter(is_wanted).collect();
+            Ok((source, found))
+        });
+        for file in read.collect::<Vec<_>>() {
+            match file {
+                Ok((source, found)) => input.add(Rc::new(source), found),
                 Err(problem) => input.errors.push(problem),
             }
         }
         input
     }
 
-    fn add(&mut self, source: Rc<Source>, keep_other_kinds: bool) {
+    fn add(&mut self, source: Rc<Source>, found: Vec<Result<Manifest, yaml::Error>>) {
         self.files += 1;
-        for manifest in manifests(&source.text) {
+        for manifest in found {
             match manifest {
-                Ok(manifest) if manifest.kind == Kind::Other && !keep_other_kinds => {}
                 Ok(manifest) => self.manifests.push((source.clone(), manifest)),
                 Err(error) => self.errors.push(Problem::in_file(&source.name, Some(error.position), error.message)),
             }

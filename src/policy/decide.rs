@@ -66,13 +66,14 @@ impl Policy {
             old.as_ref().map(|old| Update::between(self.context(subject, old, Some(old), facts), &cx))
         });
 
-        let mut decision = Decision::default();
+        let (mut decision, mut empty) = (Decision::default(), Report::default());
         let mut run =
             |id: &str, owned_id: &dyn Fn() -> Cow<'static, str>, group, check: &dyn Check, setting: &Setting| {
-                let mut report = report_of(check, &cx, Report::default());
-                if report.is_empty() {
+                check.check(&cx, &mut empty);
+                if empty.is_empty() {
                     return;
                 }
+                let mut report = std::mem::take(&mut empty);
                 match &*update {
                     Some(update) if update.is_unchanged => report.old = std::mem::take(&mut report.new),
                     Some(update) if !update.renews(id, group) => {

@@ -17,7 +17,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(2);
 /// How long a refused body may take to show its uid.
 const WAIT_FOR_START: Duration = Duration::from_millis(250);
-pub const START: usize = 512;
+const START: usize = 512;
 
 pub struct Bodies {
     max_size: usize,

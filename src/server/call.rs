@@ -11,19 +11,16 @@ use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
-use serde::de::IgnoredAny;
 use tokio::time::Instant;
 
-use super::body::{Refused, START};
+use super::body::Refused;
 use super::{App, AuditFailure};
-use crate::admission::{self, Envelope, Judged, Phase, Review, Verdict};
+use crate::admission::{self, Envelope, Judged, LARGE, Phase, Review, Verdict};
 use crate::audit::record;
 use crate::hosts::Conflict;
 use crate::metrics::Refusal;
 use crate::policy::Policy;
 
-/// From this size on, a body is judged off the threads that serve connections.
-const LARGE: usize = 64 * 1024;
 /// For all that a call asks of the API server.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -65,11 +62,8 @@ impl Call<'_> {
                 self.conclude(&review, verdict).await
             }
             Err(message) => {
-                // JSON that repeats a member is no review, but its uid may still be readable.
-                let is_json = self.compute(|| serde_json::from_slice::<IgnoredAny>(body).is_ok()).await;
-                let start = if is_json { body.iter().copied().take(START).collect() } else { Vec::new() };
                 let (reason, status) = (Refusal::Malformed, StatusCode::BAD_REQUEST);
-                self.refuse(Refused { reason, status, message, start }).await
+                self.refuse(Refused { reason, status, message, start: Vec::new() }).await
             }
         }
     }
@@ -102,6 +96,7 @@ impl Call<'_> {
         self.started + timeout.map_or(PATIENCE, |timeout| (timeout / 4 * 3).min(PATIENCE))
     }
 
+    /// A large body is worked on in turn, and off the threads that serve connections.
     async fn compute<T>(&self, work: impl FnOnce() -> T) -> T {
         if !self.is_large {
             return work();

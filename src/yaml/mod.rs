@@ -12,7 +12,12 @@ mod tree;
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 pub use document::Document;
+
+/// A text with fewer documents starts no threads.
+const BATCH: usize = 512;
 
 /// Both count from 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +64,22 @@ impl Error {
 /// Every document that is not empty. A broken one does not hide those before or after it.
 pub fn documents(text: &str) -> impl Iterator<Item = Result<Document, Error>> + '_ {
     let mut reserve = tree::ALIAS_RESERVE;
-    split::pieces(text).flat_map(move |piece| match piece {
-        Ok(piece) => tree::read(piece, &mut reserve),
-        Err(error) => vec![Err(error)],
+    let mut pieces = split::pieces(text);
+    let batches = std::iter::from_fn(move || {
+        Some(pieces.by_ref().take(BATCH).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
+    });
+    batches.flat_map(move |batch| {
+        // A document with no anchor draws nothing from the reserve, so it need not wait its turn.
+        let read_alone = |piece: &Result<split::Piece, Error>| {
+            piece.as_ref().ok().filter(|piece| !piece.text.contains('&')).map(|piece| tree::read(*piece, &mut 0))
+        };
+        let mut read: Vec<_> =
+            if batch.len() == BATCH { batch.par_iter().map(read_alone).collect() } else { Vec::new() };
+        read.resize_with(batch.len(), || None);
+        let in_order = batch.into_iter().zip(read).flat_map(|(piece, read)| match piece {
+            Ok(piece) => read.unwrap_or_else(|| tree::read(piece, &mut reserve)),
+            Err(error) => vec![Err(error)],
+        });
+        in_order.collect::<Vec<_>>()
     })
 }

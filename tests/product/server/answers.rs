@@ -17,10 +17,10 @@ fn a_body_with_no_readable_uid_gets_a_400_that_names_the_cause() {
         (b"", "EOF"),
         (b"kind: AdmissionReview", "not an AdmissionReview in JSON"),
         (b"\xff\xfe{}", "not UTF-8"),
-        (b"7", "expected an AdmissionReview object"),
+        (b"7", "expected an object"),
         (deep.as_bytes(), "not an AdmissionReview in JSON"),
         (b"{}", "has no request"),
-        (br#"{"request": "x"}"#, "an object as the request"),
+        (br#"{"request": "x"}"#, "no request object"),
         (br#"{"request": {}}"#, "request.uid"),
         (br#"{"request": {"uid": 7}}"#, "request.uid"),
         (br#"{"request": {"uid": ""}}"#, "request.uid"),
@@ -65,7 +65,7 @@ fn a_uid_alone_gets_a_verdict_but_not_from_a_body_that_is_not_json() {
 
     let whole = review.to_string();
     let twice = post(&whole.replace(r#""dryRun""#, r#""object""#));
-    assert_has(&Answer::to(&review, "/validate", &twice).message, "duplicate field `object`");
+    assert_has(&Answer::to(&review, "/validate", &twice).message, "request.object is not an object");
     for (body, cause) in [(&whole[..whole.len() - 40], "EOF"), (&whole.repeat(2), "trailing characters")] {
         let reply = post(body);
         assert_eq!(reply.code, 400);
