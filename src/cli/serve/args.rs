@@ -90,6 +90,9 @@ pub struct Args {
     /// Open connections on each listener
     #[arg(long, env = "INGRESS_GUARD_MAX_CONNECTIONS", value_name = "N", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = LIMITS)]
     pub max_connections: u32,
+    /// Threads that serve calls. One takes the least CPU, and serves more than an API server can send
+    #[arg(long, env = "INGRESS_GUARD_THREADS", value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..), help_heading = LIMITS)]
+    pub threads: u8,
 }
 
 const YEAR: u64 = 365 * 24 * 60 * 60;

@@ -31,8 +31,6 @@ use crate::{audit, manifests, text};
 
 pub use args::Args;
 
-/// One serves tens of thousands of calls a second. More only cost memory on a large node.
-const MOST_THREADS: usize = 4;
 const BACKLOG: u32 = 4096;
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -42,8 +40,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut files = getrlimit(Resource::Nofile);
     files.current = files.maximum;
     let _ = setrlimit(Resource::Nofile, files);
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(args.threads.into()).enable_all().build()?;
     let result = runtime.block_on(serve(args));
     runtime.shutdown_background();
     result.map(|()| ExitCode::SUCCESS)
