@@ -43,7 +43,10 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
 
 pub fn review(body: &[u8]) {
     Envelope::from_start(body);
-    if let Ok(text) = str::from_utf8(body) && !text.contains("ieldsV1") && !text.contains("$serde_json") {
+    if let Ok(text) = str::from_utf8(body)
+        && !text.contains("ieldsV1")
+        && !text.contains("$serde_json")
+    {
         let ours = Json::parse(text);
         if !ours.as_ref().is_err_and(json::Error::is_limit) {
             assert_eq!(ours.ok().map(|json| json.to_value()), serde_json::from_str(text).ok());
