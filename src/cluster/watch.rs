@@ -14,7 +14,8 @@ use tokio::time::{sleep, timeout};
 
 use crate::json::{Budget, Json, Scanner};
 
-const PAGE: u32 = 1000;
+/// The buffers for one page are most of what a list adds to peak memory.
+const PAGE: u32 = 500;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The server ends each watch after this, so one that has gone silent is noticed soon after.
 const WATCH_SECONDS: u32 = 60;
