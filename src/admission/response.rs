@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
 use super::{Review, Verdict};
-use crate::policy::{Finding, Mode};
+use crate::policy::{Finding, Mode, fair_share};
 use crate::text::{self, Plain};
 
 const FINDINGS_IN_MESSAGE: usize = 20;
@@ -92,10 +92,7 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
     let rules = rule_ids(denials.iter().copied()).len();
     let mut message =
         format!("Ingress {}/{} breaks {}:", Plain(review.namespace.text()), verdict.name, text::count(rules, "rule"));
-    // One rule's many findings must not crowd out another rule.
-    let each = if denials.len() <= FINDINGS_IN_MESSAGE { denials.len() } else { (FINDINGS_IN_MESSAGE / rules).max(1) };
-    let shown: Vec<_> =
-        denials.chunk_by(|a, b| a.rule == b.rule).flat_map(|findings| findings.iter().take(each)).collect();
+    let shown = fair_share(&denials, FINDINGS_IN_MESSAGE);
     for Finding { rule, field, message: text, help, .. } in &shown {
         let _ = write!(message, "\n- {field}: {text} [{rule}]\n  {help}");
     }

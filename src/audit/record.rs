@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::admission::{Phase, Review, Verdict};
 use crate::annotations;
 use crate::json::PatchOp;
-use crate::policy::{Finding, Policy};
+use crate::policy::{Finding, Policy, fair_share};
 use crate::text::Plain;
 
 /// Of findings, hosts, groups and patch operations, each.
@@ -70,7 +70,7 @@ impl Call<'_, '_> {
             "" => review.kind.get("version").text().into(),
             group => [group, review.kind.get("version").text()].join("/"),
         };
-        let findings = listed_findings(&decision.findings);
+        let findings = fair_share(&decision.findings, LISTED);
         let record = Record {
             time: self.time,
             phase: self.phase,
@@ -100,13 +100,6 @@ impl Call<'_, '_> {
         line.push(b'\n');
         line
     }
-}
-
-/// Every rule keeps its share, so that a summary by rule misses none.
-fn listed_findings(findings: &[Finding]) -> Vec<&Finding> {
-    let by_rule = || findings.chunk_by(|a, b| a.rule == b.rule);
-    let each = if findings.len() <= LISTED { LISTED } else { (LISTED / by_rule().count()).max(1) };
-    by_rule().flat_map(|findings| findings.iter().take(each)).collect()
 }
 
 /// The policy may default a snippet.

@@ -85,12 +85,6 @@ impl NamespaceLabels {
     }
 }
 
-fn store(namespaces: &mut Namespaces, object: &Json) {
-    let metadata = object.get("metadata");
-    let labels = metadata.get("labels").members().iter().map(|(key, value)| (key, value.text()));
-    namespaces.set(metadata.get("name").text(), labels);
-}
-
 impl Mirror for NamespaceLabels {
     const PATH: &str = "/api/v1/namespaces";
     const METADATA_ONLY: bool = true;
@@ -100,7 +94,7 @@ impl Mirror for NamespaceLabels {
     }
 
     fn listed(&mut self, object: &Json) {
-        store(&mut self.listing, object);
+        self.listing.store(object);
     }
 
     fn finish_list(&mut self, _: u64) {
@@ -111,7 +105,7 @@ impl Mirror for NamespaceLabels {
     fn changed(&mut self, change: Change, object: &Json, _: u64) {
         let namespaces = &mut self.state.facts.write().namespaces;
         match change {
-            Change::Stored => store(namespaces, object),
+            Change::Stored => namespaces.store(object),
             Change::Deleted => namespaces.remove(object.get("metadata").get("name").text()),
             Change::Bookmark => {}
         }

@@ -6,6 +6,8 @@ use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::json::Json;
+
 /// The API server sets it on every Namespace.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -16,6 +18,13 @@ impl Namespaces {
     pub fn set<K: AsRef<str>, V: AsRef<str>>(&mut self, name: &str, labels: impl IntoIterator<Item = (K, V)>) {
         let labels = labels.into_iter().map(|(key, value)| (key.as_ref().into(), value.as_ref().into()));
         self.0.insert(name.into(), labels.collect());
+    }
+
+    /// From a Namespace object.
+    pub fn store(&mut self, object: &Json) {
+        let metadata = object.get("metadata");
+        let labels = metadata.get("labels").members().iter().map(|(key, value)| (key, value.text()));
+        self.set(metadata.get("name").text(), labels);
     }
 
     pub fn remove(&mut self, name: &str) {

@@ -47,7 +47,7 @@ impl Stored {
                         message,
                     ));
                 }
-                Kind::Namespace => add_namespace(&mut stored.facts, &manifest.document.value),
+                Kind::Namespace => stored.facts.namespaces.store(&manifest.document.value),
                 Kind::Other => {}
             }
         }
@@ -73,7 +73,7 @@ impl Checker<'_> {
     pub fn run(&self, input: Input, mut existing: Input, mut emit: impl FnMut(&Json)) -> Report {
         let mut stored = Stored::new(&mut existing, self.namespace);
         for (_, manifest) in input.manifests.iter().filter(|(_, manifest)| manifest.kind == Kind::Namespace) {
-            add_namespace(&mut stored.facts, &manifest.document.value);
+            stored.facts.namespaces.store(&manifest.document.value);
         }
         let errors = existing.errors.into_iter().chain(input.errors).collect();
         let mut report = Report { errors, scope: count(input.files, "file"), ..Report::default() };
@@ -144,12 +144,6 @@ pub fn admit<'a>(policy: &Policy, subject: Subject<'a>, facts: &Facts, now: Time
         ..Verdict::new(subject.namespace, object.get("metadata").get("name").text(), decision)
     };
     (verdict, defaulted)
-}
-
-pub fn add_namespace(facts: &mut Facts, namespace: &Json) {
-    let metadata = namespace.get("metadata");
-    let labels = metadata.get("labels").members().iter().map(|(key, value)| (key, value.text()));
-    facts.namespaces.set(metadata.get("name").text(), labels);
 }
 
 /// No policy can admit such a manifest, since no API server would take it.

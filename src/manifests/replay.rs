@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::judge::{add_namespace, admit};
+use super::judge::admit;
 use super::listing::Listing;
 use super::report::{Problem, Report, Verdict};
 use crate::hosts::{Facts, Holder};
@@ -35,7 +35,7 @@ pub fn replay(policy: &Policy, listing: Listing, only: Option<&str>) -> Report {
     let mut facts = Facts::default();
     for namespace in listing.namespaces.iter().flatten() {
         match Json::parse(namespace.get()) {
-            Ok(object) => add_namespace(&mut facts, &object),
+            Ok(object) => facts.namespaces.store(&object),
             Err(error) => report.errors.push(Problem::new(format!("Namespace {}: {error}", metadata(namespace).name))),
         }
     }

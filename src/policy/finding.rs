@@ -1,6 +1,6 @@
 //! What a decision consists of.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -43,6 +43,13 @@ impl Finding {
             existing: false,
         }
     }
+}
+
+/// About `limit` of them. Every rule keeps its share, so that one rule's many findings crowd out no other rule.
+pub fn fair_share<F: Borrow<Finding>>(findings: &[F], limit: usize) -> Vec<&Finding> {
+    let by_rule = || findings.chunk_by(|a, b| a.borrow().rule == b.borrow().rule);
+    let each = if findings.len() <= limit { limit } else { (limit / by_rule().count()).max(1) };
+    by_rule().flat_map(|findings| findings.iter().take(each)).map(Borrow::borrow).collect()
 }
 
 #[derive(Default)]

@@ -31,7 +31,7 @@ use settings::{HouseRule, Layer, Settings};
 pub use crate::rules::{Mode, Origin};
 pub use decide::{LIMITS, MAX_PATHS};
 pub use file::schema as file_schema;
-pub use finding::{Decision, Finding, Ownership};
+pub use finding::{Decision, Finding, Ownership, fair_share};
 pub use load::PolicyError;
 pub use sources::Sources;
 

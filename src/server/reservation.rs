@@ -52,8 +52,8 @@ impl Call<'_> {
     fn request(&self, review: &Review, judged: &Judged) -> Option<(Request, Ownership)> {
         let decision = &judged.verdict.decision;
         let modes = decision.ownership.filter(|modes| decision.allowed() && strictest(*modes).1 != Mode::Ignore)?;
-        let id = || format!("{:016x}", fastrand::u64(..));
-        let entry = Entry::new(id(), &judged.uid, judged.base, &decision.holder, judged.old_holder.as_ref())?;
+        let id = format!("{:016x}", fastrand::u64(..));
+        let entry = Entry::new(id, &judged.uid, judged.base, &decision.holder, judged.old_holder.as_ref())?;
         let request = Request {
             entry: Arc::new(entry),
             new: decision.holder.clone(),
