@@ -5,4 +5,5 @@ mod check;
 #[cfg(feature = "shared-tests")]
 mod corpus;
 mod server;
+mod snapshots;
 mod support;
