@@ -3,18 +3,20 @@
 
 #[path = "../src/admission/mod.rs"]
 mod admission;
-#[path = "../src/annotations/mod.rs"]
-mod annotations;
+#[path = "../src/controllers/mod.rs"]
+mod controllers;
 #[path = "../src/manifests/find.rs"]
 mod find;
 #[path = "../src/glob.rs"]
 mod glob;
 #[path = "../src/hosts/mod.rs"]
 mod hosts;
-#[path = "../src/ingress/mod.rs"]
-mod ingress;
 #[path = "../src/json/mod.rs"]
 mod json;
+#[path = "../src/kinds/mod.rs"]
+mod kinds;
+#[path = "../src/model/mod.rs"]
+mod model;
 #[path = "../src/policy/mod.rs"]
 mod policy;
 #[path = "../src/rules/mod.rs"]
@@ -31,20 +33,21 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
-use admission::{Envelope, Phase, Review};
-use hosts::Facts;
-use ingress::Version;
+use admission::{Envelope, Judge, Phase, Review};
+use controllers::annotations;
 use json::Json;
+use kinds::Type;
 use policy::{Origin, Policy, Sources, Subject};
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
-    Policy::parse(include_str!("../examples/policies/multi-tenant.yaml"), Path::new(""), &Sources::default()).unwrap()
+    let text = concat!(include_str!("../examples/policies/multi-tenant.yaml"), "kinds: [ingress, gateway-api, traefik]");
+    Policy::parse(text, Path::new(""), &Sources::default()).unwrap()
 });
 
 pub fn review(body: &[u8]) {
     Envelope::from_start(body);
     if let Ok(text) = str::from_utf8(body)
-        && !text.contains("ieldsV1")
+        && !text.contains("managedFields")
         && !text.contains("$serde_json")
     {
         let ours = Json::parse(text);
@@ -54,7 +57,8 @@ pub fn review(body: &[u8]) {
     }
     let Ok(review) = Review::parse(body) else { return };
     for phase in [Phase::Mutate, Phase::Validate] {
-        let judged = admission::judge(&review, phase, &POLICY, &Facts::default(), Timestamp::UNIX_EPOCH, &[]);
+        let judge = Judge { phase, policy: &POLICY, facts: &Default::default(), now: Timestamp::UNIX_EPOCH, late: &[] };
+let judged = judge.judge(&review);
         let answer: serde_json::Value = serde_json::from_slice(&admission::respond(&review, &judged.verdict)).unwrap();
         assert_eq!(answer["response"]["uid"], *review.envelope.uid);
         answer["response"]["status"]["message"].as_str().unwrap_or_default().split('\n').for_each(assert_plain);
@@ -69,7 +73,7 @@ pub fn policy(text: &str) {
     match Policy::parse(text, Path::new("/nonexistent/policy.yaml"), &Sources::default()) {
         Ok(policy) => {
             let manifest = yaml::documents(include_str!("../examples/manifests/good.yaml")).next().unwrap();
-            admit(&policy, &manifest.ok().unwrap().value, Version::V1);
+            admit(&policy, &manifest.ok().unwrap().value, Type::listed(&kinds::ingress::INGRESS));
         }
         Err(error) => assert_plain(&error.message),
     }
@@ -77,8 +81,8 @@ pub fn policy(text: &str) {
 
 pub fn manifest(text: &str) {
     for manifest in find::manifests(text).flatten() {
-        if let find::Kind::Ingress(version) = manifest.kind {
-            for finding in admit(&POLICY, &manifest.document.value, version) {
+        if let Some(shape) = Type::written_in(&manifest.document.value) {
+            for finding in admit(&POLICY, &manifest.document.value, shape) {
                 assert!(manifest.document.position(&finding.field).line >= 1);
             }
         }
@@ -100,11 +104,19 @@ pub fn annotation(text: &str) {
     }
 }
 
-fn admit(policy: &Policy, object: &Json, version: Version) -> Vec<policy::Finding> {
-    let (facts, now) = (Facts::default(), Timestamp::UNIX_EPOCH);
+/// The input is the `match` of a route of Traefik's.
+pub fn traefik_match(text: &str) {
+    for kind in ["IngressRoute", "IngressRouteTCP"] {
+        let spec = serde_json::json!({"routes": [{"match": text}]});
+        let object = Json::from(&serde_json::json!({"apiVersion": "traefik.io/v1alpha1", "kind": kind, "spec": spec}));
+        admit(&POLICY, &object, Type::written_in(&object).unwrap());
+    }
+}
+
+fn admit(policy: &Policy, object: &Json, shape: Type) -> Vec<policy::Finding> {
+    let (facts, now) = (Default::default(), Timestamp::UNIX_EPOCH);
     let subject = Subject {
-        version,
-        sent_as: version,
+shape, sent_as: shape,
         object,
         old: None,
         namespace: "shop",

@@ -79,7 +79,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [networking.k8s.io]
-    resources: [ingresses]
+    resources: [ingresses, ingressclasses]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]

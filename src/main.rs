@@ -1,11 +1,12 @@
-//! ingress-guard: a Kubernetes admission webhook for Ingress objects.
+//! ingress-guard: a Kubernetes admission webhook that keeps each hostname with its namespace.
 
 // Pure: these decide, and import no adapter.
-mod annotations;
+mod controllers;
 mod glob;
 mod hosts;
-mod ingress;
 mod json;
+mod kinds;
+mod model;
 mod policy;
 mod rules;
 mod schema;

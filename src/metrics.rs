@@ -3,22 +3,21 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use prometheus_client::encoding::EncodeLabelSet;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-use crate::admission::{Operation, Phase, Verdict};
+use crate::admission::{Operation, Phase, Review, Verdict};
+use crate::hosts::Index;
+use crate::kinds::KINDS;
+use crate::kinds::ingress::INGRESS;
 use crate::tls::TlsMetrics;
 
-// Each list is in the order of its enum.
-const PHASES: [&str; 2] = ["mutate", "validate"];
-const OPERATIONS: [&str; 4] = ["CREATE", "UPDATE", "DELETE", "OTHER"];
-const VERDICTS: [&str; 2] = ["denied", "allowed"];
-const REFUSALS: [&str; 6] = ["malformed", "body_size", "in_flight", "body_timeout", "connections", "handshake"];
-const RESERVATIONS: [&str; 3] = ["granted", "conflict", "unavailable"];
 const BUCKETS: [f64; 13] = [0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0];
+const VERDICTS: [&str; 2] = ["denied", "allowed"];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
@@ -30,26 +29,95 @@ pub enum Refusal {
     Handshake,
 }
 
+impl Refusal {
+    const ALL: [Refusal; 6] =
+        [Self::Malformed, Self::BodySize, Self::InFlight, Self::BodyTimeout, Self::Connections, Self::Handshake];
+
+    fn label(self) -> Label {
+        let reason = match self {
+            Self::Malformed => "malformed",
+            Self::BodySize => "body_size",
+            Self::InFlight => "in_flight",
+            Self::BodyTimeout => "body_timeout",
+            Self::Connections => "connections",
+            Self::Handshake => "handshake",
+        };
+        [("reason", reason)]
+    }
+}
+
 #[derive(Clone, Copy)]
-pub enum Reservation {
+pub enum Reserved {
     Granted,
     Conflict,
     Unavailable,
 }
 
-type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
+impl Reserved {
+    const ALL: [Reserved; 3] = [Self::Granted, Self::Conflict, Self::Unavailable];
+
+    fn label(self) -> Label {
+        let outcome = match self {
+            Self::Granted => "granted",
+            Self::Conflict => "conflict",
+            Self::Unavailable => "unavailable",
+        };
+        [("outcome", outcome)]
+    }
+}
+
+type Label = [(&'static str, &'static str); 1];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct ByCall {
+    phase: &'static str,
+    operation: &'static str,
+    verdict: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct ByKind {
+    kind: &'static str,
+    verdict: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct ByRule {
+    rule: Cow<'static, str>,
+    mode: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct ByKindAndRule {
+    kind: &'static str,
+    rule: Cow<'static, str>,
+    mode: &'static str,
+}
+
+/// The series of one kind's watch.
+pub struct WatchMetrics {
+    pub up: Gauge,
+    pub forbidden: Gauge,
+    pub lists: Counter,
+}
 
 pub struct Metrics {
     registry: Registry,
-    reviews: [[[Counter; 2]; 4]; 2],
-    durations: [Histogram; 2],
-    findings: Family<Labels<2>, Counter>,
-    refusals: [Counter; 6],
-    reservations: [Counter; 3],
-    policy: Family<Labels<1>, Gauge>,
+    reviews: Family<ByCall, Counter>,
+    kind_reviews: Family<ByKind, Counter>,
+    durations: Family<Label, Histogram, fn() -> Histogram>,
+    findings: Family<ByRule, Counter>,
+    kind_findings: Family<ByKindAndRule, Counter>,
+    refusals: Family<Label, Counter>,
+    reservations: Family<Label, Counter>,
+    policy: Family<[(&'static str, String); 1], Gauge>,
+    index_objects: Family<Label, Gauge>,
+    watch_up: Family<Label, Gauge>,
+    watch_forbidden: Family<Label, Gauge>,
+    watch_lists: Family<Label, Counter>,
     pub panics: Counter,
-    pub index_ingresses: Gauge,
-    pub index_hosts: Gauge,
+    index_ingresses: Gauge,
+    index_hosts: Gauge,
     pub index_watch_up: Gauge,
     pub index_last_sync: Gauge,
     pub index_relists: Counter,
@@ -67,45 +135,41 @@ fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &
     metric
 }
 
-/// Every series exists from the start, so that `increase()` sees its first event.
-fn counters<const N: usize>(
-    registry: &mut Registry,
-    name: &str,
-    help: &str,
-    label: &'static str,
-    values: [&'static str; N],
-) -> [Counter; N] {
-    let family: Family<Labels<1>, Counter> = add(registry, name, help);
-    values.map(|value| family.get_or_create_owned(&[(label, value.into())]))
-}
-
 impl Metrics {
     pub fn new() -> Metrics {
+        let metrics = Metrics::registered();
+        // These series exist from the start, so that `increase()` sees their first event.
+        for phase in Phase::ALL.map(Phase::as_str) {
+            metrics.durations.get_or_create_owned(&[("phase", phase)]);
+            for operation in Operation::ALL.map(Operation::as_str) {
+                _ = VERDICTS.map(|verdict| metrics.reviews.get_or_create_owned(&ByCall { phase, operation, verdict }));
+            }
+        }
+        for kind in KINDS.iter().map(|kind| kind.name) {
+            _ = VERDICTS.map(|verdict| metrics.kind_reviews.get_or_create_owned(&ByKind { kind, verdict }));
+        }
+        _ = Refusal::ALL.map(|reason| metrics.refusals.get_or_create_owned(&reason.label()));
+        _ = Reserved::ALL.map(|outcome| metrics.reservations.get_or_create_owned(&outcome.label()));
+        metrics
+    }
+
+    fn registered() -> Metrics {
         let mut registry = Registry::with_prefix("ingress_guard");
         let r = &mut registry;
-        let reviews: Family<Labels<3>, Counter> = add(r, "reviews", "Admission calls answered with a verdict");
-        let review = |phase: &'static str, operation: &'static str, verdict: &'static str| {
-            reviews.get_or_create_owned(&[
-                ("phase", phase.into()),
-                ("operation", operation.into()),
-                ("verdict", verdict.into()),
-            ])
-        };
-        let durations = Family::<Labels<1>, Histogram>::new_with_constructor(|| Histogram::new(BUCKETS));
+        let durations = Family::new_with_constructor((|| Histogram::new(BUCKETS)) as fn() -> Histogram);
         r.register("review_duration_seconds", "Time from a call's headers to its verdict", durations.clone());
         Metrics {
-            reviews: PHASES
-                .map(|phase| OPERATIONS.map(|operation| VERDICTS.map(|verdict| review(phase, operation, verdict)))),
-            durations: PHASES.map(|phase| durations.get_or_create_owned(&[("phase", phase.into())])),
+            reviews: add(r, "reviews", "Admission calls answered with a verdict"),
+            kind_reviews: add(r, "kind_reviews", "Validating calls, by the object's kind"),
+            durations,
             findings: add(r, "findings", "Findings, by rule and the mode that they had"),
-            refusals: counters(r, "refused", "Calls and connections refused unread", "reason", REFUSALS),
-            reservations: counters(
-                r,
-                "reservations",
-                "Writes that asked the ledger for new hosts or routes",
-                "outcome",
-                RESERVATIONS,
-            ),
+            kind_findings: add(r, "kind_findings", "Findings, also by the object's kind"),
+            refusals: add(r, "refused", "Calls and connections refused unread"),
+            reservations: add(r, "reservations", "Writes that asked the ledger for new hosts or routes"),
+            index_objects: add(r, "index_objects", "Objects in the index, by kind"),
+            watch_up: add(r, "watch_up", "Whether the watch of a kind is open"),
+            watch_forbidden: add(r, "watch_forbidden", "Whether RBAC forbids listing a kind that is wanted"),
+            watch_lists: add(r, "watch_lists", "Complete lists of a kind, the first included"),
             policy: add(r, "policy_info", "The hash of the policy in force"),
             panics: add(r, "panics", "Calls denied because judging them panicked"),
             index_ingresses: add(r, "index_ingresses", "Ingresses in the index"),
@@ -130,29 +194,56 @@ impl Metrics {
         }
     }
 
-    pub fn reviewed(&self, phase: Phase, operation: Operation, verdict: &Verdict, duration: Duration) {
-        self.reviews[phase as usize][operation as usize][usize::from(verdict.allowed())].inc();
-        self.durations[phase as usize].observe(duration.as_secs_f64());
+    pub fn reviewed(&self, phase: Phase, review: &Review, verdict: &Verdict, duration: Duration) {
+        let (operation, outcome) = (review.operation().as_str(), if verdict.allowed() { "allowed" } else { "denied" });
+        self.reviews.get_or_create(&ByCall { phase: phase.as_str(), operation, verdict: outcome }).inc();
+        self.durations.get_or_create(&[("phase", phase.as_str())]).observe(duration.as_secs_f64());
+        let kind = review.known_kind().map_or("other", |kind| kind.name);
+        if phase == Phase::Validate {
+            self.kind_reviews.get_or_create(&ByKind { kind, verdict: outcome }).inc();
+        }
         for finding in &verdict.decision.findings {
-            self.findings
-                .get_or_create(&[("rule", finding.rule.clone()), ("mode", finding.mode.as_str().into())])
-                .inc();
+            let (rule, mode) = (&finding.rule, finding.mode.as_str());
+            self.findings.get_or_create(&ByRule { rule: rule.clone(), mode }).inc();
+            self.kind_findings.get_or_create(&ByKindAndRule { kind, rule: rule.clone(), mode }).inc();
         }
     }
 
     /// Returns how many had been refused for this reason before.
     pub fn refused(&self, reason: Refusal) -> u64 {
-        self.refusals[reason as usize].inc()
+        self.refusals.get_or_create(&reason.label()).inc()
     }
 
-    pub fn reserved(&self, outcome: Reservation) {
-        self.reservations[outcome as usize].inc();
+    pub fn reserved(&self, outcome: Reserved) {
+        self.reservations.get_or_create(&outcome.label()).inc();
     }
 
     pub fn policy_loaded(&self, hash: &str) {
         self.policy.clear();
-        self.policy.get_or_create(&[("hash", hash.to_owned().into())]).set(1);
+        self.policy.get_or_create(&[("hash", hash.to_owned())]).set(1);
         self.policy_last_reload_successful.set(1);
+    }
+
+    pub fn indexed(&self, index: &Index) {
+        self.index_ingresses.set(index.count_of(INGRESS.name) as i64);
+        self.index_hosts.set(index.host_count() as i64);
+        for kind in KINDS {
+            self.index_objects.get_or_create(&[("kind", kind.name)]).set(index.count_of(kind.name) as i64);
+        }
+    }
+
+    pub fn of_watch(&self, kind: &'static str) -> WatchMetrics {
+        let label = [("kind", kind)];
+        WatchMetrics {
+            up: self.watch_up.get_or_create_owned(&label),
+            forbidden: self.watch_forbidden.get_or_create_owned(&label),
+            lists: self.watch_lists.get_or_create_owned(&label),
+        }
+    }
+
+    pub fn forget_watch(&self, kind: &'static str) {
+        self.watch_up.remove(&[("kind", kind)]);
+        self.watch_forbidden.remove(&[("kind", kind)]);
     }
 
     pub fn encode(&self) -> String {

@@ -55,8 +55,12 @@ pub fn digest(value: impl Hash) -> u64 {
 
 /// Sixteen hex digits that stand for `bytes` in every process.
 pub fn sha256_prefix(bytes: &[u8]) -> String {
+    format!("{:016x}", sha256_number(bytes))
+}
+
+pub fn sha256_number(bytes: &[u8]) -> u64 {
     let hash = ring::digest::digest(&ring::digest::SHA256, bytes);
-    hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    u64::from_be_bytes(*hash.as_ref().first_chunk().expect("32 bytes"))
 }
 
 /// At most `limit` bytes of `text`, cut between characters.
@@ -82,12 +86,11 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -
 
 /// `1 rule`, `2 rules`, `2 Ingresses`.
 pub fn count(number: usize, noun: &str) -> String {
-    let ending = match (number, noun.ends_with('s')) {
-        (1, _) => "",
-        (_, true) => "es",
-        (_, false) => "s",
-    };
-    format!("{number} {noun}{ending}")
+    if number == 1 { format!("1 {noun}") } else { format!("{number} {}", plural(noun)) }
+}
+
+pub fn plural(noun: &str) -> String {
+    format!("{noun}{}", if noun.ends_with('s') { "es" } else { "s" })
 }
 
 #[cfg(test)]

@@ -1,13 +1,15 @@
 //! Turns a review into a subject, and asks the policy.
 
 use jiff::Timestamp;
+use parking_lot::RwLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Operation, Phase, Review, Verdict};
-use crate::hosts::{Conflict, Facts, Holder};
-use crate::ingress::{Ingress, Version};
+use crate::hosts::{Conflict, Facts};
 use crate::json::{self, Field, Json};
+use crate::kinds::{Families, Kind, Object, Type};
+use crate::model::Metadata;
 use crate::policy::{Caller, Origin, Policy, Subject};
 use crate::text::{Plain, Quoted};
 
@@ -19,7 +21,6 @@ pub struct Judged {
     pub uid: String,
     /// The stored object's resourceVersion; 0 on create.
     pub base: u64,
-    pub old_holder: Option<Holder>,
     /// The policy reads labels of a namespace that is not known.
     pub lacks_namespace: bool,
 }
@@ -59,121 +60,149 @@ impl<'a> Outline<'a> {
     }
 }
 
-pub fn judge(
-    review: &Review,
-    phase: Phase,
-    policy: &Policy,
-    facts: &Facts,
-    now: Timestamp,
-    late: &[Conflict],
-) -> Judged {
-    let mut judged = judge_write(review, phase, policy, facts, now, late).unwrap_or_else(Judged::from);
-    if judged.verdict.name.is_empty() {
-        // Deleting a collection names no object in the request.
-        let stored = || Outline::of(review.old_object).map(|old| old.metadata.name);
-        judged.verdict.name = Plain(review.name.as_str().or_else(stored).unwrap_or_default()).to_string();
-    }
-    judged
+pub struct Judge<'a> {
+    pub phase: Phase,
+    pub policy: &'a Policy,
+    pub facts: &'a RwLock<Facts>,
+    pub now: Timestamp,
+    /// Conflicts that the ledger found.
+    pub late: &'a [Conflict],
 }
 
-/// `Err` is a verdict reached without the policy's rules.
-#[expect(clippy::result_large_err, reason = "both sides hold a verdict")]
-fn judge_write(
-    review: &Review,
-    phase: Phase,
-    policy: &Policy,
-    facts: &Facts,
-    now: Timestamp,
-    late: &[Conflict],
-) -> Result<Judged, Verdict> {
-    let (version, text) = written_ingress(review)?;
-    let old_text = review.old_object.filter(|_| review.operation() == Operation::Update);
-    let is_left_alone = || {
-        let configuration = |text| Outline::of(text).map(|outline| outline.configuration());
-        configuration(old_text).is_some_and(|old| configuration(Some(text)) == Some(old))
-    };
-    if review.sub_resource.text() == "status" && (phase == Phase::Mutate || is_left_alone()) {
-        return Err(Verdict::default());
+/// What a review turns out to be.
+enum Call<'a> {
+    /// It creates or updates an object that is judged. With the object's text.
+    Write(Type, &'a str),
+    /// It leaves nothing new to judge, as a delete does.
+    Harmless,
+    /// With the warning that says so.
+    OfAnotherKind(String),
+    Malformed(String),
+}
+
+impl Judge<'_> {
+    pub fn judge(&self, review: &Review) -> Judged {
+        let mut judged = match self.classify(review) {
+            Call::Write(shape, text) => self.judge_write(review, shape, text),
+            Call::Harmless => Verdict::allow().into(),
+            Call::OfAnotherKind(notice) => Verdict { notice: Some(notice), ..Verdict::allow() }.into(),
+            Call::Malformed(reason) => Verdict::error(reason).into(),
+        };
+        if judged.verdict.name.is_empty() {
+            // Deleting a collection names no object in the request.
+            let stored = || Outline::of(review.old_object).map(|old| old.metadata.name);
+            judged.verdict.name = Plain(review.name.as_str().or_else(stored).unwrap_or_default()).to_string();
+        }
+        judged
     }
-    let object = review.take_tree().map_err(|error| match phase {
-        _ if !error.is_limit() => Verdict::error(format!("request.object cannot be read: {error}")),
-        Phase::Validate if !is_left_alone() => {
-            let refusal = policy.refusal(Field::default(), format!("the object is past a limit: {error}"));
-            Verdict { decision: refusal.into(), ..Verdict::default() }
+
+    fn classify<'r>(&self, review: &Review<'r>) -> Call<'r> {
+        if let Some(fault) = &review.fault {
+            return Call::Malformed(fault.clone());
         }
-        _ => Verdict::default(),
-    })?;
-    // A stored object past the limits excuses nothing, but can be replaced by one within them.
-    let old = old_text.and_then(|text| Json::parse(text).ok());
-    let groups: Vec<&str> = review.groups().collect();
-    let metadata = object.get("metadata");
-    let subject = Subject {
-        version,
-        sent_as: version_of(&review.request_kind).unwrap_or(version),
-        object: &object,
-        old: old.as_ref(),
-        namespace: review.namespace.as_str().unwrap_or(metadata.get("namespace").text()),
-        caller: Some(Caller { user: review.user(), groups: &groups }),
-        origin: Origin::ApiServer,
-    };
-    let name = metadata.get("name").as_str().unwrap_or(metadata.get("generateName").text());
-    let mut judged = Judged::from(Verdict { name: Plain(name).to_string(), ..Verdict::default() });
-    judged.lacks_namespace = policy.reads_namespace_labels() && !facts.namespaces.contains(subject.namespace);
-    match phase {
-        Phase::Mutate => {
-            judged.verdict.patch =
-                policy.with_defaults(&subject, facts, now).map_or(Vec::new(), |after| json::diff(&object, &after));
-            judged.verdict.decision.holder = Holder::of(&Ingress::read(&object, version), subject.namespace, 0);
-        }
-        Phase::Validate => {
-            judged.verdict.decision = policy.decide_with(&subject, facts, now, late);
-            judged.uid = metadata.get("uid").text().into();
-            if let Some(old) = old.as_ref().map(|old| Ingress::read(old, version)) {
-                judged.base = old.resource_version();
-                judged.old_holder = Some(Holder::of(&old, subject.namespace, 0));
-            } else if let Some(old) = Outline::of(old_text) {
-                judged.base = old.metadata.resource_version.parse().unwrap_or(0);
+        match review.operation.text() {
+            "CREATE" | "UPDATE" => {}
+            "DELETE" | "CONNECT" => return Call::Harmless,
+            other => {
+                let operation = Quoted(other);
+                return Call::Malformed(format!(
+                    "request.operation is {operation}, not CREATE, UPDATE, DELETE or CONNECT"
+                ));
             }
         }
+        let Some(shape) = type_of(&review.kind).filter(|shape| self.is_judged(shape.kind)) else {
+            return self.unjudged(&review.kind);
+        };
+        match review.object.filter(|text| text.starts_with('{')) {
+            Some(text) => Call::Write(shape, text),
+            None => Call::Malformed("request.object is not an object".into()),
+        }
     }
-    Ok(judged)
+
+    /// A replica also follows a kind that others judge, while the policy that lists it is on its way.
+    fn is_judged(&self, kind: &Kind) -> bool {
+        self.policy.families().include(kind) || self.facts.read().index.follows(kind.name)
+    }
+
+    fn unjudged(&self, written: &Json) -> Call<'static> {
+        let [group, version, kind] = ["group", "version", "kind"].map(|part| written.get(part).text());
+        let sent = format!("{} of group {}", Quoted(kind), Quoted(group));
+        match (kind, group) {
+            ("", _) => Call::Malformed("request.kind names no kind".into()),
+            ("Ingress", "extensions" | "networking.k8s.io") if type_of(written).is_none() => {
+                Call::Malformed(format!("version {} of Ingress is unknown", Quoted(version)))
+            }
+            _ if *self.policy.families() == Families::default() => {
+                Call::OfAnotherKind(format!("ingress-guard judges only Ingresses, but was sent {sent}"))
+            }
+            _ => Call::OfAnotherKind(format!("ingress-guard was sent {sent}, which is not among the policy's kinds")),
+        }
+    }
+
+    fn judge_write(&self, review: &Review, shape: Type, text: &str) -> Judged {
+        let old_text = review.old_object.filter(|_| review.operation() == Operation::Update);
+        let is_left_alone = || {
+            let configuration = |text| Outline::of(text).map(|outline| outline.configuration());
+            configuration(old_text).is_some_and(|old| configuration(Some(text)) == Some(old))
+        };
+        if review.sub_resource.text() == "status" && (self.phase == Phase::Mutate || is_left_alone()) {
+            return Verdict::allow().into();
+        }
+        let object = match review.take_tree() {
+            Ok(object) => object,
+            Err(error) if !error.is_limit() => {
+                return Verdict::error(format!("request.object cannot be read: {error}")).into();
+            }
+            Err(_) if self.phase == Phase::Mutate || is_left_alone() => return Verdict::allow().into(),
+            Err(error) => {
+                let refusal =
+                    self.policy.refusal(shape.kind, Field::default(), format!("the object is past a limit: {error}"));
+                return Verdict { decision: refusal.into(), ..Verdict::allow() }.into();
+            }
+        };
+        // A stored object past the limits excuses nothing, but can be replaced by one within them.
+        let old = old_text.and_then(|text| Json::parse(text).ok());
+        let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
+        let subject = Subject {
+            shape,
+            sent_as: type_of(&review.request_kind).unwrap_or(shape),
+            object: &object,
+            old: old.as_ref(),
+            namespace: review.namespace.as_str().unwrap_or(metadata.namespace()),
+            caller: Some(Caller { user: review.user(), groups: &groups }),
+            origin: Origin::ApiServer,
+        };
+        let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
+        Judged {
+            lacks_namespace: self.policy.reads_namespace_labels()
+                && !self.facts.read().namespaces.contains(subject.namespace),
+            verdict: Verdict { name, ..self.verdict(&subject) },
+            uid: metadata.uid().into(),
+            base: match &old {
+                Some(old) => Metadata::of(old).resource_version(),
+                None => Outline::of(old_text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
+            },
+        }
+    }
+
+    fn verdict(&self, subject: &Subject) -> Verdict {
+        let mut verdict = Verdict::allow();
+        match self.phase {
+            Phase::Validate => verdict.decision = self.policy.decide_with(subject, self.facts, self.now, self.late),
+            Phase::Mutate => {
+                if let Some(defaulted) = self.policy.with_defaults(subject, self.facts, self.now) {
+                    verdict.patch = json::diff(subject.object, &defaulted);
+                }
+                // For the hosts in the audit record.
+                let (object, classes) =
+                    (Object::read(subject.shape, subject.object, subject.namespace), self.facts.read().classes.clone());
+                verdict.decision.holder = self.policy.holder(&object, &classes, 0);
+            }
+        }
+        verdict
+    }
 }
 
-/// The version and text of the Ingress that the review creates or updates.
-#[expect(clippy::result_large_err, reason = "the caller returns it as it is")]
-fn written_ingress<'a>(review: &Review<'a>) -> Result<(Version, &'a str), Verdict> {
-    if let Some(fault) = &review.fault {
-        return Err(Verdict::error(fault));
-    }
-    match review.operation.text() {
-        "CREATE" | "UPDATE" => {}
-        "DELETE" | "CONNECT" => return Err(Verdict::default()),
-        other => {
-            return Err(Verdict::error(format!(
-                "request.operation is {}, not CREATE, UPDATE, DELETE or CONNECT",
-                Quoted(other)
-            )));
-        }
-    }
-    let part = |name| review.kind.get(name).text();
-    let version = version_of(&review.kind).ok_or_else(|| match (part("kind"), part("group")) {
-        ("", _) => Verdict::error("request.kind names no kind"),
-        ("Ingress", "extensions" | "networking.k8s.io") => {
-            Verdict::error(format!("version {} of Ingress is unknown", Quoted(part("version"))))
-        }
-        (kind, group) => {
-            let notice = format!(
-                "ingress-guard judges only Ingresses, but was sent {} of group {}",
-                Quoted(kind),
-                Quoted(group)
-            );
-            Verdict { notice: Some(notice), ..Verdict::default() }
-        }
-    })?;
-    let text = review.object.filter(|text| text.starts_with('{'));
-    Ok((version, text.ok_or_else(|| Verdict::error("request.object is not an object"))?))
-}
-
-fn version_of(kind: &Json) -> Option<Version> {
-    Version::of(kind.get("group").text(), kind.get("version").text()).filter(|_| kind.get("kind").text() == "Ingress")
+fn type_of(written: &Json) -> Option<Type> {
+    Type::of(written.get("group").text(), written.get("version").text(), written.get("kind").text())
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::json::PatchOp;
 use crate::policy::Decision;
 
-pub use judge::{Judged, judge};
+pub use judge::{Judge, Judged};
 pub use request::{Envelope, LARGE, Operation, Review};
 pub use response::respond;
 
@@ -22,10 +22,21 @@ pub enum Phase {
     Validate,
 }
 
+impl Phase {
+    pub const ALL: [Phase; 2] = [Phase::Mutate, Phase::Validate];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Phase::Mutate => "mutate",
+            Phase::Validate => "validate",
+        }
+    }
+}
+
 /// All that is answered to a call and recorded of it.
 #[derive(Default)]
 pub struct Verdict {
-    /// The Ingress's, which the request itself may lack.
+    /// The object's, which the request itself may lack.
     pub name: String,
     pub decision: Decision,
     pub patch: Vec<PatchOp>,
@@ -36,6 +47,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn allow() -> Verdict {
+        Verdict::default()
+    }
+
     pub fn error(message: impl Into<String>) -> Verdict {
         Verdict { error: Some(message.into()), ..Verdict::default() }
     }

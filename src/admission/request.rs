@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use crate::json::{self, Budget, Json, Scanner};
+use crate::kinds::Kind;
 
 const V1: &str = "admission.k8s.io/v1";
 const V1BETA1: &str = "admission.k8s.io/v1beta1";
@@ -29,6 +30,19 @@ pub enum Operation {
     Update,
     Delete,
     Other,
+}
+
+impl Operation {
+    pub const ALL: [Operation; 4] = [Operation::Create, Operation::Update, Operation::Delete, Operation::Other];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Operation::Create => "CREATE",
+            Operation::Update => "UPDATE",
+            Operation::Delete => "DELETE",
+            Operation::Other => "OTHER",
+        }
+    }
 }
 
 pub struct Review<'a> {
@@ -164,6 +178,11 @@ impl<'a> Review<'a> {
             "DELETE" => Operation::Delete,
             _ => Operation::Other,
         }
+    }
+
+    /// By its name alone.
+    pub fn known_kind(&self) -> Option<&'static Kind> {
+        Kind::named(self.kind.get("kind").text())
     }
 
     pub fn user(&self) -> &str {

@@ -90,8 +90,8 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
     let denials: Vec<&Finding> =
         verdict.decision.findings.iter().filter(|finding| finding.mode == Mode::Deny).collect();
     let rules = rule_ids(denials.iter().copied()).len();
-    let mut message =
-        format!("Ingress {}/{} breaks {}:", Plain(review.namespace.text()), verdict.name, text::count(rules, "rule"));
+    let (kind, namespace) = (Plain(review.kind.get("kind").text()), Plain(review.namespace.text()));
+    let mut message = format!("{kind} {namespace}/{} breaks {}:", verdict.name, text::count(rules, "rule"));
     let shown = fair_share(&denials, FINDINGS_IN_MESSAGE);
     for Finding { rule, field, message: text, help, .. } in &shown {
         let _ = write!(message, "\n- {field}: {text} [{rule}]\n  {help}");

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Envelope, Phase, Review, judge, respond};
-use crate::hosts::Facts;
+use super::{Envelope, Judge, Phase, Review, respond};
 use crate::policy::testing::policy;
 
 fn pointers(value: &Value, here: &str, all: &mut Vec<String>) {
@@ -52,7 +51,8 @@ fn any_review_with_a_uid_gets_a_verdict_in_plain_text() {
             continue;
         };
         for phase in [Phase::Mutate, Phase::Validate] {
-            let verdict = judge(&parsed, phase, &policy, &Facts::default(), jiff::Timestamp::UNIX_EPOCH, &[]).verdict;
+            let (facts, now) = (&Default::default(), jiff::Timestamp::UNIX_EPOCH);
+            let verdict = Judge { phase, policy: &policy, facts, now, late: &[] }.judge(&parsed).verdict;
             let answer: Value = serde_json::from_slice(&respond(&parsed, &verdict)).unwrap();
             let response = &answer["response"];
             assert_eq!(response["uid"].as_str(), uid, "seed {seed}");

@@ -12,13 +12,16 @@ const LONGEST_LINE: u64 = 32 << 20;
 /// What reports need of a record. Other keys, and other releases' values, are tolerated.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct Record {
     pub time: Timestamp,
     pub phase: String,
     pub allowed: bool,
     pub operation: Option<String>,
     pub dry_run: Option<bool>,
     pub user: Option<String>,
+    /// The first release wrote none, and judged only Ingresses.
+    #[serde(default = "ingress")]
+    pub kind: String,
     pub namespace: Option<String>,
     pub name: Option<String>,
     #[serde(default)]
@@ -27,6 +30,10 @@ pub struct Entry {
     pub omitted_findings: usize,
     pub patch: Option<Vec<IgnoredAny>>,
     pub error: Option<String>,
+}
+
+fn ingress() -> String {
+    crate::kinds::ingress::INGRESS.name.into()
 }
 
 #[derive(Deserialize)]
@@ -41,7 +48,7 @@ pub struct Finding {
 
 pub enum Line<'a> {
     /// With its JSON text.
-    Record(Box<Entry>, &'a str),
+    Record(Box<Record>, &'a str),
     /// The start of a JSON object, cut short or damaged.
     Torn,
     Other,
@@ -65,7 +72,7 @@ fn classify(line: &[u8]) -> Line<'_> {
     }
     let Ok(json) = str::from_utf8(json) else { return Line::Torn };
     match serde_json::from_str(json) {
-        Ok(entry) => Line::Record(entry, json),
+        Ok(record) => Line::Record(record, json),
         Err(_) if serde_json::from_str::<IgnoredAny>(json).is_ok() => Line::Other,
         Err(_) => Line::Torn,
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::admission::{Phase, Review, Verdict};
-use crate::annotations;
+use crate::controllers::annotations;
 use crate::json::PatchOp;
 use crate::policy::{Finding, Policy, fair_share};
 use crate::text::Plain;
@@ -40,6 +40,7 @@ struct Record<'a> {
     groups: Vec<Plain<'a>>,
     peer: &'a SocketAddr,
     api_version: Plain<'a>,
+    kind: Plain<'a>,
     namespace: Plain<'a>,
     name: &'a str,
     hosts: Vec<Plain<'a>>,
@@ -82,6 +83,7 @@ impl Call<'_, '_> {
             groups: review.groups().take(LISTED).map(Plain).collect(),
             peer: self.peer,
             api_version: Plain(&api_version),
+            kind: Plain(review.kind.get("kind").text()),
             namespace: Plain(review.namespace.text()),
             name: &verdict.name,
             hosts: decision.holder.hosts().take(LISTED).map(|claim| Plain(&claim.host)).collect(),

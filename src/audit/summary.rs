@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use super::read::{Entry, Finding};
+use super::read::{Finding, Record};
 use super::table::{Columns, cell};
 use crate::text::{Plain, count};
 
@@ -33,6 +33,7 @@ impl Outcome {
 struct Writer {
     namespace: String,
     name: String,
+    kind: String,
     user: String,
 }
 
@@ -49,24 +50,25 @@ pub struct Summary {
 
 impl Summary {
     /// Counts a call, and its findings of the rules that are `wanted`.
-    pub fn add(&mut self, entry: &Entry, wanted: impl Fn(&str) -> bool) {
+    pub fn add(&mut self, record: &Record, wanted: impl Fn(&str) -> bool) {
         // The same write comes again to be validated.
-        if entry.phase == "mutate" && entry.allowed {
+        if record.phase == "mutate" && record.allowed {
             return;
         }
         self.calls += 1;
-        self.denied += usize::from(!entry.allowed);
-        self.capped += usize::from(entry.omitted_findings > 0);
+        self.denied += usize::from(!record.allowed);
+        self.capped += usize::from(record.omitted_findings > 0);
         let mut outcomes = BTreeMap::new();
-        for finding in entry.findings.iter().filter(|finding| wanted(&finding.rule)) {
+        for finding in record.findings.iter().filter(|finding| wanted(&finding.rule)) {
             let gravest = outcomes.entry(&finding.rule).or_insert(Outcome::Existing);
             *gravest = Outcome::of(finding).max(*gravest);
         }
         for (rule, outcome) in outcomes {
             let [namespace, name, user] =
-                [&entry.namespace, &entry.name, &entry.user].map(|text| text.clone().unwrap_or_default());
+                [&record.namespace, &record.name, &record.user].map(|text| text.clone().unwrap_or_default());
             let writers = self.rules.entry(rule.clone()).or_default();
-            writers.entry(Writer { namespace, name, user }).or_default()[outcome as usize] += 1;
+            writers.entry(Writer { namespace, name, kind: record.kind.clone(), user }).or_default()
+                [outcome as usize] += 1;
         }
     }
 
@@ -82,10 +84,10 @@ impl Summary {
         }
         for (rule, writers) in &self.rules {
             writeln!(out, "\n{}: {}", Plain(rule), headline(writers))?;
-            let header = ["NAMESPACE", "INGRESS", "USER", "WOULD-DENY", "DENIED", "OVERRIDDEN", "EXISTING"];
+            let header = ["NAMESPACE", "INGRESS", "USER", "WOULD-DENY", "DENIED", "OVERRIDDEN", "EXISTING", "KIND"];
             let rows = writers.iter().map(|(writer, tally)| row(writer, tally));
             let rows: Vec<_> = std::iter::once(header.map(String::from)).chain(rows).collect();
-            let mut columns = Columns([0; 7]);
+            let mut columns = Columns([0; 8]);
             rows.iter().for_each(|row| columns.widen(row));
             rows.iter().try_for_each(|row| columns.print(out, row))?;
         }
@@ -93,18 +95,18 @@ impl Summary {
     }
 }
 
-fn row(writer: &Writer, tally: &Tally) -> [String; 7] {
+fn row(writer: &Writer, tally: &Tally) -> [String; 8] {
     let [namespace, name, user] = [&writer.namespace, &writer.name, &writer.user].map(|text| cell(Some(text)));
     let [existing, overridden, would_deny, denied] = tally.map(|calls| calls.to_string());
-    [namespace, name, user, would_deny, denied, overridden, existing]
+    [namespace, name, user, would_deny, denied, overridden, existing, cell(Some(&writer.kind))]
 }
 
 fn headline(writers: &BTreeMap<Writer, Tally>) -> String {
-    let (mut calls, mut users, mut ingresses, mut namespaces) = (0, BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut calls, mut users, mut objects, mut namespaces) = (0, BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for (writer, tally) in writers.iter().filter(|(_, tally)| tally[Outcome::WouldDeny as usize] > 0) {
         calls += tally[Outcome::WouldDeny as usize];
         users.insert(&writer.user);
-        ingresses.insert((&writer.namespace, &writer.name));
+        objects.insert((&writer.kind, &writer.namespace, &writer.name));
         namespaces.insert(&writer.namespace);
     }
     if calls == 0 {
@@ -114,7 +116,7 @@ fn headline(writers: &BTreeMap<Writer, Tally>) -> String {
         "deny mode would refuse {} by {}, to {} in {}.",
         count(calls, "further call"),
         count(users.len(), "user"),
-        count(ingresses.len(), "Ingress"),
+        count(objects.len(), if objects.iter().all(|(kind, ..)| *kind == "Ingress") { "Ingress" } else { "object" }),
         count(namespaces.len(), "namespace")
     )
 }

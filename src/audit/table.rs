@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::read::Entry;
+use super::read::Record;
 use crate::text::Plain;
 
 /// Columns widen as rows arrive, so that a followed log can be printed as it comes.
@@ -27,47 +27,48 @@ pub fn cell(text: Option<&str>) -> String {
 }
 
 #[derive(Default)]
-pub struct Calls(Option<Columns<8>>);
+pub struct Calls(Option<Columns<9>>);
 
 impl Calls {
-    pub fn print(&mut self, out: &mut impl Write, entry: &Entry) -> io::Result<()> {
-        let dry_run = if entry.dry_run == Some(true) { " (dry)" } else { "" };
+    pub fn print(&mut self, out: &mut impl Write, record: &Record) -> io::Result<()> {
+        let dry_run = if record.dry_run == Some(true) { " (dry)" } else { "" };
         let row = [
-            format!("{:.0}", entry.time),
-            cell(Some(&entry.phase)),
-            cell(entry.operation.as_deref()) + dry_run,
-            cell(entry.namespace.as_deref()),
-            cell(entry.name.as_deref()),
-            cell(entry.user.as_deref()),
-            if entry.allowed { "allowed" } else { "denied" }.to_owned(),
-            details(entry),
+            format!("{:.0}", record.time),
+            cell(Some(&record.phase)),
+            cell(record.operation.as_deref()) + dry_run,
+            cell(record.namespace.as_deref()),
+            cell(record.name.as_deref()),
+            cell(record.user.as_deref()),
+            if record.allowed { "allowed" } else { "denied" }.to_owned(),
+            cell(Some(&record.kind)),
+            details(record),
         ];
         let is_first = self.0.is_none();
-        let columns = self.0.get_or_insert(Columns([20, 8, 12, 12, 16, 16, 7, 0]));
+        let columns = self.0.get_or_insert(Columns([20, 8, 12, 12, 16, 16, 7, 9, 0]));
         if is_first {
             columns.widen(&row);
-            let header = ["TIME", "PHASE", "OPERATION", "NAMESPACE", "INGRESS", "USER", "VERDICT", "DETAILS"];
+            let header = ["TIME", "PHASE", "OPERATION", "NAMESPACE", "INGRESS", "USER", "VERDICT", "KIND", "DETAILS"];
             columns.print(out, &header.map(String::from))?;
         }
         columns.print(out, &row)
     }
 }
 
-fn details(entry: &Entry) -> String {
+fn details(record: &Record) -> String {
     let mut parts = Vec::new();
-    for finding in &entry.findings {
+    for finding in &record.findings {
         let existing = if finding.existing { ", existing" } else { "" };
         let part = format!("{} ({}{existing})", Plain(&finding.rule), Plain(&finding.mode));
         if !parts.contains(&part) {
             parts.push(part);
         }
     }
-    if entry.omitted_findings > 0 {
-        parts.push(format!("{} more", entry.omitted_findings));
+    if record.omitted_findings > 0 {
+        parts.push(format!("{} more", record.omitted_findings));
     }
-    if entry.patch.as_ref().is_some_and(|patch| !patch.is_empty()) {
+    if record.patch.as_ref().is_some_and(|patch| !patch.is_empty()) {
         parts.push("patched".to_owned());
     }
-    parts.extend(entry.error.iter().map(|error| format!("error: {}", Plain(error))));
+    parts.extend(record.error.iter().map(|error| format!("error: {}", Plain(error))));
     if parts.is_empty() { cell(None) } else { parts.join(", ") }
 }

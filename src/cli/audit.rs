@@ -9,10 +9,11 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
-use crate::audit::read::{Entry, Line, next_line};
+use crate::audit::read::{Line, Record, next_line};
 use crate::audit::summary::Summary;
 use crate::audit::table::Calls;
-use crate::text::{Plain, Quoted, count, nearest};
+use crate::kinds::KINDS;
+use crate::text::{self, Plain, Quoted, count, nearest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +41,9 @@ struct Filter {
     /// Only calls about this namespace; may be repeated
     #[arg(short, long)]
     namespace: Vec<String>,
+    /// Only calls about this kind, such as HTTPRoute; may be repeated
+    #[arg(long, value_parser = kind)]
+    kind: Vec<String>,
     /// Only calls by this user; may be repeated
     #[arg(long)]
     user: Vec<String>,
@@ -81,21 +85,29 @@ fn moment(text: &str) -> Result<Timestamp, &'static str> {
     moment.ok_or("expected a time with its zone (2027-03-01T12:00:00Z), a date (2027-03-01) or a duration (90m, 7d)")
 }
 
+/// In any case, as kubectl takes it. A mistyped kind must not read as "no such calls".
+fn kind(text: &str) -> Result<String, String> {
+    let names = || KINDS.iter().map(|kind| kind.name);
+    let found = names().find(|name| name.eq_ignore_ascii_case(text));
+    found.map(str::to_owned).ok_or_else(|| format!("expected {}", text::list(names(), "or")))
+}
+
 fn is_among(wanted: &[String], value: Option<&str>) -> bool {
     wanted.is_empty() || wanted.iter().any(|wanted| value == Some(wanted))
 }
 
 impl Filter {
-    fn matches(&self, entry: &Entry) -> bool {
-        self.since.is_none_or(|since| since <= entry.time)
-            && self.until.is_none_or(|until| entry.time < until)
-            && is_among(&self.namespace, entry.namespace.as_deref())
-            && is_among(&self.user, entry.user.as_deref())
-            && (self.rule.is_empty() || entry.findings.iter().any(|finding| self.rule.contains(&finding.rule)))
+    fn matches(&self, record: &Record) -> bool {
+        self.since.is_none_or(|since| since <= record.time)
+            && self.until.is_none_or(|until| record.time < until)
+            && is_among(&self.namespace, record.namespace.as_deref())
+            && is_among(&self.kind, Some(&record.kind))
+            && is_among(&self.user, record.user.as_deref())
+            && (self.rule.is_empty() || record.findings.iter().any(|finding| self.rule.contains(&finding.rule)))
             && self.verdict.is_none_or(|verdict| match verdict {
-                Verdict::Allowed => entry.allowed,
-                Verdict::Warned => entry.allowed && entry.findings.iter().any(|finding| finding.mode == "warn"),
-                Verdict::Denied => !entry.allowed,
+                Verdict::Allowed => record.allowed,
+                Verdict::Warned => record.allowed && record.findings.iter().any(|finding| finding.mode == "warn"),
+                Verdict::Denied => !record.allowed,
             })
     }
 }
@@ -151,7 +163,7 @@ impl Report {
                 self.out.flush()?;
             }
             match next_line(&mut input, &mut buffer) {
-                Ok(Some(Line::Record(entry, json))) => self.add(*entry, json)?,
+                Ok(Some(Line::Record(record, json))) => self.add(*record, json)?,
                 Ok(Some(Line::Torn)) => self.seen.torn += 1,
                 Ok(Some(Line::Other)) => {}
                 Ok(None) => return Ok(()),
@@ -165,17 +177,17 @@ impl Report {
         writeln!(io::stderr(), "error: cannot read {}: {error}", Plain(&path.to_string_lossy()))
     }
 
-    fn add(&mut self, entry: Entry, json: &str) -> io::Result<()> {
+    fn add(&mut self, record: Record, json: &str) -> io::Result<()> {
         self.seen.records += 1;
-        if self.filter.matches(&entry) {
+        if self.filter.matches(&record) {
             self.seen.matches += 1;
             match self.format {
-                Format::Table => self.calls.print(&mut self.out, &entry)?,
+                Format::Table => self.calls.print(&mut self.out, &record)?,
                 Format::Json => writeln!(self.out, "{json}")?,
-                Format::Summary => self.summary.add(&entry, |rule| is_among(&self.filter.rule, Some(rule))),
+                Format::Summary => self.summary.add(&record, |rule| is_among(&self.filter.rule, Some(rule))),
             }
         }
-        self.seen.rules.extend(entry.findings.into_iter().map(|finding| finding.rule));
+        self.seen.rules.extend(record.findings.into_iter().map(|finding| finding.rule));
         Ok(())
     }
 

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 
+use crate::kinds::{KINDS, Kind};
 use crate::policy::{self, LIMITS};
 use crate::rules::{About, Descriptor, REGISTRY};
 use crate::text::{self, Quoted};
 
 const EXAMPLES: &str = "Each example changes a valid Ingress, `blog/web` on `blog.example.com`, in a cluster that\n\
-    stores `shop.example.com` in namespace `shop` and `www.example.org/` in namespace `blog`.";
+    stores `shop.example.com` in namespace `shop`, `www.example.org/` in namespace `blog`, and an Ingress for the\n\
+    Service `web` in namespace `blog-prod`. After `kind: HTTPRoute`, it changes a like route on the Gateway `infra/edge`.";
 const HOUSE_RULES: &str = "`schema/NAME` is a house rule: the entry of that name in the policy's `schemas`.";
 const LIMIT: &str = "`limits` refuses an Ingress too large to judge: more than 10,000 paths, 200,000 JSON values or\n\
     64 levels. Only `maxMode` changes its mode.";
@@ -26,6 +28,9 @@ pub struct Args {
     /// Print the JSON Schema of the policy file, for editors
     #[arg(long)]
     policy_schema: bool,
+    /// Print the kinds that the policy's `kinds` can switch on, as JSON
+    #[arg(long)]
+    kinds: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -35,9 +40,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(id) => format!("{}\n{EXAMPLES}\n", manual(find(id)?)),
         None if args.markdown => markdown(),
         None if args.policy_schema => format!("{:#}\n", policy::file_schema()),
+        None if args.kinds => kinds(),
         None => overview(),
     };
     super::print(text.as_bytes())
+}
+
+fn kinds() -> String {
+    let row = |kind: &&Kind| {
+        let Kind { name, family, group, versions, resource, .. } = kind;
+        format!(
+            "  {}",
+            serde_json::json!({"kind": name, "family": family, "group": group, "versions": versions, "resource": resource})
+        )
+    };
+    format!("[\n{}\n]\n", KINDS.iter().map(row).collect::<Vec<_>>().join(",\n"))
 }
 
 fn find(id: &str) -> anyhow::Result<&'static Descriptor> {

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// A Kubernetes admission webhook for Ingress objects
+/// A Kubernetes admission webhook that keeps each hostname with its namespace
 #[derive(Parser)]
 #[command(name = "ingress-guard", version)]
 struct Cli {
@@ -26,7 +26,7 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Give the cluster's verdict on manifest files, with no cluster
     Check(check::Args),
-    /// Judge every Ingress stored in a cluster, as if it were new
+    /// Judge every object stored in a cluster, as if it were new
     Scan(scan::Args),
     /// List the rules, or explain one
     Explain(explain::Args),

@@ -52,10 +52,10 @@ async fn scan(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
     let client = Client::try_from(config).context("cannot use the kubeconfig")?;
 
     // It draws only where standard error is a terminal.
-    let style = ProgressStyle::with_template("Reading Ingresses {bar:30} {pos}/{len} {elapsed}")?;
+    let style = ProgressStyle::with_template("Reading {bar:30} {pos}/{len} {elapsed}")?;
     let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(200));
-    let listing = Listing::fetch(&client, only.as_deref(), &progress).await.context(server)?;
+    let listing = Listing::fetch(&client, policy.families(), only.as_deref(), &progress).await.context(server)?;
     Ok(replay(policy, listing, only.as_deref()))
 }
 

@@ -1,27 +1,32 @@
 //! What the webhook knows of its cluster, and how it reserves hosts there.
 
+pub mod listing;
 mod mirrors;
 mod reserve;
+mod state;
 mod store;
 mod watch;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, ResourceExt};
-use parking_lot::{Mutex, RwLock};
-use tokio::sync::{Notify, mpsc, oneshot};
+use parking_lot::RwLock;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
 use crate::hosts::Facts;
 use crate::hosts::ledger::{Outcome, Request};
-use crate::ingress::names;
+use crate::kinds::KINDS;
 use crate::metrics::Metrics;
-use crate::text::{Plain, Quoted};
-use watch::Interrupt;
+use crate::model::names;
+use crate::policy::Policy;
+use crate::text::{self, Plain, Quoted};
+use state::State;
+use watch::Status;
 
 /// Requests that may wait for the ledger at once.
 const QUEUE: usize = 1024;
@@ -34,21 +39,6 @@ pub struct Options {
     pub ttl: Duration,
 }
 
-/// Shared by the watches, the reserver and the calls.
-struct State {
-    facts: Arc<RwLock<Facts>>,
-    metrics: Arc<Metrics>,
-    ttl: Duration,
-    started: Instant,
-    ingresses_listed: AtomicBool,
-    namespaces_listed: AtomicBool,
-    /// The index has moved on.
-    advanced: Notify,
-    interrupt: Interrupt,
-    /// Why the last round with the ledger did not finish.
-    trouble: Mutex<Option<String>>,
-}
-
 pub struct Cluster {
     state: Arc<State>,
     namespaces: Api<Namespace>,
@@ -58,30 +48,31 @@ pub struct Cluster {
 impl Cluster {
     pub fn start(
         options: Options,
+        policy: Arc<ArcSwap<Policy>>,
         facts: Arc<RwLock<Facts>>,
         metrics: Arc<Metrics>,
         tasks: &mut JoinSet<()>,
     ) -> Cluster {
-        let state = Arc::new(State {
-            facts,
-            metrics,
-            ttl: options.ttl,
-            started: Instant::now(),
-            ingresses_listed: AtomicBool::new(false),
-            namespaces_listed: AtomicBool::new(false),
-            advanced: Notify::new(),
-            interrupt: Interrupt::default(),
-            trouble: Mutex::new(Some("this replica has not listed the Ingresses yet".into())),
-        });
+        let state = Arc::new(State::new(policy, facts, metrics, options.ttl));
         let (queue, requests) = mpsc::channel(QUEUE);
-        tasks.spawn(watch::follow(options.client.clone(), mirrors::Ingresses(state.clone())));
-        tasks.spawn(watch::follow(options.client.clone(), mirrors::NamespaceLabels::new(state.clone())));
+        let client = || options.client.clone();
+        tasks.spawn(mirrors::follow_namespaces(client(), state.clone()));
+        tasks.spawn(mirrors::follow_classes(client(), state.clone()));
+        for kind in KINDS {
+            tasks.spawn(mirrors::follow_kind(client(), state.clone(), kind));
+        }
         tasks.spawn(reserve::Reserver::new(store::Store::new(&options), state.clone()).run(requests));
         Cluster { state, namespaces: Api::all(options.client), queue }
     }
 
     pub fn is_ready(&self) -> bool {
-        self.state.ingresses_listed.load(Ordering::Acquire) && self.state.namespaces_listed.load(Ordering::Acquire)
+        self.state.is_ready()
+    }
+
+    /// After a change of the policy's kinds or controllers.
+    pub fn read_again(&self) {
+        self.state.follow_policy();
+        self.state.read_objects_again();
     }
 
     /// Fetches a Namespace that the watch has not shown yet, such as one from the same `kubectl apply`.
@@ -107,9 +98,22 @@ impl Cluster {
         Ok(())
     }
 
+    /// Waits until the kind has been listed. Its CRD may have come a moment ago.
+    async fn know_kind(&self, kind: &str, deadline: Instant) -> Result<(), String> {
+        let watch = self.state.watch_of(kind);
+        if watch.status() == Status::Listed || timeout_at(deadline, watch.look_until_listed()).await.is_ok() {
+            return Ok(());
+        }
+        Err(match watch.status() {
+            Status::Forbidden => format!("RBAC does not let this replica list {}", text::plural(kind)),
+            _ => format!("this replica has not listed the {} yet", text::plural(kind)),
+        })
+    }
+
     /// `Err` says why ownership could not be established by `deadline`.
     pub async fn reserve(&self, request: Request, deadline: Instant) -> Result<Outcome, String> {
         self.know_namespace(&request.new.namespace, deadline).await?;
+        self.know_kind(&request.new.kind, deadline).await?;
         let (reply, outcome) = oneshot::channel();
         self.queue.try_send((request, reply)).map_err(|_| "too many writes are waiting for the ledger")?;
         let outcome = timeout_at(deadline, outcome).await.ok().and_then(Result::ok);

@@ -1,7 +1,6 @@
 //! The one task of a replica that drives the ledger's state machine against the API server.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -10,26 +9,30 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::State;
 use super::store::{Store, Stored};
-use crate::hosts::ledger::{Keeper, Outcome, Request};
-use crate::text::Plain;
+use crate::hosts::ledger::{Keeper, Outcome, Request, Witness};
+use crate::model::KindName;
+use crate::text::{self, Plain};
 
 /// How often a ledger with entries is tidied, and how often an empty one is looked at again.
 const TIDY: Duration = Duration::from_millis(500);
 const IDLE: Duration = Duration::from_secs(4);
 const LOOK_UPS_AT_ONCE: usize = 32;
+const AFTER_UNCONFIRMED: Duration = Duration::from_millis(20);
 const AFTER_ERROR: Duration = Duration::from_millis(200);
-/// A watch that is behind the floor and has not moved for this long is opened anew.
+/// A watch that has been behind the floor for this long, and has not moved, is opened anew.
 const STALLED: Duration = Duration::from_secs(2);
 
 type Waiter = (Request, oneshot::Sender<Outcome>);
 
 enum Round {
     /// Everyone has an answer.
-    Done {
-        wrote: bool,
-    },
+    Done { wrote: bool },
+    /// The ledger had changed.
     Again,
-    Behind,
+    /// The index has not seen enough of these kinds, each with its floor.
+    Behind(Vec<(KindName, u64)>),
+    /// Some requests rest on an object that has changed, and wait for the index to show that.
+    Unconfirmed,
 }
 
 pub struct Reserver {
@@ -40,6 +43,8 @@ pub struct Reserver {
     last_seen: Option<Stored>,
     last_version: u64,
     next_tidy: Instant,
+    /// Since when the index has been stuck behind a floor, and at which cursor.
+    behind_since: Option<(Instant, u64)>,
 }
 
 impl Reserver {
@@ -51,11 +56,12 @@ impl Reserver {
             last_seen: None,
             last_version: 0,
             next_tidy: Instant::now(),
+            behind_since: None,
         }
     }
 
     pub async fn run(mut self, mut queue: mpsc::Receiver<Waiter>) {
-        while !self.state.ingresses_listed.load(Ordering::Acquire) {
+        while !self.state.is_ready() {
             self.state.advanced.notified().await;
         }
         let mut waiting: Vec<Waiter> = Vec::new();
@@ -78,11 +84,10 @@ impl Reserver {
                     }
                 }
                 Ok(Round::Again) => {}
-                Ok(Round::Behind) => {
-                    *self.state.trouble.lock() = Some("this replica's view of the Ingresses is behind".into());
-                    if timeout(STALLED, self.state.advanced.notified()).await.is_err() {
-                        self.state.interrupt.rewatch();
-                    }
+                Ok(Round::Behind(kinds)) => self.wait_for_watches(&kinds).await,
+                Ok(Round::Unconfirmed) => {
+                    *self.state.trouble.lock() = Some("this replica's view of the host's holders is behind".into());
+                    sleep(AFTER_UNCONFIRMED).await;
                 }
                 Err(error) => {
                     let trouble = format!("the reservation ledger cannot be reached: {}", Plain(&error.to_string()));
@@ -107,12 +112,22 @@ impl Reserver {
         if is_tidy_due {
             self.look_up_expired(&stored).await;
         }
-        let batch: Vec<&Request> = waiting.iter().map(|(request, _)| request).collect();
-        let plan = self.keeper.plan(&stored.ledger, &self.state.facts.read(), &batch, self.state.started.elapsed());
-        let Some(plan) = plan else {
+        self.state.follow_ledger(&stored.ledger);
+        let behind = self.state.behind(&stored.ledger);
+        if !behind.is_empty() {
             self.last_seen = Some(stored);
-            return Ok(Round::Behind);
-        };
+            return Ok(Round::Behind(behind));
+        }
+        self.behind_since = None;
+        let batch: Vec<&Request> = waiting.iter().map(|(request, _)| request).collect();
+        let confirmed = self.confirmed_witnesses(&batch).await;
+        let plan = self.keeper.plan(
+            &stored.ledger,
+            &self.state.facts.read(),
+            &batch,
+            &confirmed,
+            self.state.started.elapsed(),
+        );
         let wrote = plan.write.is_some();
         let current = match plan.write {
             Some(next) => self.store.write(stored, next).await?,
@@ -120,20 +135,47 @@ impl Reserver {
             None => is_fresh.then_some(stored),
         };
         let Some(current) = current else { return Ok(Round::Again) };
-        for ((_, reply), outcome) in waiting.drain(..).zip(plan.outcomes) {
-            // A caller that has given up leaves an entry that expires.
-            let _ = reply.send(outcome);
+        for (waiter, outcome) in std::mem::take(waiting).into_iter().zip(plan.outcomes) {
+            match outcome {
+                Outcome::Unconfirmed => waiting.push(waiter),
+                // A caller that has given up leaves a reservation that expires.
+                outcome => _ = waiter.1.send(outcome),
+            }
         }
         self.remember(current);
-        Ok(Round::Done { wrote })
+        Ok(if waiting.is_empty() { Round::Done { wrote } } else { Round::Unconfirmed })
+    }
+
+    async fn confirmed_witnesses(&self, batch: &[&Request]) -> Vec<Witness> {
+        let mut witnesses: Vec<Witness> = {
+            let facts = self.state.facts.read();
+            batch.iter().flat_map(|request| request.witnesses(&facts)).collect()
+        };
+        witnesses.sort_unstable();
+        witnesses.dedup();
+        let found = join_all(witnesses.iter().map(|witness| self.store.look_up(witness.id()))).await;
+        let is_current = |(witness, found): &(Witness, anyhow::Result<_>)| matches!(found, Ok(Some(version)) if *version == witness.resource_version);
+        witnesses.into_iter().zip(found).filter(is_current).map(|(witness, _)| witness).collect()
+    }
+
+    async fn wait_for_watches(&mut self, kinds: &[(KindName, u64)]) {
+        let (first, _) = &kinds[0];
+        *self.state.trouble.lock() = Some(format!("this replica's view of the {} is behind", text::plural(first)));
+        let cursor = self.state.facts.read().index.cursor(first);
+        let since = self.behind_since.filter(|(_, then)| *then == cursor).map_or(Instant::now(), |(since, _)| since);
+        let is_stalled = since.elapsed() >= STALLED;
+        self.behind_since = (!is_stalled).then_some((since, cursor));
+        for (kind, floor) in kinds {
+            self.state.catch_up(kind, *floor, is_stalled);
+        }
+        let _ = timeout(TIDY, self.state.advanced.notified()).await;
     }
 
     async fn read(&mut self) -> anyhow::Result<Stored> {
         let stored = self.store.read(|| self.state.facts.read().index.newest()).await?;
         if stored.resource_version() < self.last_version {
             tracing::warn!("resourceVersions have gone back, as after a restore of etcd; listing again");
-            self.state.facts.write().index.cursor = 0;
-            self.state.interrupt.relist();
+            self.state.start_over();
         }
         self.last_version = stored.resource_version();
         Ok(stored)
@@ -150,14 +192,14 @@ impl Reserver {
     async fn look_up_expired(&mut self, stored: &Stored) {
         let now = self.state.started.elapsed();
         self.keeper.observe(&stored.ledger, &self.state.facts.read().index, now);
-        let mut expired = self.keeper.expired(&stored.ledger, now);
+        let mut expired = self.keeper.overdue(&stored.ledger, now);
         expired.truncate(LOOK_UPS_AT_ONCE);
-        let found = join_all(expired.iter().map(|entry| self.store.look_up(&entry.holder))).await;
+        let found = join_all(expired.iter().map(|one| self.store.look_up((&one.holder).into()))).await;
         // One that could not be looked up stays, and is tried at the next tidying.
-        for (entry, resource_version) in
-            expired.iter().zip(found).filter_map(|(entry, found)| Some((entry, found.ok()?)))
+        for (reservation, resource_version) in
+            expired.iter().zip(found).filter_map(|(one, found)| Some((one, found.ok()?)))
         {
-            self.keeper.looked_up(entry, resource_version);
+            self.keeper.looked_up(reservation, resource_version);
         }
     }
 }

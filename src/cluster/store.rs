@@ -1,20 +1,23 @@
 //! The ledger's ConfigMap: read, and written by compare-and-swap.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use k8s_openapi::api::core::v1::ConfigMap;
-use k8s_openapi::api::networking::v1::Ingress;
-use kube::api::{Patch, PatchParams, PostParams};
+use kube::api::{GetParams, Patch, PatchParams, PostParams};
+use kube::core::{PartialObjectMeta, Request};
 use kube::{Api, Client, ResourceExt};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::Options;
-use crate::hosts::Holder;
-use crate::hosts::ledger::{FORMAT, Ledger};
+use crate::hosts::ObjectId;
+use crate::hosts::ledger::{Ledger, Texts};
+use crate::kinds::Kind;
+use crate::model::{KindName, names};
 
-const KEY: &str = "ledger";
+const LEDGER: &str = "ledger";
+const KINDS: &str = "kinds";
 const MANAGER: &str = "ingress-guard";
 const CALL_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -42,8 +45,8 @@ impl Store {
         Store { client: options.client.clone(), config_maps, name: options.ledger.clone() }
     }
 
-    /// `first_floor` gives the floor of a ledger that is new to this cluster.
-    pub async fn read(&self, first_floor: impl FnOnce() -> u64) -> anyhow::Result<Stored> {
+    /// `first_floors` gives the floors of a ledger that is new to this cluster.
+    pub async fn read(&self, first_floors: impl FnOnce() -> BTreeMap<KindName, u64>) -> anyhow::Result<Stored> {
         let mut config_map = match timed(self.config_maps.get_opt(&self.name)).await?? {
             Some(config_map) => config_map,
             // By apply, because RBAC can tie that to one name and cannot tie a POST.
@@ -53,13 +56,9 @@ impl Store {
                 timed(self.config_maps.patch(&self.name, &PatchParams::apply(MANAGER), &empty)).await??
             }
         };
-        let text = config_map.data.as_mut().and_then(|data| data.remove(KEY));
-        let mut ledger = text.as_deref().map(parse).transpose()?.unwrap_or_default();
-        let uid = config_map.uid().unwrap_or_default();
-        if ledger.uid != uid {
-            // A floor from another cluster may be one that no index here ever reaches.
-            ledger = Ledger { version: FORMAT, uid, floor: first_floor(), pending: ledger.pending };
-        }
+        let mut take = |key| config_map.data.as_mut().and_then(|data| data.remove(key));
+        let texts = Texts { ledger: take(LEDGER), kinds: take(KINDS) };
+        let ledger = Ledger::from_texts(&texts, &config_map.uid().unwrap_or_default(), first_floors)?;
         Ok(Stored { ledger, config_map })
     }
 
@@ -68,7 +67,9 @@ impl Store {
         let mut config_map = stored.config_map;
         // Left out, they are kept as they are.
         config_map.metadata.managed_fields = None;
-        config_map.data.get_or_insert_default().insert(KEY.into(), serde_json::to_string(&ledger)?);
+        let texts = ledger.to_texts();
+        let values = [(LEDGER, texts.ledger), (KINDS, texts.kinds)].into_iter();
+        config_map.data.get_or_insert_default().extend(values.filter_map(|(key, text)| Some((key.to_owned(), text?))));
         let params = PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() };
         match timed(self.config_maps.replace(&self.name, &params, &config_map)).await? {
             Ok(config_map) => Ok(Some(Stored { ledger, config_map })),
@@ -77,33 +78,22 @@ impl Store {
         }
     }
 
-    /// The resourceVersion of the Ingress that `holder` names, if it exists.
-    pub async fn look_up(&self, holder: &Holder) -> anyhow::Result<Option<u64>> {
+    /// The resourceVersion of the object, if it exists.
+    pub async fn look_up(&self, id: ObjectId<'_>) -> anyhow::Result<Option<u64>> {
         // Names go into a URL, and a forged review can have planted any.
-        if !crate::ingress::names::is_subdomain(&holder.name) {
-            return Ok(None);
+        let Some(kind) = Kind::named(id.kind).filter(|_| names::is_subdomain(id.name)) else { return Ok(None) };
+        for version in kind.versions {
+            let request = Request::new(kind.url(version, id.namespace)).get_metadata(id.name, &GetParams::default())?;
+            match timed(self.client.request::<PartialObjectMeta<ConfigMap>>(request)).await? {
+                Ok(object) => return Ok(Some(resource_version(&object))),
+                // The version is not served, or there is no such object.
+                Err(kube::Error::Api(status)) if status.code == 404 => {}
+                // The kind has been switched off, and its reservations must still be able to go.
+                Err(kube::Error::Api(status)) if status.code == 403 && !kind.is_ingress() => return Ok(None),
+                Err(error) => return Err(error.into()),
+            }
         }
-        let ingresses: Api<Ingress> = Api::namespaced(self.client.clone(), &holder.namespace);
-        Ok(timed(ingresses.get_metadata_opt(&holder.name)).await??.map(|ingress| resource_version(&ingress)))
-    }
-}
-
-fn parse(text: &str) -> anyhow::Result<Ledger> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    match serde_json::from_str::<Ledger>(text) {
-        Ok(ledger) if ledger.version == FORMAT => Ok(ledger),
-        _ => match serde_json::from_str(text) {
-            Ok(Versioned { version }) if version > FORMAT => {
-                bail!("the ledger has format {version}, from a later release")
-            }
-            _ => {
-                tracing::warn!("the reservation ledger is garbled, and is started afresh");
-                Ok(Ledger::default())
-            }
-        },
+        Ok(None)
     }
 }
 

@@ -1,27 +1,30 @@
 //! Lists a resource and then watches it, for ever, missing nothing.
 //!
-//! kube's `watcher` hides the resourceVersions of lists and bookmarks, which the ledger's cursor is.
+//! kube's `watcher` hides the resourceVersions of lists and bookmarks, which the ledger's cursors are.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use futures_util::{AsyncBufReadExt, StreamExt};
 use kube::Client;
-use kube::api::{ListParams, WatchParams};
-use tokio::sync::Notify;
+use kube::api::WatchParams;
+use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
+use super::listing::{self, Depth, Listed};
+use crate::admission::LARGE;
 use crate::json::{Budget, Json, Scanner};
+use crate::metrics::WatchMetrics;
+use crate::model::Metadata;
 
-/// The buffers for one page are most of what a list adds to peak memory.
-const PAGE: u32 = 500;
-const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The server ends each watch after this, so one that has gone silent is noticed soon after.
 const WATCH_SECONDS: u32 = 60;
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// Between looks for a resource that is not there. A write of its kind, to any replica, makes this one look at once.
+const WHILE_UNAVAILABLE: Duration = Duration::from_secs(10);
 
 pub enum Change {
     Stored,
@@ -30,30 +33,76 @@ pub enum Change {
     Bookmark,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Status {
+    #[default]
+    Unlisted,
+    /// It has been listed. The watch may have broken off since.
+    Listed,
+    /// The cluster serves no version of it.
+    Missing,
+    Forbidden,
+}
+
 /// A local copy of some of a resource.
 pub trait Mirror: Send + Sync {
-    const PATH: &str;
-    const METADATA_ONLY: bool;
-
     fn begin_list(&mut self);
     fn listed(&mut self, object: &Json);
     fn finish_list(&mut self, resource_version: u64);
     fn changed(&mut self, change: Change, object: &Json, resource_version: u64);
+    /// The list was refused. `floor` is what was awaited before that list was asked for.
+    fn unavailable(&mut self, _: Status, _floor: u64) {}
     fn watching(&self, _is_up: bool) {}
-    fn interrupt(&self) -> Option<&Interrupt> {
-        None
-    }
 }
 
-/// Lets another task restart a watch that it has reason to doubt.
+/// What other tasks know of a watch, and how they steer it.
 #[derive(Default)]
-pub struct Interrupt {
+pub struct Watch {
+    status: watch::Sender<Status>,
+    wanted: watch::Sender<bool>,
     signal: Notify,
     wants_list: AtomicBool,
+    /// The resourceVersion that the ledger is waiting for.
+    pub awaited_floor: AtomicU64,
 }
 
-impl Interrupt {
-    pub fn rewatch(&self) {
+impl Watch {
+    pub fn status(&self) -> Status {
+        *self.status.borrow()
+    }
+
+    pub fn reset(&self) {
+        self.status.send_replace(Status::Unlisted);
+    }
+
+    pub async fn until_answered(&self) {
+        let _ = self.status.subscribe().wait_for(|status| *status != Status::Unlisted).await;
+    }
+
+    pub async fn look_until_listed(&self) {
+        let mut status = self.status.subscribe();
+        while *status.borrow_and_update() != Status::Listed {
+            if self.status() != Status::Unlisted {
+                self.reopen();
+            }
+            let _ = status.changed().await;
+        }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        *self.wanted.borrow()
+    }
+
+    pub fn set_wanted(&self, is_wanted: bool) {
+        self.wanted.send_if_modified(|wanted| std::mem::replace(wanted, is_wanted) != is_wanted);
+    }
+
+    pub async fn until_wanted_is(&self, is_wanted: bool) {
+        let _ = self.wanted.subscribe().wait_for(|wanted| *wanted == is_wanted).await;
+    }
+
+    /// Opens the watch anew, or looks again for a resource that was not there.
+    pub fn reopen(&self) {
         self.signal.notify_one();
     }
 
@@ -63,120 +112,174 @@ impl Interrupt {
     }
 }
 
-pub async fn follow<M: Mirror>(client: Client, mut mirror: M) {
-    // Where to watch from. `None` calls for a list.
-    let mut position = None;
-    let mut pause = FIRST_PAUSE;
-    loop {
-        let result = match position {
-            None => list(&client, &mut mirror).await.map(|listed| position = Some(listed)),
-            Some(from) => watch(&client, &mut mirror, from, &mut position).await,
-        };
-        let Err(error) = result else {
-            pause = FIRST_PAUSE;
-            continue;
-        };
-        mirror.watching(false);
-        if pause < LONGEST_PAUSE {
-            tracing::warn!("cannot follow {}, and will keep trying: {error:#}", M::PATH);
+pub struct Follower<'a, M> {
+    pub client: Client,
+    /// One for each version. The first that is served is used.
+    pub urls: Vec<String>,
+    pub depth: Depth,
+    /// The replica can do without it, so a 403 or a 404 is an answer and no error.
+    pub is_optional: bool,
+    pub watch: &'a Watch,
+    pub metrics: WatchMetrics,
+    pub mirror: M,
+    /// Told when the status has changed.
+    pub advanced: &'a Notify,
+}
+
+/// Where to watch from.
+struct Position {
+    url: String,
+    resource_version: u64,
+}
+
+impl<M: Mirror> Follower<'_, M> {
+    pub async fn run(mut self) {
+        let (mut position, mut pause) = (None, FIRST_PAUSE);
+        loop {
+            if self.watch.wants_list.swap(false, Ordering::AcqRel) {
+                position = None;
+            }
+            let result = match &mut position {
+                None => self.list().await.map(|listed| position = listed),
+                Some(_) => self.watch(&mut position).await,
+            };
+            let Err(error) = result else {
+                pause = FIRST_PAUSE;
+                continue;
+            };
+            self.set_up(false);
+            if pause < LONGEST_PAUSE {
+                tracing::warn!("cannot follow {}, and will keep trying: {error:#}", self.urls[0]);
+            }
+            sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
-        sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-        pause = LONGEST_PAUSE.min(pause * 2);
     }
-}
 
-async fn list<M: Mirror>(client: &Client, mirror: &mut M) -> anyhow::Result<u64> {
-    let resource = kube::core::Request::new(M::PATH);
-    let mut params = ListParams::default().limit(PAGE);
-    mirror.begin_list();
-    loop {
-        let request = if M::METADATA_ONLY { resource.list_metadata(&params) } else { resource.list(&params) }?;
-        let text = timeout(PAGE_TIMEOUT, client.request_text(request)).await.context("listing")??;
-        let metadata = read_page(&text, mirror)?;
-        params.continue_token = metadata.get("continue").as_str().filter(|token| !token.is_empty()).map(str::to_owned);
-        if params.continue_token.is_none() {
-            let resource_version =
-                metadata.get("resourceVersion").text().parse().context("the list's resourceVersion")?;
-            mirror.finish_list(resource_version);
-            return Ok(resource_version);
-        }
+    fn set_up(&self, is_up: bool) {
+        self.metrics.up.set(is_up.into());
+        self.mirror.watching(is_up);
     }
-}
 
-/// Hands over one item at a time, and returns the page's metadata.
-fn read_page<'t>(text: &'t str, mirror: &mut impl Mirror) -> anyhow::Result<Json<'t>> {
-    let (mut metadata, mut budget) = (Json::Null, Budget::STORED);
-    Scanner::new(text).members(|scanner, key| match &*key {
-        "metadata" => scanner.value(&mut budget).map(|json| metadata = json),
-        "items" if scanner.peek()? == b'[' => {
-            scanner.items(|scanner| scanner.value(&mut budget).map(|item| mirror.listed(&item)))
-        }
-        _ => scanner.skip(),
-    })?;
-    Ok(metadata)
-}
+    fn set_status(&self, status: Status) -> Status {
+        self.metrics.forbidden.set((status == Status::Forbidden).into());
+        let before = self.watch.status.send_replace(status);
+        self.advanced.notify_one();
+        before
+    }
 
-async fn watch<M: Mirror>(
-    client: &Client,
-    mirror: &mut M,
-    from: u64,
-    position: &mut Option<u64>,
-) -> anyhow::Result<()> {
-    let resource = kube::core::Request::new(M::PATH);
-    let (params, from) = (WatchParams::default().timeout(WATCH_SECONDS), from.to_string());
-    let request =
-        if M::METADATA_ONLY { resource.watch_metadata(&params, &from) } else { resource.watch(&params, &from) }?;
-    let opened = tokio::time::Instant::now();
-    let stream = match attend(mirror, position, client.request_stream(request)).await? {
-        None => return Ok(()),
-        Some(Err(kube::Error::Api(status))) if status.code == 410 => {
-            *position = None;
-            return Ok(());
+    /// `None`, after a wait, if the resource is not to be had.
+    async fn list(&mut self) -> anyhow::Result<Option<Position>> {
+        let floor = self.watch.awaited_floor.load(Ordering::Acquire);
+        let mut status = Status::Missing;
+        for url in &self.urls {
+            // A list that is refused must leave what is known as it is.
+            let mut has_begun = false;
+            let listed = listing::list(&self.client, url, self.depth, |listed| {
+                if !std::mem::replace(&mut has_begun, true) {
+                    self.mirror.begin_list();
+                }
+                let Listed::Item(text) = listed else { return };
+                aside_if_large(text, || match Json::parse_within(text, Budget::STORED) {
+                    Ok(object) => self.mirror.listed(&object),
+                    Err(error) => tracing::warn!("an item of {url} cannot be read, and is passed over: {error}"),
+                });
+            });
+            match listed.await {
+                Ok(resource_version) => {
+                    self.mirror.finish_list(resource_version);
+                    self.metrics.lists.inc();
+                    self.set_status(Status::Listed);
+                    return Ok(Some(Position { url: url.clone(), resource_version }));
+                }
+                Err(error) => match listing::refusal(&error).filter(|_| self.is_optional) {
+                    Some(404) => {}
+                    Some(403) => status = Status::Forbidden,
+                    _ => return Err(error),
+                },
+            }
         }
-        Some(stream) => stream?,
-    };
-    mirror.watching(true);
-    let mut lines = std::pin::pin!(stream.lines());
-    while let Some(Some(line)) = attend(mirror, position, lines.next()).await? {
-        let line = line?;
-        let event = Json::parse_within(&line, Budget::STORED)?;
-        let object = event.get("object");
-        let change = match event.get("type").text() {
+        self.set_up(false);
+        self.mirror.unavailable(status, floor);
+        match (self.set_status(status), status) {
+            (before, _) if before == status => {}
+            (_, Status::Forbidden) => tracing::warn!("RBAC forbids listing {}; going on without it", self.urls[0]),
+            _ => tracing::info!("the cluster does not serve {}; waiting for its CRD", self.urls[0]),
+        }
+        sleep(FIRST_PAUSE).await;
+        let _ = timeout(WHILE_UNAVAILABLE, self.watch.signal.notified()).await;
+        Ok(None)
+    }
+
+    /// Leaves `position` at `None` where only a list can go on.
+    async fn watch(&mut self, position: &mut Option<Position>) -> anyhow::Result<()> {
+        let Some(Position { url, resource_version: reached }) = position else { return Ok(()) };
+        let (params, from) = (WatchParams::default().timeout(WATCH_SECONDS), reached.to_string());
+        let request = match self.depth {
+            Depth::Whole => kube::core::Request::new(&*url).watch(&params, &from)?,
+            Depth::Metadata => kube::core::Request::new(&*url).watch_metadata(&params, &from)?,
+        };
+        let opened = tokio::time::Instant::now();
+        let stream = match self.attend(self.client.request_stream(request)).await? {
+            None => return Ok(()),
+            // The position is too old, or the resource has gone.
+            Some(Err(kube::Error::Api(status)))
+                if status.code == 410 || (self.is_optional && matches!(status.code, 403 | 404)) =>
+            {
+                *position = None;
+                tokio::time::sleep_until(opened + FIRST_PAUSE).await;
+                return Ok(());
+            }
+            Some(stream) => stream?,
+        };
+        self.set_up(true);
+        let mut lines = std::pin::pin!(stream.lines());
+        while let Some(Some(line)) = self.attend(lines.next()).await? {
+            let line = line?;
+            match aside_if_large(&line, || self.apply(&line)) {
+                Ok(resource_version) => *reached = resource_version,
+                // Usually a 410. Whatever it is, a list recovers from it.
+                Err(error) => {
+                    *position = None;
+                    return Err(error);
+                }
+            }
+        }
+        // A server that ends each watch at once must not be asked in a tight loop.
+        tokio::time::sleep_until(opened + FIRST_PAUSE).await;
+        Ok(())
+    }
+
+    /// Returns the event's resourceVersion.
+    fn apply(&mut self, event: &str) -> anyhow::Result<u64> {
+        let (mut kind, mut object, mut budget) = (Json::Null, Json::Null, Budget::STORED);
+        Scanner::new(event).members(|scanner, key| match &*key {
+            "type" => scanner.value(&mut budget).map(|json| kind = json),
+            "object" => scanner.value(&mut budget).map(|json| object = json),
+            _ => scanner.skip(),
+        })?;
+        let change = match kind.text() {
             "ADDED" | "MODIFIED" => Change::Stored,
             "DELETED" => Change::Deleted,
             "BOOKMARK" => Change::Bookmark,
-            // Usually a 410: the position is too old. Whatever it is, a list recovers from it.
-            _ => {
-                *position = None;
-                bail!("the watch ended: {}", object.get("message").text());
-            }
+            _ => bail!("the watch ended: {}", object.get("message").text()),
         };
         let resource_version =
-            object.get("metadata").get("resourceVersion").text().parse().context("an event's resourceVersion")?;
-        mirror.changed(change, object, resource_version);
-        *position = Some(resource_version);
+            Metadata::of(&object).get("resourceVersion").text().parse().context("an event's resourceVersion")?;
+        self.mirror.changed(change, &object, resource_version);
+        Ok(resource_version)
     }
-    // A server that ends each watch at once must not be asked in a tight loop.
-    tokio::time::sleep_until(opened + FIRST_PAUSE).await;
-    Ok(())
-}
 
-/// Awaits `step`, unless the watch is interrupted or stays silent.
-async fn attend<T>(
-    mirror: &impl Mirror,
-    position: &mut Option<u64>,
-    step: impl Future<Output = T>,
-) -> anyhow::Result<Option<T>> {
-    let interrupted = async {
-        let Some(interrupt) = mirror.interrupt() else { return std::future::pending().await };
-        interrupt.signal.notified().await;
-        interrupt.wants_list.swap(false, Ordering::AcqRel)
-    };
-    tokio::select! {
-        result = timeout(SILENCE, step) => Ok(Some(result.context("the watch went silent")?)),
-        wants_list = interrupted => {
-            position.take_if(|_| wants_list);
-            Ok(None)
+    /// Awaits `step`, unless the watch is interrupted or stays silent.
+    async fn attend<T>(&self, step: impl Future<Output = T>) -> anyhow::Result<Option<T>> {
+        tokio::select! {
+            result = timeout(SILENCE, step) => Ok(Some(result.context("the watch went silent")?)),
+            () = self.watch.signal.notified() => Ok(None),
         }
     }
+}
+
+/// Calls are served by the same threads.
+fn aside_if_large<T>(text: &str, work: impl FnOnce() -> T) -> T {
+    if text.len() < LARGE { work() } else { tokio::task::block_in_place(work) }
 }

@@ -1,15 +1,28 @@
-//! Stored claims, looked up by host, by wildcard and by route in constant time.
+//! Stored claims, looked up by host, wildcard, route, rank and internal name.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::tenants::Tenants;
-use super::{Holder, Route};
-use crate::ingress::names;
+use super::tenants::{Change, Tenants};
+use crate::model::{Claim, Holder, KindName, Proxy, Route, Routed, Signature, names};
 use crate::text::digest;
 
-/// A stored version of an Ingress.
+#[derive(Clone, Copy, Hash)]
+pub struct ObjectId<'a> {
+    pub kind: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> From<&'a Holder> for ObjectId<'a> {
+    fn from(holder: &'a Holder) -> Self {
+        ObjectId { kind: &holder.kind, namespace: &holder.namespace, name: &holder.name }
+    }
+}
+
+/// A stored version of an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Revision {
     uid: u64,
@@ -29,48 +42,96 @@ struct Slot {
     listing: u32,
 }
 
+/// One kind's watch. ResourceVersions compare only within one.
+#[derive(Default)]
+struct Stream {
+    /// Everything up to this resourceVersion has been applied.
+    cursor: u64,
+    listing: u32,
+    objects: usize,
+}
+
+/// A host that sorts by its last byte first, so that all names under a domain lie together.
+#[derive(PartialEq, Eq)]
+struct Backwards(Arc<str>);
+
+impl Ord for Backwards {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (mut ours, mut theirs) = (self.0.as_bytes(), other.0.as_bytes());
+        // Eight bytes at a time, since most names share a long ending.
+        while let (Some((our_rest, our_end)), Some((their_rest, their_end))) =
+            (ours.split_last_chunk(), theirs.split_last_chunk())
+        {
+            if our_end != their_end {
+                return u64::from_le_bytes(*our_end).cmp(&u64::from_le_bytes(*their_end));
+            }
+            (ours, theirs) = (our_rest, their_rest);
+        }
+        ours.iter().rev().cmp(theirs.iter().rev())
+    }
+}
+
+impl PartialOrd for Backwards {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 #[derive(Default)]
 pub struct Index {
-    /// By the digest of namespace and name.
+    /// The kinds that are followed.
+    streams: BTreeMap<KindName, Stream>,
+    /// Floors of kinds that the API server has since refused to list.
+    excused: BTreeMap<KindName, u64>,
+    /// By the digest of their id.
     objects: HashMap<u64, Slot>,
-    hosts: HashMap<Arc<str>, Tenants>,
-    /// Those with a host directly under a domain, by its digest: whom a wildcard there would cover.
-    domains: HashMap<u64, Tenants>,
+    hosts: BTreeMap<Backwards, Tenants>,
+    /// By the digest of the domain.
+    wildcards: HashMap<u64, Tenants>,
+    /// By the digest of host and route.
     routes: HashMap<u64, Tenants>,
+    /// By the rank of each host's weakest route.
+    ranks: BTreeMap<(Proxy, i32), Tenants>,
+    /// Those that can outrank other hosts or lift a rank, by the digest of their namespace.
+    threats: HashMap<u64, Tenants>,
+    joined: HashMap<u64, Tenants>,
     /// Hosts with holders in several namespaces.
     joint: HashSet<Arc<str>>,
     /// The last resourceVersion of deleted objects, by uid, and when each went.
     deleted: HashMap<u64, u64>,
     deletions: VecDeque<(Duration, u64)>,
-    listing: u32,
-    /// Everything up to this resourceVersion has been applied.
-    pub cursor: u64,
 }
 
+/// Following the cluster.
 impl Index {
-    /// Adds a holder, in place of any with its namespace and name.
+    /// Adds a holder, in place of any with its id.
     pub fn insert(&mut self, holder: Holder) {
         self.store(holder, Revision::default());
     }
 
     pub fn store(&mut self, holder: Holder, revision: Revision) {
-        let key = object_key(&holder.namespace, &holder.name);
-        let holder = match self.objects.remove(&key) {
-            Some(old) if *old.holder == holder => old.holder,
+        let key = digest(ObjectId::from(&holder));
+        let old = self.objects.remove(&key).map(|slot| slot.holder);
+        let stream = self.follow(&holder.kind);
+        stream.objects += usize::from(old.is_none());
+        let listing = stream.listing;
+        let holder = match old {
+            Some(old) if *old == holder => old,
             old => {
-                old.inspect(|old| self.unlink(&old.holder));
+                old.inspect(|old| self.relink(old, Change::Remove));
                 let holder = Arc::new(holder);
-                self.link(&holder);
+                self.relink(&holder, Change::Add);
                 holder
             }
         };
-        self.objects.insert(key, Slot { holder, revision, listing: self.listing });
+        self.objects.insert(key, Slot { holder, revision, listing });
     }
 
     /// `now` is the replica's monotonic clock.
-    pub fn delete(&mut self, namespace: &str, name: &str, revision: Revision, now: Duration) {
-        if let Some(slot) = self.objects.remove(&object_key(namespace, name)) {
-            self.unlink(&slot.holder);
+    pub fn delete(&mut self, id: ObjectId, revision: Revision, now: Duration) {
+        if let Some(slot) = self.objects.remove(&digest(id)) {
+            self.relink(&slot.holder, Change::Remove);
+            self.follow(id.kind).objects -= 1;
         }
         self.deleted.insert(revision.uid, revision.resource_version);
         self.deletions.push_back((now, revision.uid));
@@ -82,102 +143,187 @@ impl Index {
         }
     }
 
+    fn follow(&mut self, kind: &str) -> &mut Stream {
+        self.streams.entry(kind.into()).or_default()
+    }
+
     /// A list updates the index in place, so that it needs no second copy. Meanwhile each object is at
-    /// least as new as `cursor` says, but a deleted one may stand beside its successor: see [`Self::is_confirmed`].
-    pub fn begin_list(&mut self) {
-        self.listing = self.listing.wrapping_add(1);
+    /// least as new as the cursor says, but a deleted one may stand beside its successor: see [`Self::is_confirmed`].
+    pub fn begin_list(&mut self, kind: &str) {
+        let stream = self.follow(kind);
+        stream.listing = stream.listing.wrapping_add(1);
+    }
+
+    /// Drops the objects of this kind that the list did not show.
+    pub fn finish_list(&mut self, kind: &str, resource_version: u64, now: Duration) {
+        let listing = self.follow(kind).listing;
+        let gone = self.objects.values().filter(|slot| slot.holder.kind == kind && slot.listing != listing);
+        for (holder, revision) in gone.map(|slot| (slot.holder.clone(), slot.revision)).collect::<Vec<_>>() {
+            self.delete(ObjectId::from(&*holder), revision, now);
+        }
+        self.set_cursor(kind, resource_version);
+        self.excused.remove(kind);
+    }
+
+    pub fn set_cursor(&mut self, kind: &str, resource_version: u64) {
+        self.follow(kind).cursor = resource_version;
+    }
+
+    /// Forgets how far the kind has been followed, and keeps its objects until the next list.
+    pub fn rewind(&mut self, kind: &str) {
+        self.excused.remove(kind);
+        if let Some(stream) = self.streams.get_mut(kind) {
+            stream.cursor = 0;
+        }
+    }
+
+    /// Lets writes go on though the kind, which cannot be listed, has this floor.
+    pub fn excuse(&mut self, kind: &str, floor: u64) {
+        self.excused.insert(kind.into(), floor);
+    }
+
+    /// Drops a kind that is no longer judged, with its objects.
+    pub fn unfollow(&mut self, kind: &str, now: Duration) {
+        if self.follows(kind) {
+            self.begin_list(kind);
+            self.finish_list(kind, 0, now);
+            self.streams.remove(kind);
+        }
+    }
+
+    fn relink(&mut self, holder: &Arc<Holder>, change: Change) {
+        for claim in &holder.claims {
+            for route in &claim.routes {
+                change.in_hashed(&mut self.routes, digest((&claim.host, route)), holder);
+            }
+        }
+        for claim in holder.hosts() {
+            if change.in_sorted(&mut self.hosts, Backwards(claim.host.clone()), holder) {
+                self.joint.insert(claim.host.clone());
+            } else {
+                self.joint.remove(&claim.host);
+            }
+            if let Some(domain) = names::wildcard_base(&claim.host) {
+                change.in_hashed(&mut self.wildcards, digest(domain), holder);
+            }
+            for presence in &claim.service.presences {
+                change.in_sorted(&mut self.ranks, (presence.proxy, presence.lowest), holder);
+            }
+        }
+        if holder.detail.lifts.is_some() || holder.claims.iter().any(Claim::is_threat) {
+            change.in_hashed(&mut self.threats, digest(holder.namespace.as_str()), holder);
+        }
+        for name in &holder.detail.joined {
+            change.in_hashed(&mut self.joined, name.key, holder);
+        }
+    }
+}
+
+/// How far it has followed.
+impl Index {
+    pub fn cursor(&self, kind: &str) -> u64 {
+        self.streams.get(kind).map(|stream| stream.cursor).max(self.excused.get(kind).copied()).unwrap_or(0)
+    }
+
+    pub fn follows(&self, kind: &str) -> bool {
+        self.streams.contains_key(kind)
     }
 
     /// `false` for what a list in progress has not shown yet, which may be long gone.
     pub(super) fn is_confirmed(&self, holder: &Holder) -> bool {
-        self.objects.get(&object_key(&holder.namespace, &holder.name)).is_some_and(|slot| slot.listing == self.listing)
+        let listing = self.streams.get(&holder.kind).map(|stream| stream.listing);
+        self.objects.get(&digest(ObjectId::from(holder))).is_some_and(|slot| Some(slot.listing) == listing)
     }
 
-    /// Drops what the list did not show.
-    pub fn finish_list(&mut self, resource_version: u64, now: Duration) {
-        let gone = self.objects.values().filter(|slot| slot.listing != self.listing);
-        for (holder, revision) in gone.map(|slot| (slot.holder.clone(), slot.revision)).collect::<Vec<_>>() {
-            self.delete(&holder.namespace, &holder.name, revision, now);
-        }
-        self.cursor = resource_version;
+    pub(super) fn resource_version(&self, id: ObjectId) -> Option<u64> {
+        self.objects.get(&digest(id)).map(|slot| slot.revision.resource_version)
     }
 
     /// The last resourceVersion seen of the object with this uid.
-    pub fn seen(&self, namespace: &str, name: &str, uid: &str) -> Option<u64> {
+    pub fn seen(&self, id: ObjectId, uid: &str) -> Option<u64> {
         let uid = digest(uid);
-        let stored = self.objects.get(&object_key(namespace, name)).filter(|slot| slot.revision.uid == uid);
+        let stored = self.objects.get(&digest(id)).filter(|slot| slot.revision.uid == uid);
         stored.map(|slot| slot.revision.resource_version).or_else(|| self.deleted.get(&uid).copied())
     }
 
-    /// The resourceVersion of the most recently written Ingress.
-    pub fn newest(&self) -> u64 {
-        self.objects.values().map(|slot| slot.revision.resource_version).max().unwrap_or(0)
+    /// For each kind with objects, the resourceVersion of the most recently written one.
+    pub fn newest(&self) -> BTreeMap<KindName, u64> {
+        let mut newest = BTreeMap::new();
+        for slot in self.objects.values() {
+            let known = newest.entry(slot.holder.kind.clone()).or_default();
+            *known = slot.revision.resource_version.max(*known);
+        }
+        newest
     }
 
-    pub fn ingress_count(&self) -> usize {
+    pub fn count_of(&self, kind: &str) -> usize {
+        self.streams.get(kind).map_or(0, |stream| stream.objects)
+    }
+
+    pub fn object_count(&self) -> usize {
         self.objects.len()
     }
 
     pub fn host_count(&self) -> usize {
         self.hosts.len()
     }
+}
 
-    pub(super) fn on_host(&self, host: &str) -> Option<&Tenants> {
-        self.hosts.get(host)
+/// Look-ups.
+impl Index {
+    pub(super) fn on_host(&self, host: &Arc<str>) -> Option<&Tenants> {
+        self.hosts.get(&Backwards(host.clone()))
     }
 
-    pub(super) fn under(&self, domain: &str) -> Option<&Tenants> {
-        self.domains.get(&digest(domain))
+    /// Every host that ends in `.DOMAIN`, at any depth.
+    pub(super) fn under<'i>(&'i self, domain: &str) -> impl Iterator<Item = (&'i Arc<str>, &'i Tenants)> + use<'i> {
+        let suffix: Arc<str> = format!(".{domain}").into();
+        let from_suffix = self.hosts.range(Backwards(suffix.clone())..).map(|(host, tenants)| (&host.0, tenants));
+        from_suffix.take_while(move |(host, _)| host.ends_with(&*suffix))
     }
 
-    pub(super) fn on_route(&self, host: &str, class: &str, route: &Route) -> Option<&Tenants> {
-        self.routes.get(&route_key(host, class, route))
+    pub(super) fn has_wildcards(&self) -> bool {
+        !self.wildcards.is_empty()
+    }
+
+    pub(super) fn with_wildcard_on(&self, domain: &str) -> Option<&Tenants> {
+        self.wildcards.get(&digest(domain))
+    }
+
+    pub(super) fn on_route(&self, host: &str, route: &Route) -> Option<&Tenants> {
+        self.routes.get(&digest((host, route)))
+    }
+
+    /// From the lowest rank.
+    pub(super) fn ranked_up_to(&self, proxy: Proxy, rank: i32) -> impl Iterator<Item = (i32, &Tenants)> {
+        self.ranks.range((proxy, i32::MIN)..=(proxy, rank)).map(|((_, rank), tenants)| (*rank, tenants))
+    }
+
+    pub(super) fn threats_of(&self, namespace: &str) -> &[Arc<Holder>] {
+        self.threats.get(&digest(namespace)).map_or(&[], |tenants| tenants.of(namespace))
+    }
+
+    pub(super) fn threats(&self) -> impl Iterator<Item = &Arc<Holder>> {
+        self.threats.values().flat_map(Tenants::groups).flatten()
+    }
+
+    pub(super) fn with_name(&self, key: u64) -> Option<&Tenants> {
+        self.joined.get(&key)
     }
 
     pub(super) fn joint_hosts(&self) -> impl Iterator<Item = &Arc<str>> {
         self.joint.iter()
     }
 
-    /// Another Ingress of the same namespace that has this route, canaries aside.
-    pub fn sibling_on_route(&self, holder: &Holder, host: &str, route: &Route) -> Option<&Holder> {
-        let siblings = self.on_route(host, &holder.class, route)?.of(&holder.namespace);
-        siblings.iter().map(|other| &**other).find(|other| other.name != holder.name && !other.canary)
+    /// Another object of the same namespace and kind that takes the very same requests, canaries aside.
+    pub fn sibling_on_route(&self, holder: &Holder, host: &str, path: &Routed) -> Option<&Holder> {
+        let is_twin = |other: &&Holder| match path.signature {
+            None => other.class == holder.class,
+            Some(signature) => other.has_signature(Signature::Match(signature)) && other.shares_a_parent(holder),
+        };
+        let siblings = self.on_route(host, &path.route)?.of(&holder.namespace).iter().map(|other| &**other);
+        siblings
+            .filter(|other| other.kind == holder.kind && other.name != holder.name && !other.detail.is_canary)
+            .find(is_twin)
     }
-
-    fn link(&mut self, holder: &Arc<Holder>) {
-        self.relink(holder, Tenants::add, Tenants::add);
-    }
-
-    fn unlink(&mut self, holder: &Arc<Holder>) {
-        self.relink(holder, Tenants::remove, Tenants::remove);
-    }
-
-    fn relink(&mut self, holder: &Arc<Holder>, by_name: Change<Arc<str>>, by_digest: Change<u64>) {
-        for claim in &holder.claims {
-            for route in &claim.routes {
-                by_digest(&mut self.routes, route_key(&claim.host, &holder.class, route), holder);
-            }
-        }
-        for host in holder.hosts().map(|claim| &claim.host) {
-            by_name(&mut self.hosts, host.clone(), holder);
-            if let Some(domain) = names::covering_base(host) {
-                by_digest(&mut self.domains, digest(domain), holder);
-            }
-            if self.hosts.get(host).is_some_and(Tenants::is_joint) {
-                self.joint.insert(host.clone());
-            } else {
-                self.joint.remove(host);
-            }
-        }
-    }
-}
-
-type Change<K> = fn(&mut HashMap<K, Tenants>, K, &Arc<Holder>);
-
-fn object_key(namespace: &str, name: &str) -> u64 {
-    digest((namespace, name))
-}
-
-fn route_key(host: &str, class: &str, route: &Route) -> u64 {
-    digest((host, class, route))
 }

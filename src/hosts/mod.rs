@@ -1,25 +1,37 @@
 //! Who holds which host, who may join them, and the ledger of claims that are not stored yet.
+//!
+//! Nothing here knows a kind or a controller. It all works on [`Holder`](crate::model::Holder)s.
 
 mod conflict;
-mod holder;
 mod index;
 pub mod ledger;
 mod namespaces;
+mod outranking;
+mod overlap;
+mod parties;
 mod pattern;
+mod stored;
 mod table;
 mod tenants;
 #[cfg(test)]
 mod tests;
+mod view;
 
-pub use conflict::{Conflict, ConflictKind, HostConflict, View};
-pub use holder::{Holder, Route};
-pub use index::{Index, Revision};
+use std::sync::Arc;
+
+pub use conflict::{Bar, Conflict, ConflictKind, Guard};
+pub use index::{Index, ObjectId, Revision};
 pub use namespaces::{Namespaces, Selector};
+pub use stored::HostConflict;
 pub use table::{HostEntry, HostTable, Standing};
+pub use view::View;
+
+use crate::model::Classes;
 
 /// What is known of the cluster.
 #[derive(Default)]
 pub struct Facts {
     pub index: Index,
     pub namespaces: Namespaces,
+    pub classes: Arc<Classes>,
 }

@@ -35,6 +35,10 @@ impl Namespaces {
         self.0.contains_key(name)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(CompactString::as_str)
+    }
+
     fn label<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
         if key == NAME_LABEL {
             return Some(namespace);

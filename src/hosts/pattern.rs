@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::ingress::names;
+use crate::model::names;
 use crate::text::Quoted;
 
 const CAPTURE: &str = "{namespace}";

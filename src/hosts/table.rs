@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::holder::Claim;
 use super::pattern::{Match, Pattern};
 use super::{Namespaces, Selector};
 use crate::glob::Globs;
 use crate::json::Field;
+use crate::model::{Claim, Route};
 use crate::text::{self, Quoted};
 
 /// Gives host names to namespaces.
@@ -90,12 +90,19 @@ impl HostTable {
     }
 
     pub fn standing(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> Standing {
-        let owner =
-            self.entry_for(&claim.host).map(|(entry, found)| (entry, entry.admits(&found, namespace, namespaces)));
-        match owner {
-            _ if self.is_guest(claim, namespace, namespaces) => Standing::Guest,
-            Some((entry, true)) => Standing::Granted { shared: entry.shared },
-            Some((_, false)) => Standing::Excluded,
+        match self.is_guest(claim, &claim.host, namespace, namespaces) {
+            true => Standing::Guest,
+            false => self.entitlement(&claim.host, namespace, namespaces),
+        }
+    }
+
+    /// The standing of a claim that is no guest's.
+    pub fn entitlement(&self, host: &str, namespace: &str, namespaces: &Namespaces) -> Standing {
+        match self.entry_for(host) {
+            Some((entry, found)) if entry.admits(&found, namespace, namespaces) => {
+                Standing::Granted { shared: entry.shared }
+            }
+            Some(_) => Standing::Excluded,
             None => Standing::Unlisted,
         }
     }
@@ -106,6 +113,13 @@ impl HostTable {
             pattern.matches(host).is_some_and(|found| self.entries[*index].admits(&found, namespace, namespaces))
         });
         invitations.flat_map(|(_, index)| &self.entries[*index].paths).map(String::as_str).collect()
+    }
+
+    /// Whether some namespace may be a guest on one of these routes.
+    pub(super) fn invites_guests_to(&self, host: &str, routes: &[Route]) -> bool {
+        let invitations = self.guests.iter().filter(|(pattern, _)| pattern.matches(host).is_some());
+        let mut prefixes = invitations.flat_map(|(_, index)| &self.entries[*index].paths);
+        prefixes.any(|prefix| routes.iter().any(|route| route.is_under(prefix)))
     }
 
     /// Whom the policy gives `host` to, in words.
@@ -120,12 +134,13 @@ impl HostTable {
         }
     }
 
-    fn is_guest(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> bool {
+    /// Whether the claim's routes would be a guest's on `host`, which its wildcard may cover.
+    pub(super) fn is_guest(&self, claim: &Claim, host: &str, namespace: &str, namespaces: &Namespaces) -> bool {
         if claim.whole || !self.has_guests() {
             return false;
         }
-        let prefixes = self.guest_paths(&claim.host, namespace, namespaces);
-        claim.routes.iter().all(|route| prefixes.iter().any(|prefix| route.stays_under(prefix)))
+        let prefixes = self.guest_paths(host, namespace, namespaces);
+        claim.routes.iter().all(|route| prefixes.iter().any(|prefix| route.is_under(prefix)))
     }
 
     fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Match<'h>)> {

@@ -68,6 +68,19 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// A number without its fraction.
+    pub fn as_i64(&self) -> Option<i64> {
+        match self {
+            Json::Number(number) => number.as_i64().or(number.as_f64().map(|number| number as i64)),
+            _ => None,
+        }
+    }
+
+    /// A string that is not empty.
+    pub fn as_word(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
     /// Empty unless this is a string.
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or_default()

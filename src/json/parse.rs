@@ -16,11 +16,32 @@ pub struct Budget {
 
 impl Budget {
     pub const OBJECT: Budget = Budget::of(MAX_VALUES);
-    /// For what the API server has stored, which etcd has bounded already.
+    /// For what the API server has stored, which etcd has bounded already. What is too deep comes back as null.
     pub const STORED: Budget = Budget::of(usize::MAX);
 
     pub const fn of(limit: usize) -> Budget {
         Budget { limit, left: limit }
+    }
+}
+
+/// How far a value lies on the way to `metadata.managedFields[].fieldsV1`.
+#[derive(Clone, Copy)]
+enum Within {
+    Object,
+    Metadata,
+    ManagedFields,
+    FieldSet,
+    Elsewhere,
+}
+
+impl Within {
+    fn member(self, key: &str) -> Within {
+        match (self, key) {
+            (Within::Object, "metadata") => Within::Metadata,
+            (Within::Metadata, "managedFields") => Within::ManagedFields,
+            (Within::ManagedFields, "fieldsV1") => Within::FieldSet,
+            _ => Within::Elsewhere,
+        }
     }
 }
 
@@ -39,7 +60,7 @@ impl<'a> Json<'a> {
 impl<'a> Scanner<'a> {
     /// The `fieldsV1` of `managedFields`, which repeats every key and means nothing to a rule, comes back empty.
     pub fn value(&mut self, budget: &mut Budget) -> Result<Json<'a>> {
-        self.value_at(0, budget)
+        self.value_at(0, Within::Object, budget)
     }
 
     /// A value with its text. One that cannot be read is passed over, so that the rest still can be.
@@ -53,9 +74,11 @@ impl<'a> Scanner<'a> {
         Ok((value, self.since(&start)))
     }
 
-    fn value_at(&mut self, depth: usize, budget: &mut Budget) -> Result<Json<'a>> {
+    fn value_at(&mut self, depth: usize, within: Within, budget: &mut Budget) -> Result<Json<'a>> {
         budget.left = budget.left.checked_sub(1).ok_or(Error::TooLarge(budget.limit))?;
-        if depth > MAX_DEPTH {
+        if depth > MAX_DEPTH && budget.limit == Budget::STORED.limit {
+            return self.skip().map(|()| Json::Null);
+        } else if depth > MAX_DEPTH {
             return Err(Error::TooDeep(MAX_DEPTH));
         }
         match self.peek()? {
@@ -64,9 +87,11 @@ impl<'a> Scanner<'a> {
                 // The root and `metadata` come first, and would each outgrow a Vec's first allocation.
                 let mut members = Vec::with_capacity(if budget.limit - budget.left < 8 { 8 } else { 0 });
                 self.members(|scanner, key| {
-                    let value = match key == "fieldsV1" && scanner.peek()? == b'{' {
-                        true => scanner.skip().map(|()| Json::Object(Vec::new()))?,
-                        false => scanner.value_at(depth + 1, budget)?,
+                    let value = match within.member(&key) {
+                        Within::FieldSet if scanner.peek()? == b'{' => {
+                            scanner.skip().map(|()| Json::Object(Vec::new()))?
+                        }
+                        within => scanner.value_at(depth + 1, within, budget)?,
                     };
                     members.push((key, value));
                     Ok(())
@@ -75,7 +100,7 @@ impl<'a> Scanner<'a> {
             }
             b'[' => {
                 let mut items = Vec::new();
-                self.items(|scanner| scanner.value_at(depth + 1, budget).map(|item| items.push(item)))?;
+                self.items(|scanner| scanner.value_at(depth + 1, within, budget).map(|item| items.push(item)))?;
                 Ok(Json::Array(items))
             }
             _ => match self.word()? {
@@ -96,6 +121,11 @@ mod tests {
     fn only_managed_fields_are_passed_over() {
         let text = r#"{"metadata":{"labels":{"fieldsV1":"kept"},"managedFields":[{"fieldsV1":{"f:a\"}":{}}}]}}"#;
         assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text.replace(r#""f:a\"}":{}"#, ""));
+        for text in
+            [r#"{"spec":{"fieldsV1":{"a":1}}}"#, r#"{"spec":{"metadata":{"managedFields":[{"fieldsV1":{"a":1}}]}}}"#]
+        {
+            assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text);
+        }
     }
 
     #[test]

@@ -1,21 +1,24 @@
-//! Finds the Kubernetes objects in a text, and tells Ingresses and Namespaces from the rest.
+//! Finds the Kubernetes objects in a text, and tells those that matter from the rest.
 
-use crate::ingress::Version;
 use crate::json::{Field, Json};
+use crate::kinds::Type;
+use crate::kinds::ingress::Version;
 use crate::text::nearest;
 use crate::yaml::{self, Document};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Ingress(Version),
+pub enum Sort {
+    /// Of a kind that names hosts, whether or not the policy lists it.
+    Known(Type),
     /// Meant as an Ingress, but no cluster would know its `apiVersion` or its `kind`.
     Mistyped,
     Namespace,
+    IngressClass,
     Other,
 }
 
 pub struct Manifest {
-    pub kind: Kind,
+    pub sort: Sort,
     pub document: Document,
 }
 
@@ -65,7 +68,7 @@ fn unwrap(document: Document, emit: &mut impl FnMut(Manifest)) {
         ];
         document.into_member("object").into_iter().for_each(|object| unwrap(fill(object, &inherited), emit));
     } else {
-        emit(Manifest { kind: classify(value), document });
+        emit(Manifest { sort: classify(value), document });
     }
 }
 
@@ -79,16 +82,19 @@ fn fill(mut document: Document, inherited: &[(&'static str, String)]) -> Documen
     document
 }
 
-fn classify(object: &Json) -> Kind {
+fn classify(object: &Json) -> Sort {
     let api_version = object.get("apiVersion").text();
     let has_routes = || ["rules", "defaultBackend", "backend"].iter().any(|key| !object.get("spec").get(key).is_null());
+    if let Some(known) = Type::written_in(object) {
+        return Sort::Known(known);
+    }
     match (object.get("kind").text(), Version::parse(api_version)) {
-        ("Ingress", Some(version)) => Kind::Ingress(version),
-        ("Ingress", None) if !is_another_group(api_version) => Kind::Mistyped,
-        ("Namespace", _) if api_version == "v1" => Kind::Namespace,
-        ("", Some(_)) if has_routes() => Kind::Mistyped,
-        (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Kind::Mistyped,
-        _ => Kind::Other,
+        ("IngressClass", Some(_)) => Sort::IngressClass,
+        ("Ingress", None) if !is_another_group(api_version) => Sort::Mistyped,
+        ("Namespace", _) if api_version == "v1" => Sort::Namespace,
+        ("", Some(_)) if has_routes() => Sort::Mistyped,
+        (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Sort::Mistyped,
+        _ => Sort::Other,
     }
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::find::{Kind, Manifest, manifests};
+use super::find::{Manifest, Sort, manifests};
 use super::report::Problem;
 use crate::yaml;
 
@@ -34,7 +34,7 @@ impl Input {
         let read = files.into_par_iter().map(|path| {
             let source = load(&path?)?;
             let is_wanted = |found: &Result<Manifest, _>| {
-                keep_other_kinds || !matches!(found, Ok(Manifest { kind: Kind::Other, .. }))
+                keep_other_kinds || !matches!(found, Ok(Manifest { sort: Sort::Other, .. }))
             };
             let found: Vec<_> = manifests(&source.text).filter(is_wanted).collect();
             Ok((source, found))

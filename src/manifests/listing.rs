@@ -1,87 +1,125 @@
-//! Pages through a cluster's Ingresses and Namespaces. It only ever sends GET.
+//! Reads all of a cluster that a decision needs. It only ever sends GET.
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use kube::Client;
-use kube::api::{GetParams, ListParams};
+use kube::api::GetParams;
 use kube::core::Request;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use crate::text::Plain;
-
-const PAGE_SIZE: u32 = 500;
-const INGRESSES: &str = "/apis/networking.k8s.io/v1/ingresses";
-const NAMESPACES: &str = "/api/v1/namespaces";
+use super::stored::PassedOver;
+use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
+use crate::kinds::{Families, KINDS, Kind};
+use crate::text::{self, Plain};
 
 /// Objects as the API server wrote them, so that fields newer than this program survive.
+#[derive(Default)]
 pub struct Listing {
-    pub ingresses: Vec<Box<RawValue>>,
-    /// The caller's role kept other namespaces' Ingresses out of sight.
-    pub is_partial: bool,
+    pub objects: Vec<(&'static Kind, String)>,
+    /// The kinds of which the caller's role kept other namespaces' objects out of sight.
+    pub partial: Vec<&'static Kind>,
+    pub passed_over: PassedOver,
     /// `None` where the caller may not read them.
-    pub namespaces: Option<Vec<Box<RawValue>>>,
+    pub namespaces: Option<Vec<String>>,
+    pub classes: Option<Vec<String>>,
 }
 
-#[derive(Deserialize)]
-struct Page {
-    metadata: kube::core::ListMeta,
-    items: Vec<Box<RawValue>>,
+struct Lister<'a> {
+    client: &'a Client,
+    only: Option<&'a str>,
+    progress: &'a ProgressBar,
 }
 
 impl Listing {
     /// With `only`, other namespaces are still read where that is allowed, since they hold hosts.
-    pub async fn fetch(client: &Client, only: Option<&str>, progress: &ProgressBar) -> Result<Listing> {
-        let mut is_partial = false;
-        let ingresses = match (list(client, INGRESSES, progress).await, only) {
-            (Err(error), Some(namespace)) if is_forbidden(&error) => {
-                is_partial = true;
-                list(client, &format!("/apis/networking.k8s.io/v1/namespaces/{namespace}/ingresses"), progress).await
-            }
+    pub async fn fetch(
+        client: &Client,
+        families: &Families,
+        only: Option<&str>,
+        progress: &ProgressBar,
+    ) -> Result<Listing> {
+        let (lister, mut listing) = (Lister { client, only, progress }, Listing::default());
+        for kind in families.kinds() {
+            let failed = || format!("cannot list {}", text::plural(kind.name));
+            let (objects, is_partial) = lister.of_kind(kind).await.map_err(plain).with_context(failed)?;
+            listing.objects.extend(objects.into_iter().map(|object| (kind, object)));
+            listing.partial.extend(is_partial.then_some(kind));
+        }
+        for kind in KINDS.iter().filter(|kind| !families.include(kind)) {
+            listing.passed_over.add(kind, lister.count(kind).await);
+        }
+        let namespaces = match (lister.list(NAMESPACES, Depth::Metadata).await, only) {
+            (Err(error), Some(namespace)) if is_forbidden(&error) => lister.namespace(namespace).await,
             (listed, _) => listed,
         };
-        let ingresses = ingresses.map_err(plain).context("cannot list Ingresses")?;
-
-        let namespaces = match (list(client, NAMESPACES, &ProgressBar::hidden()).await, only) {
-            (Err(error), Some(namespace)) if is_forbidden(&error) => get_namespace(client, namespace).await,
-            (listed, _) => listed,
-        };
-        let namespaces = match namespaces {
-            Err(error) if is_forbidden(&error) => None,
-            read => Some(read.map_err(plain).context("cannot read Namespaces")?),
-        };
-        Ok(Listing { ingresses, is_partial, namespaces })
+        listing.namespaces = unless_forbidden(namespaces).context("cannot read Namespaces")?;
+        let classes = lister.list(INGRESS_CLASSES, Depth::Whole).await;
+        listing.classes = unless_forbidden(classes).context("cannot list IngressClasses")?;
+        Ok(listing)
     }
 }
 
-async fn list(client: &Client, path: &str, progress: &ProgressBar) -> kube::Result<Vec<Box<RawValue>>> {
-    let mut items = Vec::new();
-    let mut params = ListParams::default().limit(PAGE_SIZE);
-    loop {
-        let page: Page = client.request(Request::new(path).list(&params).map_err(kube::Error::BuildRequest)?).await?;
-        items.extend(page.items);
-        progress.set_length(items.len() as u64 + page.metadata.remaining_item_count.unwrap_or(0).unsigned_abs());
-        progress.set_position(items.len() as u64);
-        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if params.continue_token.is_none() {
-            return Ok(items);
+impl Lister<'_> {
+    /// Also says whether only one namespace could be read.
+    async fn of_kind(&self, kind: &Kind) -> Result<(Vec<String>, bool)> {
+        match (self.in_any_version(kind, "", Depth::Whole).await, self.only) {
+            (Err(error), Some(only)) if is_forbidden(&error) => {
+                Ok((self.in_any_version(kind, only, Depth::Whole).await?, true))
+            }
+            (listed, _) => Ok((listed?, false)),
         }
     }
+
+    /// It is only for a note, so what cannot be listed counts as none.
+    async fn count(&self, kind: &Kind) -> usize {
+        self.in_any_version(kind, self.only.unwrap_or_default(), Depth::Metadata)
+            .await
+            .map_or(0, |objects| objects.len())
+    }
+
+    /// A kind whose CRD is not installed has no objects.
+    async fn in_any_version(&self, kind: &Kind, namespace: &str, depth: Depth) -> Result<Vec<String>> {
+        for version in kind.versions {
+            match self.list(&kind.url(version, namespace), depth).await {
+                Err(error) if listing::refusal(&error) == Some(404) && !kind.is_ingress() => {}
+                listed => return listed,
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    async fn list(&self, url: &str, depth: Depth) -> Result<Vec<String>> {
+        let mut items = Vec::new();
+        let each = |listed: Listed| match listed {
+            Listed::Item(text) => items.push(text.to_owned()),
+            Listed::Page { remaining } => {
+                self.progress.set_length(items.len() as u64 + remaining);
+                self.progress.set_position(items.len() as u64);
+            }
+        };
+        listing::list(self.client, url, depth, each).await?;
+        Ok(items)
+    }
+
+    async fn namespace(&self, name: &str) -> Result<Vec<String>> {
+        Ok(vec![self.client.request_text(Request::new(NAMESPACES).get(name, &GetParams::default())?).await?])
+    }
 }
 
-async fn get_namespace(client: &Client, name: &str) -> kube::Result<Vec<Box<RawValue>>> {
-    let request = Request::new(NAMESPACES).get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
-    Ok(vec![client.request(request).await?])
+fn is_forbidden(error: &anyhow::Error) -> bool {
+    listing::refusal(error) == Some(403)
 }
 
-fn is_forbidden(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Api(status) if status.is_forbidden())
+fn unless_forbidden<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if is_forbidden(&error) => Ok(None),
+        result => result.map(Some).map_err(plain),
+    }
 }
 
 /// The client's errors repeat their causes, and dump the API server's whole answer.
-fn plain(error: kube::Error) -> anyhow::Error {
-    match error {
-        kube::Error::Api(status) => anyhow::anyhow!("{}", Plain(&status.message)),
-        other => anyhow::anyhow!("{}", anyhow::Error::new(other).root_cause()),
+fn plain(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(kube::Error::Api(status)) => anyhow::anyhow!("{}", Plain(&status.message)),
+        _ => anyhow::anyhow!("{}", error.root_cause()),
     }
 }

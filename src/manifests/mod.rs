@@ -1,4 +1,4 @@
-//! Judging Ingresses outside the webhook: manifests in files, or a cluster's listing.
+//! Judging objects outside the webhook: manifests in files, or a cluster's listing.
 
 mod find;
 mod input;
@@ -6,29 +6,16 @@ mod judge;
 mod listing;
 mod replay;
 mod report;
-
-use std::path::PathBuf;
-
-use anyhow::bail;
+mod stored;
 
 pub use input::{Input, is_stdin};
 pub use judge::Checker;
 pub use listing::Listing;
 pub use replay::replay;
 pub use report::{Options, Report, ignore_closed_pipe};
+pub use stored::Existing;
 
-use crate::hosts::Facts;
-use crate::ingress::names;
-
-/// The facts of a cluster that held the Ingresses and Namespaces under `paths`.
-pub fn load_existing(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Facts> {
-    let mut input = Input::read(paths, false);
-    let stored = judge::Stored::new(&mut input, default_namespace);
-    if !input.errors.is_empty() {
-        bail!("{}", input.errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
-    }
-    Ok(stored.facts)
-}
+use crate::model::names;
 
 /// Reads the value of a `--namespace` flag.
 pub fn namespace_name(text: &str) -> Result<String, &'static str> {

@@ -1,17 +1,20 @@
-//! Judges a cluster's Ingresses as if they were created again, from the oldest.
+//! Judges a cluster's objects as if they were created again, from the oldest.
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::RwLock;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::judge::admit;
 use super::listing::Listing;
 use super::report::{Problem, Report, Verdict};
-use crate::hosts::{Facts, Holder};
-use crate::ingress::{Ingress, Version};
-use crate::json::{Field, Json};
+use super::stored::store;
+use crate::hosts::Facts;
+use crate::json::{Budget, Field, Json};
+use crate::kinds::{Object, Type};
 use crate::policy::{Origin, Policy, Subject};
-use crate::text::Plain;
+use crate::text::{self, Plain};
 
 #[derive(Default, Deserialize)]
 struct Head<'a> {
@@ -28,77 +31,70 @@ struct Metadata<'a> {
     resource_version: &'a str,
 }
 
-/// With `only`, the Ingresses of other namespaces hold their hosts but are not judged.
+/// With `only`, the objects of other namespaces hold their hosts but are not judged.
 pub fn replay(policy: &Policy, listing: Listing, only: Option<&str>) -> Report {
     let scope = only.map_or("all namespaces".to_owned(), |namespace| format!("namespace {}", Plain(namespace)));
-    let mut report = Report { scope, notes: blind_spots(policy, &listing), ..Report::default() };
+    let (noun, notes) = (policy.families().noun(), blind_spots(policy, &listing));
+    let mut report = Report { scope, noun, notes, ..Report::default() };
     let mut facts = Facts::default();
-    for namespace in listing.namespaces.iter().flatten() {
-        match Json::parse(namespace.get()) {
-            Ok(object) => facts.namespaces.store(&object),
-            Err(error) => report.errors.push(Problem::new(format!("Namespace {}: {error}", metadata(namespace).name))),
-        }
-    }
+    listing.namespaces.iter().flatten().for_each(|text| facts.namespaces.store(&as_stored(text)));
+    listing.classes.iter().flatten().for_each(|text| Arc::make_mut(&mut facts.classes).store(&as_stored(text)));
     if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.namespaces.contains(namespace)) {
         report.errors.push(Problem::new(format!("the cluster has no {}", report.scope)));
     }
 
-    let mut stored: Vec<_> = listing.ingresses.iter().map(|raw| (metadata(raw), raw)).collect();
+    let mut stored: Vec<_> = listing.objects.iter().map(|(kind, text)| (metadata(text), *kind, text)).collect();
     // Creation times have one-second steps. Within one, the order of the last writes is the best guess.
-    stored.sort_by_key(|(metadata, _)| (metadata.creation_timestamp, metadata.resource_version.parse::<u64>().ok()));
-    let (version, now) = (Version::V1, Timestamp::now());
-    for (Metadata { namespace, name, creation_timestamp, .. }, raw) in stored {
-        let is_judged = only.is_none_or(|only| only == namespace);
-        match Json::parse(raw.get()) {
-            Ok(object) => {
-                if is_judged {
+    stored.sort_by_key(|(metadata, ..)| (metadata.creation_timestamp, metadata.resource_version.parse::<u64>().ok()));
+    let (facts, now) = (RwLock::new(facts), Timestamp::now());
+    for (Metadata { namespace, name, creation_timestamp, .. }, kind, text) in stored {
+        let (shape, parsed) = (Type::listed(kind), Json::parse(text));
+        if only.is_none_or(|only| only == namespace) {
+            report.results.push(match &parsed {
+                Ok(object) => {
                     let origin = Origin::ApiServer;
-                    let subject = Subject {
-                        version,
-                        sent_as: version,
-                        object: &object,
-                        old: None,
-                        namespace,
-                        caller: None,
-                        origin,
-                    };
-                    report.results.push(admit(policy, subject, &facts, now).0);
+                    let subject = Subject { shape, sent_as: shape, object, old: None, namespace, caller: None, origin };
+                    admit(policy, subject, &facts, now).0
                 }
-                facts.index.insert(Holder::of(
-                    &Ingress::read(&object, version),
+                Err(error) => Verdict::new(
+                    kind,
                     namespace,
-                    creation_timestamp.as_second(),
-                ));
-            }
-            Err(error) if is_judged => {
-                let refusal = policy.refusal(Field::default(), error.to_string());
-                report.results.push(Verdict::new(namespace, name, refusal.into()));
-            }
-            Err(error) => {
-                let message = format!("the hosts of Ingress {namespace}/{name} were not checked: {error}");
-                report.notes.push(Problem::new(message));
-            }
+                    name,
+                    policy.refusal(kind, Field::default(), error.to_string()).into(),
+                ),
+            });
         }
+        let json = parsed.unwrap_or_else(|_| as_stored(text));
+        store(policy, &Object::read(shape, &json, namespace), creation_timestamp.as_second(), &facts);
     }
-    report.results.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+    report.results.sort_by(|a, b| (&a.namespace, &a.name, a.kind.name).cmp(&(&b.namespace, &b.name, b.kind.name)));
 
-    let mut conflicts = policy.conflicts(&facts);
+    let mut conflicts = policy.conflicts(&facts.read());
     conflicts.retain(|conflict| only.is_none_or(|only| conflict.namespaces.iter().any(|party| party == only)));
     Report { conflicts: Some(conflicts), ..report }
 }
 
 fn blind_spots(policy: &Policy, listing: &Listing) -> Vec<Problem> {
     let lacks_labels = listing.namespaces.is_none() && policy.reads_namespace_labels();
+    let unseen = text::list(listing.partial.iter().map(|kind| text::plural(kind.name)), "or");
     let notes = [
-        listing
-            .is_partial
-            .then_some("you may not list Ingresses in all namespaces, so hosts that others hold were not checked"),
-        lacks_labels.then_some("you may not read Namespaces, so each namespaceSelector saw no labels"),
+        (!unseen.is_empty()).then(|| {
+            format!("you may not list {unseen} in all namespaces, so hosts that others hold were not checked")
+        }),
+        lacks_labels.then(|| "you may not read Namespaces, so each namespaceSelector saw no labels".into()),
+        listing.classes.is_none().then(|| {
+            "you may not list IngressClasses, so controllers were told by the policy or by their classes' names".into()
+        }),
     ];
-    notes.into_iter().flatten().map(|note| Problem::new(note.to_owned())).collect()
+    notes.into_iter().flatten().map(Problem::new).chain(listing.passed_over.note()).collect()
 }
 
-/// Read apart, so that only one Ingress at a time is held as a tree.
-fn metadata(object: &RawValue) -> Metadata<'_> {
-    serde_json::from_str::<Head>(object.get()).unwrap_or_default().metadata
+/// With no limit on its size: an object that is too large to judge still holds its hosts.
+fn as_stored(text: &str) -> Json<'_> {
+    Json::parse_within(text, Budget::STORED).unwrap_or_default()
+}
+
+/// Read apart, so that only one object at a time is held as a tree.
+fn metadata(text: &str) -> Metadata<'_> {
+    serde_json::from_str::<Head>(text).unwrap_or_default().metadata
 }

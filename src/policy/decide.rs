@@ -1,41 +1,37 @@
 //! The one decision behind the webhook, `check` and `scan`. It does no I/O and reads no clock.
 
 use std::borrow::Cow;
-use std::cell::{LazyCell, OnceCell};
 
 use jiff::Timestamp;
+use parking_lot::RwLock;
 
-use super::settings::Setting;
-use super::{Decision, Finding, Ownership, Policy, Subject};
-use crate::hosts::{Conflict, Facts, Holder};
-use crate::ingress::Ingress;
+use super::settings::{Setting, Settings};
+use super::{Decision, Finding, Guarded, Policy, Subject};
+use crate::controllers::Served;
+use crate::hosts::{Conflict, Facts};
 use crate::json::Field;
-use crate::rules::{self, Check, Context, Group, Mode, Report, Violation};
+use crate::kinds::{Kind, Object};
+use crate::rules::{About, Check, Circumstances, Context, Group, Mode, Report, Violation};
 
 /// The rule id under which a request past a limit is refused.
 pub const LIMITS: &str = "limits";
 pub const MAX_PATHS: usize = 10_000;
 
-/// How an update differs from the stored object.
-struct Update<'a> {
-    old: Context<'a>,
-    is_unchanged: bool,
-    changes_class: bool,
-    adds_host: bool,
-    adds_route: bool,
+/// How a write stands to what is stored.
+enum Change<'a> {
+    Create,
+    /// An update of nothing that a controller reads. Every finding is old.
+    Nothing,
+    Update(Box<Context<'a>>),
 }
 
-impl Update<'_> {
-    /// Whether an offence that the stored object had now does more harm than it did.
-    fn renews(&self, id: &str, group: Group) -> bool {
-        self.changes_class
-            || (group == Group::Safety && self.adds_host)
-            || (id == rules::ALLOWED_HOSTS && self.adds_route)
-    }
+struct Write<'a> {
+    new: Context<'a>,
+    change: Change<'a>,
 }
 
 impl Policy {
-    pub fn decide(&self, subject: &Subject, facts: &Facts, now: Timestamp) -> Decision {
+    pub fn decide(&self, subject: &Subject, facts: &RwLock<Facts>, now: Timestamp) -> Decision {
         self.decide_with(subject, facts, now, &[])
     }
 
@@ -43,132 +39,148 @@ impl Policy {
     pub fn decide_with(
         &self,
         subject: &Subject,
-        facts: &Facts,
+        facts: &RwLock<Facts>,
         now: Timestamp,
         late_conflicts: &[Conflict],
     ) -> Decision {
-        let ingress = Ingress::read(subject.object, subject.version);
-        let old = subject.old.map(|old| Ingress::read(old, subject.version));
-        let paths = ingress.paths().count();
+        let (object, old) = subject.read();
+        let is_unchanged = old.as_ref().is_some_and(|old| old.configures_the_same_as(&object));
+        let paths = object.ingress.as_ref().map_or(0, |ingress| ingress.paths().count());
         if paths > MAX_PATHS {
-            return match old {
-                Some(old) if old.configures_the_same_as(&ingress) => Decision::default(),
-                _ => self
-                    .refusal(Field::new("spec.rules"), format!("{paths} paths are more than the limit of {MAX_PATHS}"))
-                    .into(),
-            };
+            let message = format!("{paths} paths are more than the limit of {MAX_PATHS}");
+            let refusal = self.refusal(object.kind, Field::new("spec.rules"), message);
+            return if is_unchanged { Decision::default() } else { refusal.into() };
         }
-        let settings = self.settings_for(subject, &ingress, facts, now);
-        let is_solver = self.is_acme_solver(subject, &ingress);
-        let cx = Context { late_conflicts, ..self.context(subject, &ingress, old.as_ref(), facts) };
-        // Most writes have no finding, and need no look at the stored object.
-        let update = LazyCell::new(|| {
-            old.as_ref().map(|old| Update::between(self.context(subject, old, Some(old), facts), &cx))
-        });
 
-        let (mut decision, mut empty) = (Decision::default(), Report::default());
-        let mut run =
-            |id: &str, owned_id: &dyn Fn() -> Cow<'static, str>, group, check: &dyn Check, setting: &Setting| {
-                check.check(&cx, &mut empty);
-                if empty.is_empty() {
-                    return;
-                }
-                let mut report = std::mem::take(&mut empty);
-                match &*update {
-                    Some(update) if update.is_unchanged => report.old = std::mem::take(&mut report.new),
-                    Some(update) if !update.renews(id, group) => {
-                        report = report_of(check, &cx, Report::after(report_of(check, &update.old, Report::default())));
-                    }
-                    _ => {}
-                }
-                for (offences, existing) in [(report.new, false), (report.old, true)] {
-                    let mode = if existing { setting.mode.min(Mode::Warn) } else { setting.mode };
-                    decision.omitted[mode as usize] += offences.omitted;
-                    decision.findings.extend(offences.kept.into_iter().map(|Violation { field, message, help }| {
-                        Finding {
-                            rule: owned_id(),
-                            mode,
-                            field,
-                            message,
-                            help,
-                            changed_by: setting.changed_by.clone(),
-                            existing,
-                        }
-                    }));
-                }
-            };
-        for (about, check, setting) in &settings.rules {
-            if setting.mode != Mode::Ignore && !(is_solver && about.group == Group::Convention) {
-                run(about.id, &|| about.id.into(), about.group, &**check, setting);
+        let classes = facts.read().classes.clone();
+        let is_solver = self.is_acme_solver(subject, &object, old.as_ref());
+        let circumstances = Circumstances { is_solver, ..self.circumstances(subject, old.as_ref(), facts) };
+        let context = |object, is_as_stored: bool| {
+            let served = Served::new(object, self.setup(&classes));
+            let mut reading = served.read();
+            if is_as_stored {
+                reading.drop_what_is_not_held();
+            }
+            Context::new(circumstances, served, reading)
+        };
+        let mut new = context(&object, is_solver);
+        new.late_conflicts = late_conflicts;
+        let change = match &old {
+            None => Change::Create,
+            Some(_) if is_unchanged => Change::Nothing,
+            Some(old) => {
+                let old = context(old, true);
+                new.matches_more = new.holder.matches_more_than(&old.holder);
+                Change::Update(Box::new(old))
+            }
+        };
+        self.judge(Write { new, change }, &self.settings_for(subject, &object, facts, now))
+    }
+
+    fn judge(&self, write: Write, settings: &Settings) -> Decision {
+        let (mut decision, is_solver) = (Decision::default(), write.new.is_solver);
+        for (about, check, setting) in settings.rules.iter().filter(|(.., setting)| setting.mode != Mode::Ignore) {
+            if !(is_solver && about.group == Group::Convention) {
+                decision.add(|| about.id.into(), setting, write.report(about, &**check));
+            }
+            if let Some(guard) = about.guards.filter(|_| !matches!(write.change, Change::Nothing)) {
+                decision.guarded.push(Guarded { guard, rule: about.id, mode: setting.mode });
             }
         }
         for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
             if setting.mode != Mode::Ignore && (!is_solver || rule.include_acme_solver) {
-                run(&rule.id, &|| rule.id.clone().into(), Group::Convention, rule, setting);
+                decision.add(|| rule.id.clone().into(), setting, write.report(&About::PLAIN, rule));
             }
         }
         drop_echoes(&mut decision.findings);
-        let (host_ownership, wildcard_overlap) =
-            (settings.mode_of(rules::HOST_OWNERSHIP), settings.mode_of(rules::WILDCARD_OVERLAP));
-        Decision { holder: cx.holder, ownership: Some(Ownership { host_ownership, wildcard_overlap }), ..decision }
+        let old_holder = match write.change {
+            Change::Update(old) => Some(old.holder),
+            Change::Create | Change::Nothing => None,
+        };
+        Decision { holder: write.new.holder, old_holder, ..decision }
     }
 
     /// For an object too large to judge.
-    pub fn refusal(&self, field: Field, message: String) -> Finding {
-        Finding::new(LIMITS, self.max_mode, field, message, "Split the Ingress into smaller ones.")
+    pub fn refusal(&self, kind: &Kind, field: Field, message: String) -> Finding {
+        Finding::new(LIMITS, self.max_mode, field, message, format!("Split the {} into smaller ones.", kind.name))
     }
 
-    pub(super) fn context<'a>(
+    pub(super) fn circumstances<'a>(
         &'a self,
         subject: &Subject<'a>,
-        ingress: &'a Ingress<'a>,
-        old: Option<&'a Ingress<'a>>,
-        facts: &'a Facts,
-    ) -> Context<'a> {
-        Context {
-            ingress,
-            old,
+        old: Option<&'a Object<'a>>,
+        facts: &'a RwLock<Facts>,
+    ) -> Circumstances<'a> {
+        Circumstances {
             namespace: subject.namespace,
             origin: subject.origin,
-            sent_as: subject.sent_as,
-            nginx_prefix: &self.nginx_prefix,
-            view: self.view(facts),
-            late_conflicts: &[],
-            holder: Holder::of(ingress, subject.namespace, 0),
-            conflicts: OnceCell::new(),
-            annotations: OnceCell::new(),
-        }
-    }
-}
-
-impl<'a> Update<'a> {
-    fn between(old: Context<'a>, new: &Context) -> Self {
-        Update {
-            is_unchanged: old.ingress.configures_the_same_as(new.ingress),
-            changes_class: old.ingress.classes() != new.ingress.classes(),
-            adds_host: new.holder.claims.iter().any(|claim| old.holder.claim(&claim.host).is_none()),
-            adds_route: !new.holder.added_since(Some(&old.holder)).is_empty(),
             old,
+            sent_as: subject.sent_as.ingress_version,
+            nginx_prefix: self.nginx_prefix(),
+            is_solver: false,
+            facts,
+            table: &self.hosts,
         }
     }
 }
 
-pub(super) fn report_of(check: &dyn Check, cx: &Context, mut report: Report) -> Report {
-    check.check(cx, &mut report);
-    report
+impl Write<'_> {
+    /// One rule's findings, with those that the stored object had set apart.
+    fn report(&self, about: &About, check: &(dyn Check + 'static)) -> Report {
+        let report = check.fill(&self.new, Report::default());
+        match &self.change {
+            _ if report.is_empty() => report,
+            Change::Create => report,
+            Change::Nothing => report.all_old(),
+            Change::Update(old) if self.renews(about, old) => report,
+            Change::Update(old) => check.fill(&self.new, Report::after(check.fill(old, Report::default()))),
+        }
+    }
+
+    /// Whether an offence that the stored object had now does more harm than it did.
+    fn renews(&self, about: &About, old: &Context) -> bool {
+        let new = &self.new;
+        let both_classes = |cx: &Context| {
+            cx.object.ingress.as_ref().map(|ingress| ingress.classes().map(|both| both.map(str::to_owned)))
+        };
+        let adds_host = || {
+            let mut written = new.reading.mentions.iter().filter(|one| one.role.holds() && !one.role.is_implied());
+            written
+                .any(|mention| old.holder.claim(&mention.name).is_none() && new.holder.claim(&mention.name).is_some())
+        };
+        let adds_route = || new.holder.claims_added_since(Some(&old.holder)).iter().any(|claim| !claim.host.is_empty());
+        new.holder.class != old.holder.class
+            || both_classes(new) != both_classes(old)
+            || (about.group == Group::Safety && adds_host())
+            || (about.renewed_by_routes && adds_route())
+    }
 }
 
-/// A field of the wrong type or name also looks absent to `kubernetes`, which would say so again.
+impl Decision {
+    fn add(&mut self, rule: impl Fn() -> Cow<'static, str>, setting: &Setting, report: Report) {
+        if report.is_empty() {
+            return;
+        }
+        for (offences, existing) in [(report.new, false), (report.old, true)] {
+            let mode = if existing { setting.mode.min(Mode::Warn) } else { setting.mode };
+            self.omitted[mode as usize] += offences.omitted;
+            for Violation { field, message, help } in offences.kept {
+                let changed_by = setting.changed_by.clone();
+                self.findings.push(Finding { rule: rule(), mode, field, message, help, changed_by, existing });
+            }
+        }
+    }
+}
+
+/// A field of the wrong type or name also looks absent to a later rule, which would say so again.
 fn drop_echoes(findings: &mut Vec<Finding>) {
-    let causes: Vec<(Field, Mode)> = findings
-        .iter()
-        .filter(|finding| finding.rule == rules::SCHEMA)
-        .map(|finding| (finding.field.clone(), finding.mode))
-        .collect();
-    findings.retain(|finding| {
-        let is_echo = |(field, mode): &(Field, Mode)| {
-            *mode >= finding.mode && (field.starts_with(&finding.field) || finding.field.starts_with(field))
-        };
-        finding.rule != rules::KUBERNETES || !causes.iter().any(is_echo)
-    });
+    let is_echo = |finding: &Finding| {
+        let Some(first_rule) = About::of(&finding.rule).and_then(|about| about.echoes) else { return false };
+        findings
+            .iter()
+            .filter(|first| first.rule == first_rule && first.mode >= finding.mode)
+            .any(|first| first.field.starts_with(&finding.field) || finding.field.starts_with(&first.field))
+    };
+    let mut echoes = findings.iter().map(is_echo).collect::<Vec<_>>().into_iter();
+    findings.retain(|_| echoes.next() == Some(false));
 }

@@ -11,8 +11,9 @@ use serde_json::json;
 
 use super::Subject;
 use super::fills::Fill;
-use crate::ingress::{Ingress, names};
 use crate::json::{Field, Json};
+use crate::kinds::ingress::Ingress;
+use crate::model::names;
 use crate::text;
 
 const MARK: &str = "ingress-guard/defaulted-tls";
@@ -37,7 +38,7 @@ impl TlsDefault {
         let (tls, mark) = (Field::new("spec.tls"), Field::annotation(MARK));
         let current = ingress.json.at(&tls);
         let is_absent = current.is_null() || *current == Json::Array(Vec::new());
-        let marked = ingress.annotation(MARK);
+        let marked = ingress.metadata.annotation(MARK);
         let is_ours = marked.is_some_and(|marked| {
             marked == fingerprint(current)
                 || (marked == ADOPT && subject.old.is_some_and(|old| old.at(&tls) == current))
@@ -71,10 +72,10 @@ fn fingerprint(tls: &Json) -> String {
 
 /// A generated name does not exist yet. The hosts keep two Ingresses of one prefix from sharing a Secret.
 fn stem(ingress: &Ingress, hosts: &[&str]) -> String {
-    match ingress.name() {
+    match ingress.metadata.name() {
         "" => format!(
             "{}{}",
-            text::clip(ingress.generate_name(), 58),
+            text::clip(ingress.metadata.generate_name(), 58),
             &text::sha256_prefix(hosts.join(",").as_bytes())[..5]
         ),
         name => name.into(),

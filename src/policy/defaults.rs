@@ -4,20 +4,23 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::decide::report_of;
 use super::defaulted_tls::TlsDefault;
 use super::fills::{Fill, take_harmless};
 use super::load::Fault;
 use super::settings::Settings;
 use super::{MAX_PATHS, Policy, Subject};
-use crate::annotations::{self, Lookup, NGINX_PREFIX};
-use crate::hosts::{Facts, Holder, Standing};
-use crate::ingress::{CLASS_ANNOTATION, Ingress, names};
+use crate::controllers::Served;
+use crate::controllers::annotations::{self, Lookup, NGINX_PREFIX};
+use crate::hosts::{Facts, Standing};
 use crate::json::{Field, Json};
-use crate::rules::{self, Mode, Report};
+use crate::kinds::Object;
+use crate::kinds::ingress::{CLASS_ANNOTATION, Ingress};
+use crate::model::{Classes, Metadata, Reading, names};
+use crate::rules::{Context, Mode, Origin, Report};
 use crate::text::Quoted;
 
 /// One default can make another apply: a class brings its override, a list item its own defaults.
@@ -111,21 +114,22 @@ impl Defaults {
 
 impl Policy {
     /// The object with its defaults, if it lacks any.
-    pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &Facts, now: Timestamp) -> Option<Json<'a>> {
-        let ingress = Ingress::read(subject.object, subject.version);
+    pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
+        let (object, old) = subject.read();
+        let paths = object.ingress.as_ref()?.paths().count();
         // On create, a deletionTimestamp is the client's own, and is about to be wiped.
-        let is_terminating = subject.old.is_some_and(|old| Ingress::read(old, subject.version).is_terminating());
-        if is_terminating || self.is_acme_solver(subject, &ingress) || ingress.paths().count() > MAX_PATHS {
+        let is_terminating = subject.old.is_some_and(|old| Metadata::of(old).is_terminating());
+        if is_terminating || self.is_acme_solver(subject, &object, old.as_ref()) || paths > MAX_PATHS {
             return None;
         }
         let mut result: Option<Json<'a>> = None;
         for _ in 0..ROUNDS {
-            let object = result.as_ref().unwrap_or(subject.object);
-            let ingress = Ingress::read(object, subject.version);
-            let settings = self.settings_for(subject, &ingress, facts, now);
-            let steps = self.steps(&settings, subject, &ingress, facts);
-            let faults = |next: &Json| self.new_faults(object, next, &settings, subject, facts);
-            match take_harmless(steps, object, faults) {
+            let json = result.as_ref().unwrap_or(subject.object);
+            let object = Object::read(subject.shape, json, subject.namespace);
+            let settings = self.settings_for(subject, &object, facts, now);
+            let steps = self.steps(&settings, subject, &object, facts);
+            let faults = |next: &Json| self.new_faults(&object, next, &settings, subject, facts);
+            match take_harmless(steps, json, faults) {
                 Some(next) => result = Some(next),
                 None => break,
             }
@@ -134,10 +138,11 @@ impl Policy {
     }
 
     /// Each step is taken whole or not at all.
-    fn steps(&self, settings: &Settings, subject: &Subject, ingress: &Ingress, facts: &Facts) -> Vec<Vec<Fill>> {
+    fn steps(&self, settings: &Settings, subject: &Subject, object: &Object, facts: &RwLock<Facts>) -> Vec<Vec<Fill>> {
+        let Some(ingress) = &object.ingress else { return Vec::new() };
         let mut fills = settings.defaults.fills(ingress);
         for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
-            if rule.apply_defaults && setting.mode != Mode::Ignore {
+            if rule.apply_defaults && setting.mode != Mode::Ignore && rule.kinds.has(object.kind) {
                 fills.extend(rule.schema.defaults(ingress.json, ingress.version));
             }
         }
@@ -157,12 +162,15 @@ impl Policy {
             steps.push(subject.old.map_or(vec![class], stored));
         }
         // A guest's certificate would compete with the holder's.
-        let holder = LazyCell::new(|| Holder::of(ingress, subject.namespace, 0));
+        let holder = LazyCell::new(|| {
+            let classes = facts.read().classes.clone();
+            self.holder(object, &classes, 0)
+        });
         let is_guest = |host: &str| {
             self.hosts.has_guests()
                 && holder
                     .claim(host)
-                    .is_some_and(|claim| self.view(facts).standing(claim, subject.namespace) == Standing::Guest)
+                    .is_some_and(|claim| self.view(&facts.read()).standing(claim, subject.namespace) == Standing::Guest)
         };
         steps.extend(settings.defaults.tls.as_ref().map(|tls| tls.fills(ingress, subject, is_guest)));
         steps.retain(|step| !step.is_empty());
@@ -172,27 +180,26 @@ impl Policy {
     /// Where the API server would refuse `after` for a reason that `before` does not have.
     fn new_faults(
         &self,
-        before: &Json,
+        before: &Object,
         after: &Json,
         settings: &Settings,
         subject: &Subject,
-        facts: &Facts,
+        facts: &RwLock<Facts>,
     ) -> Vec<Field> {
         // As a manifest: the API server has not validated it yet.
-        let subject = Subject { origin: rules::Origin::Manifest, ..*subject };
-        let old = subject.old.map(|old| Ingress::read(old, subject.version));
-        let (before, after) = (Ingress::read(before, subject.version), Ingress::read(after, subject.version));
-        let before = LazyCell::new(|| self.context(&subject, &before, old.as_ref(), facts));
-        let after = self.context(&subject, &after, old.as_ref(), facts);
+        let subject = Subject { origin: Origin::Manifest, object: after, ..*subject };
+        let (after, old) = subject.read();
+        let circumstances = self.circumstances(&subject, old.as_ref(), facts);
+        // These rules read only the object's own fields.
+        let classes = Classes::default();
+        let context =
+            |object| Context::new(circumstances, Served::unread(object, self.setup(&classes)), Reading::default());
+        let (before, after) = (context(before), context(&after));
         let mut faults = Vec::new();
-        for (_, check, _) in
-            settings.rules.iter().filter(|(about, ..)| [rules::SCHEMA, rules::KUBERNETES].contains(&about.id))
-        {
-            if !report_of(&**check, &after, Report::default()).is_empty() {
-                let excusing = Report::after(report_of(&**check, &before, Report::default())).keeping_all();
-                faults.extend(
-                    report_of(&**check, &after, excusing).new.kept.into_iter().map(|violation| violation.field),
-                );
+        for (_, check, _) in settings.rules.iter().filter(|(about, ..)| about.predicts_the_api_server) {
+            if !check.fill(&after, Report::default()).is_empty() {
+                let excusing = Report::after(check.fill(&before, Report::default())).keeping_all();
+                faults.extend(check.fill(&after, excusing).new.kept.into_iter().map(|violation| violation.field));
             }
         }
         faults

@@ -9,7 +9,9 @@ use serde_json::{Map, Value, json};
 
 use super::defaults::Defaults;
 use super::overrides::Match;
+use crate::controllers::ControllerIds;
 use crate::hosts::HostEntry;
+use crate::kinds::{Families, KindList};
 use crate::rules::{About, Mode, REGISTRY};
 
 /// The policy of ingress-guard. Every key is optional.
@@ -24,6 +26,10 @@ pub struct PolicyFile {
     pub preset: Option<Preset>,
     /// Caps every rule. `warn` or `audit` makes a safe first rollout.
     pub max_mode: Option<MaxMode>,
+    /// The families of kinds to judge. By default, `[ingress]`.
+    pub kinds: Option<Families>,
+    /// The controller that serves each class, where its IngressClass does not tell.
+    pub controllers: Option<ControllerIds>,
     #[serde(default)]
     #[schemars(schema_with = "rules_schema")]
     pub rules: Rules,
@@ -99,6 +105,8 @@ pub struct SchemaEntry {
     pub name: String,
     /// By default `deny`.
     pub mode: Option<Mode>,
+    /// The kinds that it judges, such as `HTTPRoute`. By default, Ingress alone.
+    pub kinds: Option<KindList>,
     /// The schema itself. Give this or `file`.
     pub schema: Option<Map<String, Value>>,
     /// A JSON or YAML file, by its path from the policy's folder.

@@ -16,25 +16,43 @@ pub fn take_harmless<'a>(
     while !steps.is_empty() {
         let next = filled(object, &steps);
         let faults = new_faults(&next);
-        let at: HashSet<&[Step]> = faults.iter().map(Field::steps).collect();
-        let above: HashSet<&[Step]> = faults.iter().flat_map(lineage).collect();
-        let touches = |field: &Field| above.contains(field.steps()) || lineage(field).any(|parent| at.contains(parent));
-        // A default also answers for the missing parents that it brought into being.
-        let made_parent = |field: &Field| {
-            lineage(field).any(|parent| above.contains(parent) && object.at(&field.prefix(parent.len())).is_null())
-        };
-        let before = steps.len();
-        for is_to_blame in [&touches as &dyn Fn(&Field) -> bool, &made_parent] {
-            if !faults.is_empty() && steps.len() == before {
-                steps.retain(|step| !step.iter().any(|(field, _)| is_to_blame(field)));
-            }
-        }
-        // Any fault that is left was only hidden before, as a missing pathType hides its backend's.
-        if steps.len() == before {
+        let faults = Faults::new(&faults);
+        let dropped_one = drop_steps(&mut steps, |field| faults.touch(field))
+            || drop_steps(&mut steps, |field| faults.lie_in_a_parent_made_for(field, object));
+        // A fault that no default answers for was only hidden before, as a missing pathType hides its backend's.
+        if !dropped_one {
             return (next != *object).then_some(next);
         }
     }
     None
+}
+
+/// Drops each step that has a field to blame, and says whether there was one.
+fn drop_steps(steps: &mut Vec<Vec<Fill>>, is_to_blame: impl Fn(&Field) -> bool) -> bool {
+    steps.extract_if(.., |step| step.iter().any(|(field, _)| is_to_blame(field))).count() > 0
+}
+
+struct Faults<'f> {
+    at: HashSet<&'f [Step]>,
+    /// The faulty fields and all their parents.
+    at_or_above: HashSet<&'f [Step]>,
+}
+
+impl<'f> Faults<'f> {
+    fn new(fields: &'f [Field]) -> Self {
+        Faults { at: fields.iter().map(Field::steps).collect(), at_or_above: fields.iter().flat_map(lineage).collect() }
+    }
+
+    /// Whether one is at `field`, inside it, or at a parent of it.
+    fn touch(&self, field: &Field) -> bool {
+        self.at_or_above.contains(field.steps()) || lineage(field).any(|parent| self.at.contains(parent))
+    }
+
+    /// A default also answers for the missing parents that it brought into being.
+    fn lie_in_a_parent_made_for(&self, field: &Field, object: &Json) -> bool {
+        lineage(field)
+            .any(|parent| self.at_or_above.contains(parent) && object.at(&field.prefix(parent.len())).is_null())
+    }
 }
 
 /// The first default for a field wins, and none lands inside or over another's value in the same round.

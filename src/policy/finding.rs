@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::hosts::Holder;
+use crate::hosts::Guard;
 use crate::json::Field;
+use crate::model::Holder;
 use crate::rules::Mode;
 
 #[derive(Clone, Debug, Serialize)]
@@ -59,15 +60,18 @@ pub struct Decision {
     pub(super) omitted: [usize; 4],
     /// The object's claims.
     pub holder: Holder,
-    /// `None` where the object was not judged.
-    pub ownership: Option<Ownership>,
+    /// What the stored object holds, on an update that changes it.
+    pub old_holder: Option<Holder>,
+    /// Empty where the write needs no reservation.
+    pub guarded: Vec<Guarded>,
 }
 
-/// The modes of the rules that a reservation enforces.
+/// A rule that is on, and that a reservation enforces.
 #[derive(Clone, Copy)]
-pub struct Ownership {
-    pub host_ownership: Mode,
-    pub wildcard_overlap: Mode,
+pub struct Guarded {
+    pub guard: Guard,
+    pub rule: &'static str,
+    pub mode: Mode,
 }
 
 impl Decision {

@@ -11,7 +11,8 @@ use super::file::{self, PolicyFile, SchemaEntry};
 use super::overrides::Override;
 use super::settings::{HouseRule, Layer};
 use super::{Mode, Policy, Sources, acme};
-use crate::annotations::NGINX_PREFIX;
+use crate::controllers::Assignments;
+use crate::controllers::annotations::NGINX_PREFIX;
 use crate::hosts::HostTable;
 use crate::json::{Field, Json};
 use crate::schema::{Mismatch, ReadFile, Schema, UserSchema};
@@ -180,10 +181,18 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
     let overrides = file.overrides.into_iter().enumerate().map(|(index, entry)| Override::new(entry, index, &base));
     let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
     Override::check_all(&overrides, &base)?;
+    let mut assignments = Assignments {
+        controllers: file.controllers.unwrap_or_default(),
+        families: file.kinds.unwrap_or_default(),
+        nginx_prefix: file.nginx_annotation_prefix.as_deref().unwrap_or(NGINX_PREFIX).trim_end_matches('/').into(),
+        separate_classes: Default::default(),
+        strict_prefixes: false,
+    };
+    base_settings.rules.iter().for_each(|(_, check, _)| check.describe_cluster(&mut assignments));
     Ok(Policy {
         hash: text::sha256_prefix(hashed.lock().as_bytes()),
         max_mode,
-        nginx_prefix: file.nginx_annotation_prefix.as_deref().unwrap_or(NGINX_PREFIX).trim_end_matches('/').into(),
+        assignments,
         acme_solver_users: file.acme_solver_users.unwrap_or_else(|| vec![acme::CERT_MANAGER.into()]),
         hosts: Arc::new(HostTable::new(file.hosts)?),
         house_rules,
@@ -215,6 +224,7 @@ fn house_rule(
         id: format!("schema/{}", entry.name),
         schema: schema.map_err(invalid)?,
         mode: entry.mode.unwrap_or(Mode::Deny),
+        kinds: entry.kinds.unwrap_or_default(),
         message: entry.message,
         apply_defaults: entry.apply_defaults,
         include_acme_solver: entry.include_acme_solver,

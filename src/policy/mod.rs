@@ -1,4 +1,4 @@
-//! The policy: its file format, and the decision that it gives for an Ingress.
+//! The policy: its file format, and the decision that it gives for an object.
 
 mod acme;
 mod decide;
@@ -22,16 +22,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
+use crate::controllers::{Assignments, Served, Setup};
 use crate::hosts::{Facts, HostConflict, HostTable, View};
-use crate::ingress::{Ingress, Version};
 use crate::json::Json;
+use crate::kinds::{Families, Object, Type};
+use crate::model::{Classes, Holder};
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
 
 pub use crate::rules::{Mode, Origin};
 pub use decide::{LIMITS, MAX_PATHS};
 pub use file::schema as file_schema;
-pub use finding::{Decision, Finding, Ownership, fair_share};
+pub use finding::{Decision, Finding, Guarded, fair_share};
 pub use load::PolicyError;
 pub use sources::Sources;
 
@@ -42,15 +44,23 @@ const REMEMBERED_SETTINGS: usize = 1024;
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// The shape of `object` and `old`.
-    pub version: Version,
-    /// The version that the client used. It differs where the API server converted the object.
-    pub sent_as: Version,
+    pub shape: Type,
+    /// What the client sent. It differs where the API server converted the object.
+    pub sent_as: Type,
     pub object: &'a Json<'a>,
     pub old: Option<&'a Json<'a>>,
     pub namespace: &'a str,
     /// `None` matches no override by user or group.
     pub caller: Option<Caller<'a>>,
     pub origin: Origin,
+}
+
+impl<'a> Subject<'a> {
+    /// The new object and the old one.
+    fn read(&self) -> (Object<'a>, Option<Object<'a>>) {
+        let read = |json| Object::read(self.shape, json, self.namespace);
+        (read(self.object), self.old.map(read))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +72,7 @@ pub struct Caller<'a> {
 pub struct Policy {
     hash: String,
     max_mode: Mode,
-    nginx_prefix: String,
+    assignments: Assignments,
     acme_solver_users: Vec<String>,
     hosts: Arc<HostTable>,
     house_rules: Vec<HouseRule>,
@@ -85,16 +95,34 @@ impl Policy {
     }
 
     pub fn nginx_prefix(&self) -> &str {
-        &self.nginx_prefix
+        &self.assignments.nginx_prefix
+    }
+
+    pub fn families(&self) -> &Families {
+        &self.assignments.families
+    }
+
+    /// All of the policy that [`Self::holder`] depends on.
+    pub fn assignments(&self) -> &Assignments {
+        &self.assignments
+    }
+
+    pub fn setup<'a>(&'a self, classes: &'a Classes) -> Setup<'a> {
+        Setup { assignments: &self.assignments, classes }
+    }
+
+    /// What a stored object holds.
+    pub fn holder(&self, object: &Object, classes: &Classes, created: i64) -> Holder {
+        Served::new(object, self.setup(classes)).stored(created)
     }
 
     pub fn host_table(&self) -> &Arc<HostTable> {
         &self.hosts
     }
 
-    /// The id of each user schema, with the versions that it applies to.
-    pub fn schemas(&self) -> impl Iterator<Item = (&str, &[Version])> {
-        self.house_rules.iter().map(|rule| (&*rule.id, rule.schema.versions()))
+    /// The id of each user schema, with the versions of Ingress and the other kinds that it applies to.
+    pub fn schemas(&self) -> impl Iterator<Item = (&str, Vec<&'static str>)> {
+        self.house_rules.iter().map(|rule| (&*rule.id, rule.scope()))
     }
 
     pub fn reads_namespace_labels(&self) -> bool {
@@ -110,8 +138,8 @@ impl Policy {
         View { facts, table: &self.hosts, pending: None }
     }
 
-    fn settings_for(&self, subject: &Subject, ingress: &Ingress, facts: &Facts, now: Timestamp) -> Arc<Settings> {
-        let applies = |index: &usize| self.overrides[*index].applies(subject, ingress, &facts.namespaces, now);
+    fn settings_for(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> Arc<Settings> {
+        let applies = |index: &usize| self.overrides[*index].applies(subject, object, facts, now);
         let matching: Vec<usize> = (0..self.overrides.len()).filter(applies).collect();
         if matching.is_empty() {
             return self.base_settings.clone();

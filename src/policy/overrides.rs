@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Subject;
 use super::defaults::Defaults;
 use super::file::{OverrideEntry, Rules};
 use super::load::Fault;
-use super::settings::Layer;
+use super::settings::{Layer, RuleLayer};
 use crate::glob::Globs;
-use crate::hosts::{Namespaces, Selector};
-use crate::ingress::Ingress;
+use crate::hosts::{Facts, Selector};
 use crate::json::Field;
-use crate::rules::{self, Mode};
+use crate::kinds::{KindList, Object};
+use crate::rules::{About, Mode};
 use crate::text::Plain;
 
 /// Whom an override is for. All of its keys must hold. Each list holds globs.
@@ -26,22 +26,24 @@ use crate::text::Plain;
 pub struct Match {
     namespaces: Option<Globs>,
     namespace_selector: Option<Selector>,
-    /// Of the Ingress.
+    /// Of the object.
     names: Option<Globs>,
-    /// Where the field and the annotation differ, both must match.
+    /// Such as `HTTPRoute`. These are no globs.
+    kinds: Option<KindList>,
+    /// Only an Ingress has one. Where the field and the annotation differ, both must match.
     classes: Option<Globs>,
     users: Option<Globs>,
     groups: Option<Globs>,
 }
 
 impl Match {
-    /// A tenant picks an Ingress's name and class, and so can pick this override.
+    /// A tenant picks an object's name, kind and class, and so can pick this override.
     fn is_up_to_the_tenant(&self) -> bool {
         let is_bound = self.namespaces.is_some()
             || self.namespace_selector.is_some()
             || self.users.is_some()
             || self.groups.is_some();
-        !is_bound && (self.names.is_some() || self.classes.is_some())
+        !is_bound && (self.names.is_some() || self.classes.is_some() || self.kinds.is_some())
     }
 }
 
@@ -67,23 +69,37 @@ impl Override {
             defaults: entry.defaults,
         };
         base.check_ids(&this.rules, &field)?;
+        this.refuse_cluster_options(&field)?;
         base.clone().overlaid(&this).checked(&field, Mode::Deny)?;
         Ok(this)
     }
 
-    /// Refuses an override that lets a tenant pick a laxer rule.
+    fn refuse_cluster_options(&self, field: &Field) -> Result<(), Fault> {
+        for (id, entry) in &self.rules {
+            let cluster_options = About::of(id).map_or(&[][..], |about| about.cluster_options);
+            if let Some(option) = cluster_options.iter().find(|option| entry.options.contains_key(**option)) {
+                let message = "this describes the whole cluster. Set it under the policy's own rules.";
+                return Err((field.clone().then("rules").member(id).then(option), message.into()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses an override that lets a tenant pick a laxer rule than it would otherwise get.
     pub fn check_all(overrides: &[Override], base: &Layer) -> Result<(), Fault> {
-        let (chosen, binding): (Vec<_>, Vec<_>) =
-            overrides.iter().enumerate().partition(|(_, each)| each.matcher.is_up_to_the_tenant());
-        for (index, this) in chosen {
-            // A later override wins the mode back, but this one's options would stay.
-            let layers = binding.iter().map(|(place, other)| (base.clone().overlaid(other), *place < index));
-            if let Some(id) = layers
-                .chain([(base.clone(), true)])
-                .find_map(|(layer, is_beneath)| this.relaxed_rule(layer, is_beneath))
-            {
+        let numbered = || overrides.iter().enumerate();
+        for (index, optional) in numbered().filter(|(_, each)| each.matcher.is_up_to_the_tenant()) {
+            // What a tenant would otherwise get is the base, or the base under an override that it cannot avoid.
+            let against_imposed =
+                numbered().filter(|(_, each)| !each.matcher.is_up_to_the_tenant()).find_map(|(place, imposed)| {
+                    let order = if place < index { Order::After } else { Order::Before };
+                    optional.rule_relaxed_in(&base.clone().overlaid(imposed), order)
+                });
+            if let Some(id) = against_imposed.or_else(|| optional.rule_relaxed_in(base, Order::After)) {
+                let keys =
+                    if optional.matcher.kinds.is_some() { "names, classes or kinds" } else { "names or classes" };
                 let message = format!(
-                    "this could relax {id} by names or classes alone, which tenants choose. \
+                    "this could relax {id} by {keys} alone, which tenants choose. \
                      Add namespaces, namespaceSelector, users or groups."
                 );
                 return Err((Field::new("overrides").index(index).then("match"), message));
@@ -92,38 +108,55 @@ impl Override {
         Ok(())
     }
 
-    fn relaxed_rule(&self, layer: Layer, is_beneath: bool) -> Option<String> {
-        let relaxed = layer.rules.into_iter().filter(|rule| rule.mode != Mode::Ignore).find(|rule| {
-            let relaxes = |(option, value): (&String, &Value)| match rule.options.get(option) {
-                Some(theirs) => is_beneath && theirs != value,
-                None => rules::option_makes_exceptions(&rule.id, option),
-            };
-            self.rules.get(&rule.id).is_some_and(|entry| {
-                entry.mode.is_some_and(|mode| is_beneath && mode < rule.mode) || entry.options.iter().any(relaxes)
-            })
-        });
-        relaxed.map(|rule| rule.id)
+    fn rule_relaxed_in(&self, layer: &Layer, order: Order) -> Option<String> {
+        let mut switched_on = layer.rules.iter().filter(|rule| rule.mode != Mode::Ignore);
+        switched_on.find(|rule| self.relaxes(rule, order)).map(|rule| rule.id.clone())
+    }
+
+    fn relaxes(&self, rule: &RuleLayer, order: Order) -> bool {
+        let Some(entry) = self.rules.get(&rule.id) else { return false };
+        let relaxing_options = About::of(&rule.id).map_or(&[][..], |about| about.relaxing_options);
+        // An option that the layer does not set stays, whichever of the two comes later.
+        let adds_exception = entry
+            .options
+            .keys()
+            .any(|option| !rule.options.contains_key(option) && relaxing_options.contains(&&**option));
+        let replaces_option =
+            entry.options.iter().any(|(option, value)| rule.options.get(option).is_some_and(|theirs| theirs != value));
+        let lowers_mode = entry.mode.is_some_and(|mode| mode < rule.mode);
+        adds_exception || (order == Order::After && (lowers_mode || replaces_option))
     }
 
     pub fn has_selector(&self) -> bool {
         self.matcher.namespace_selector.is_some()
     }
 
-    pub fn applies(&self, subject: &Subject, ingress: &Ingress, namespaces: &Namespaces, now: Timestamp) -> bool {
-        let Match { namespaces: names_of_namespaces, namespace_selector, names, classes, users, groups } =
-            &self.matcher;
-        let holds = |globs: &Option<Globs>, test: &dyn Fn(&Globs) -> bool| globs.as_ref().is_none_or(test);
-        let name = if ingress.name().is_empty() { ingress.generate_name() } else { ingress.name() };
+    pub fn applies(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> bool {
+        let Match { namespaces, namespace_selector, names, kinds, classes, users, groups } = &self.matcher;
+        let name =
+            Some(object.metadata.name()).filter(|name| !name.is_empty()).unwrap_or(object.metadata.generate_name());
+        let both_classes = object.ingress.as_ref().and_then(|ingress| ingress.classes());
+        let (user, user_groups) = subject.caller.map(|caller| (caller.user, caller.groups)).unzip();
         self.expires.is_none_or(|expires| now < expires)
-            && holds(names_of_namespaces, &|globs| globs.matches(subject.namespace))
-            && holds(names, &|globs| globs.matches(name))
-            && holds(classes, &|globs| {
-                ingress.classes().is_some_and(|both| both.iter().all(|class| globs.matches(class)))
-            })
-            && holds(users, &|globs| subject.caller.is_some_and(|caller| globs.matches(caller.user)))
-            && holds(groups, &|globs| {
-                subject.caller.is_some_and(|caller| caller.groups.iter().any(|group| globs.matches(group)))
-            })
-            && namespace_selector.as_ref().is_none_or(|selector| selector.matches(subject.namespace, namespaces))
+            && namespaces.as_ref().is_none_or(|globs| globs.matches(subject.namespace))
+            && names.as_ref().is_none_or(|globs| globs.matches(name))
+            && kinds.as_ref().is_none_or(|kinds| kinds.has(object.kind))
+            && classes
+                .as_ref()
+                .is_none_or(|globs| both_classes.is_some_and(|both| both.iter().all(|class| globs.matches(class))))
+            && users.as_ref().is_none_or(|globs| user.is_some_and(|user| globs.matches(user)))
+            && groups
+                .as_ref()
+                .is_none_or(|globs| user_groups.unwrap_or_default().iter().any(|group| globs.matches(group)))
+            && namespace_selector
+                .as_ref()
+                .is_none_or(|selector| selector.matches(subject.namespace, &facts.read().namespaces))
     }
+}
+
+/// Where an override applies, relative to a layer. The later one wins.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Before,
+    After,
 }

@@ -9,7 +9,8 @@ use super::file::{Preset, Rules};
 use super::load::{Fault, located};
 use super::overrides::Override;
 use crate::json::Field;
-use crate::rules::{ANNOTATION_VALUES, About, Check, Context, Mode, OptionsError, REGISTRY, Report};
+use crate::kinds::KindList;
+use crate::rules::{About, Check, Context, Mode, OptionsError, REGISTRY, Report};
 use crate::schema::UserSchema;
 use crate::text::{self, Plain, Quoted};
 
@@ -18,16 +19,26 @@ pub struct HouseRule {
     pub id: String,
     pub schema: UserSchema,
     pub mode: Mode,
+    pub kinds: KindList,
     pub message: Option<String>,
     pub apply_defaults: bool,
     pub include_acme_solver: bool,
 }
 
+impl HouseRule {
+    /// The versions of Ingress, and the other kinds, that it judges.
+    pub fn scope(&self) -> Vec<&'static str> {
+        let versions = || self.schema.versions().iter().map(|version| version.as_str()).collect();
+        self.kinds.kinds().flat_map(|kind| if kind.is_ingress() { versions() } else { vec![kind.name] }).collect()
+    }
+}
+
 impl Check for HouseRule {
     fn check(&self, cx: &Context, report: &mut Report) {
-        self.schema.check(cx.ingress.json, cx.ingress.version, self.message.as_deref(), |mismatch| {
-            report.add_mismatch(mismatch)
-        });
+        let version = cx.object.ingress.as_ref().map(|ingress| ingress.version);
+        if self.kinds.has(cx.object.kind) && version.is_none_or(|version| self.schema.versions().contains(&version)) {
+            self.schema.check(cx.object.json, self.message.as_deref(), |mismatch| report.add_mismatch(mismatch));
+        }
     }
 }
 
@@ -129,15 +140,12 @@ impl Layer {
                 return Err((field(about.id), format!("this rule needs the option {option}")));
             }
         }
-        let refuses_values =
-            |rule: &RuleLayer| rule.id == ANNOTATION_VALUES && rule.mode == Mode::Deny && rule.options.is_empty();
+        let refuses_values = |rule: &RuleLayer| {
+            About::of(&rule.id).is_some_and(|about| about.judges_defaults)
+                && rule.mode == Mode::Deny
+                && rule.options.is_empty()
+        };
         self.defaults.validate(&base.clone().then("defaults"), self.rules.iter().any(refuses_values))?;
         Ok(settings)
-    }
-}
-
-impl Settings {
-    pub fn mode_of(&self, id: &str) -> Mode {
-        self.rules.iter().find(|(about, ..)| about.id == id).map_or(Mode::Ignore, |(.., setting)| setting.mode)
     }
 }

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
+use parking_lot::RwLock;
 use serde_json::json;
 
 use super::{Caller, Decision, Origin, Policy, PolicyError, Sources, Subject};
-use crate::hosts::{Facts, Holder};
-use crate::ingress::{Ingress, Version};
+use crate::hosts::Facts;
 use crate::json::{Field, Json};
+use crate::kinds::{Object, Type};
 use crate::yaml;
 
-/// `web` on `blog.example.com`, changed by lines of `field: value`. A null value removes the field.
+/// `web` on `blog.example.com`, changed by lines of `field: value`. A null value removes the field. With
+/// a `kind`, it is a like route.
 pub fn changed(changes: &str) -> Json<'static> {
     let backend = json!({"service": {"name": "web", "port": {"number": 80}}});
     let mut ingress = Json::from(&json!({
@@ -22,6 +24,22 @@ pub fn changed(changes: &str) -> Json<'static> {
         },
     }));
     let changes = yaml::documents(changes).next().map(|document| document.unwrap().value).unwrap_or_default();
+    let (api_version, spec) = match changes.get("kind").text() {
+        "" => (ingress.get("apiVersion").to_value(), ingress.get("spec").to_value()),
+        "IngressRoute" | "IngressRouteTCP" => (
+            json!("traefik.io/v1alpha1"),
+            json!({"routes": [{"match": "Host(`blog.example.com`)", "services": [{"name": "web", "port": 80}]}]}),
+        ),
+        _ => (
+            json!("gateway.networking.k8s.io/v1"),
+            json!({
+                "parentRefs": [{"name": "edge", "namespace": "infra"}], "hostnames": ["blog.example.com"],
+                "rules": [{"backendRefs": [{"name": "web", "port": 80}]}],
+            }),
+        ),
+    };
+    ingress.set(&Field::new("apiVersion"), Json::from(&api_version));
+    ingress.set(&Field::new("spec"), Json::from(&spec));
     for (path, value) in changes.members() {
         let field = parse_field(path);
         // A list grows by a copy of its first item.
@@ -54,7 +72,7 @@ pub fn policy(text: &str) -> Result<Policy, PolicyError> {
 /// A policy, a cluster, and someone who writes to it.
 pub struct Scene {
     pub policy: Policy,
-    pub facts: Facts,
+    pub facts: RwLock<Facts>,
     pub namespace: &'static str,
     pub user: &'static str,
     pub now: jiff::Timestamp,
@@ -63,20 +81,35 @@ pub struct Scene {
 impl Scene {
     pub fn new(text: &str) -> Scene {
         let now = "2030-01-01T00:00:00Z".parse().unwrap();
-        Scene { policy: policy(text).unwrap(), facts: Facts::default(), namespace: "blog", user: "dev", now }
+        Scene { policy: policy(text).unwrap(), facts: Default::default(), namespace: "blog", user: "dev", now }
     }
 
     /// Stores an Ingress with no TLS, younger than those before it.
     pub fn store(&mut self, namespace: &str, name: &str, changes: &str) {
         let json = changed(&format!("metadata.name: {name}\nspec.tls: null\n{changes}"));
-        let age = self.facts.index.ingress_count() as i64;
-        self.facts.index.insert(Holder::of(&Ingress::read(&json, Version::V1), namespace, age));
+        let (facts, object) = (self.facts.get_mut(), Object::read(Type::written_in(&json).unwrap(), &json, namespace));
+        let age = facts.index.object_count() as i64;
+        facts.index.insert(self.policy.holder(&object, &facts.classes, age));
+    }
+
+    /// Stores an IngressClass.
+    pub fn with_class(mut self, name: &str, controller: &str, is_default: bool) -> Scene {
+        let annotations = json!({"ingressclass.kubernetes.io/is-default-class": is_default.to_string()});
+        let class = json!({"metadata": {"name": name, "annotations": annotations}, "spec": {"controller": controller}});
+        std::sync::Arc::make_mut(&mut self.facts.get_mut().classes).store(&Json::from(&class));
+        self
+    }
+
+    /// Each host in conflict, with its namespaces.
+    pub fn conflicts(&self) -> Vec<String> {
+        let conflicts = self.policy.conflicts(&self.facts.read());
+        conflicts.iter().map(|conflict| format!("{} {}", conflict.host, conflict.namespaces.join(" "))).collect()
     }
 
     pub fn subject<'a>(&'a self, object: &'a Json<'a>, old: Option<&'a Json<'a>>) -> Subject<'a> {
-        let version = Version::parse(object.get("apiVersion").text()).unwrap();
+        let shape = Type::written_in(object).unwrap();
         let caller = Some(Caller { user: self.user, groups: &["devs"] });
-        Subject { version, sent_as: version, object, old, namespace: self.namespace, caller, origin: Origin::Manifest }
+        Subject { shape, sent_as: shape, object, old, namespace: self.namespace, caller, origin: Origin::Manifest }
     }
 
     pub fn create(&self, changes: &str) -> Decision {

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::annotations::Lookup;
+use crate::controllers::annotations::{Annotation, Lookup};
 
 /// A value outside its key's grammar, for ingress-nginx, the AWS Load Balancer Controller and Traefik.
 ///
@@ -24,12 +24,15 @@ impl Rule for AnnotationValues {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: 60s",
             passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: "60""#,
         },
+        relaxing_options: &["except"],
+        judges_defaults: true,
+        ..About::PLAIN
     };
 }
 
 impl Check for AnnotationValues {
-    fn check(&self, cx: &Context, report: &mut Report) {
-        for (key, value, lookup) in cx.annotations(&self.except) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        for &Annotation { key, value, lookup, .. } in cx.annotations(&self.except) {
             if let Lookup::Known(entry) = lookup
                 && let Err(complaint) = entry.check(value)
             {

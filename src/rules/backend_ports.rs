@@ -1,5 +1,7 @@
 use super::prelude::*;
-use crate::ingress::{Backend, Port};
+use crate::kinds::KindList;
+use crate::kinds::ingress::Backend;
+use crate::model::{Part, Port};
 
 /// A backend port outside `allow` or inside `deny`, in a path or in the default backend.
 ///
@@ -12,6 +14,8 @@ pub struct BackendPorts {
     allow: Vec<Listed>,
     /// Port numbers and names that may not be used.
     deny: Vec<Listed>,
+    /// The kinds to judge, such as `HTTPRoute`. By default, Ingress alone.
+    kinds: KindList,
 }
 
 impl Rule for BackendPorts {
@@ -25,11 +29,24 @@ impl Rule for BackendPorts {
             fails: "spec.rules[0].http.paths[0].backend.service.port.number: 9090",
             passes: "spec.rules[0].http.paths[0].backend.service.port.number: 8080",
         },
+        relaxing_options: &["kinds"],
+        ..About::PLAIN
     };
 }
 
 impl Check for BackendPorts {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for (part, place) in cx.parts().iter().filter(|_| self.kinds.has(cx.object.kind)) {
+            if let Part::Backend { service, port } = *part {
+                self.check_port(Some(service), port, || place.field(), report);
+            }
+        }
+    }
+
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        if !self.kinds.has(cx.object.kind) {
+            return;
+        }
         if let Some(backend) = cx.ingress.default_backend() {
             self.check_backend(backend, || cx.ingress.default_backend_field(), report);
         }
@@ -63,20 +80,19 @@ impl Listed {
 impl BackendPorts {
     fn check_backend(&self, backend: Backend, field: impl Fn() -> Field, report: &mut Report) {
         for port in backend.ports() {
-            let is_in = |list: &[Listed]| list.iter().any(|listed| listed.port() == port);
-            let help = if is_in(&self.deny) {
-                "Use another port.".into()
-            } else if !self.allow.is_empty() && !is_in(&self.allow) {
-                format!("Use port {}.", text::list(self.allow.iter().map(Listed::port), "or"))
-            } else {
-                continue;
-            };
-            report.add(
-                backend.port_field(field(), port),
-                (backend.service(), port),
-                format!("port {port} is not allowed"),
-                help,
-            );
+            self.check_port(backend.service(), port, || backend.port_field(field(), port), report);
         }
+    }
+
+    fn check_port(&self, service: Option<&str>, port: Port, field: impl Fn() -> Field, report: &mut Report) {
+        let is_in = |list: &[Listed]| list.iter().any(|listed| listed.port() == port);
+        let help = if is_in(&self.deny) {
+            "Use another port.".into()
+        } else if !self.allow.is_empty() && !is_in(&self.allow) {
+            format!("Use port {}.", text::list(self.allow.iter().map(Listed::port), "or"))
+        } else {
+            return;
+        };
+        report.add(field(), (service, port), format!("port {port} is not allowed"), help);
     }
 }

@@ -1,8 +1,10 @@
 use super::prelude::*;
+use crate::model::Exposure;
 
 /// A rule with no host, or a default backend.
 ///
-/// On a shared controller either can receive the requests for every host that nobody else serves.
+/// On a shared controller either can receive the requests for every host that nobody else serves. Among other
+/// kinds this finds a route with no host that `hostless-route` spares, and a TLSOption or TLSStore named `default`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CatchAll {}
@@ -18,11 +20,22 @@ impl Rule for CatchAll {
             fails: "spec.rules[0].host: null",
             passes: "spec.rules[0].host: blog.example.com",
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for CatchAll {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for unbound in cx.reading.unbound.iter().filter(|unbound| !matches!(unbound.exposure, Exposure::Shared)) {
+            report.add_unbound(unbound, false);
+        }
+    }
+
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        // The solver for an IP address can have no host.
+        if cx.is_solver && cx.object.has_solver_shape() {
+            return;
+        }
         for rule in cx.ingress.rules.iter().filter(|rule| rule.host.is_empty()) {
             report.add(
                 rule.field().then("host"),

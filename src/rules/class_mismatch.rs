@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::ingress::CLASS_ANNOTATION;
+use crate::kinds::ingress::CLASS_ANNOTATION;
 
 /// `spec.ingressClassName` and the class annotation disagree.
 ///
@@ -20,11 +20,12 @@ impl Rule for ClassMismatch {
             fails: "metadata.annotations[kubernetes.io/ingress.class]: internal",
             passes: "metadata.annotations[kubernetes.io/ingress.class]: nginx",
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for ClassMismatch {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         if let Some([field, annotation]) = cx.ingress.classes()
             && field != annotation
         {

@@ -2,11 +2,17 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
 
-use crate::annotations::{self, Lookup};
+use parking_lot::RwLock;
+
+use crate::controllers::Served;
+use crate::controllers::annotations::Annotation;
 use crate::glob::Globs;
-use crate::hosts::{Conflict, Holder, View};
-use crate::ingress::{ClaimedName, Ingress, Version};
+use crate::hosts::{Conflict, Facts, HostTable, View};
+use crate::kinds::ingress::{Ingress, Version};
+use crate::kinds::{Object, Parts};
+use crate::model::{Holder, Mention, Reading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -16,42 +22,78 @@ pub enum Origin {
     ApiServer,
 }
 
-pub struct Context<'a> {
-    pub ingress: &'a Ingress<'a>,
-    pub old: Option<&'a Ingress<'a>>,
+/// What is the same for the new object and the old one of a write.
+#[derive(Clone, Copy)]
+pub struct Circumstances<'a> {
     pub namespace: &'a str,
     pub origin: Origin,
-    /// The version that the client used, which the API server may have converted.
-    pub sent_as: Version,
+    pub old: Option<&'a Object<'a>>,
+    /// The version of Ingress that the client used, which the API server may have converted.
+    pub sent_as: Option<Version>,
     pub nginx_prefix: &'a str,
-    pub view: View<'a>,
-    /// Found by the ledger, beyond what the index shows.
-    pub late_conflicts: &'a [Conflict],
-    pub holder: Holder,
-    /// Worked out once, for the first rule that asks.
-    pub conflicts: OnceCell<Vec<Conflict>>,
-    pub annotations: OnceCell<Vec<(&'a str, &'a str, Lookup)>>,
+    /// cert-manager is answering a challenge.
+    pub is_solver: bool,
+    pub facts: &'a RwLock<Facts>,
+    pub table: &'a HostTable,
 }
 
-impl Context<'_> {
-    /// Each annotation outside `except`, with what the catalogues say of its key.
-    pub fn annotations(&self, except: &Globs) -> impl Iterator<Item = (&str, &str, Lookup)> {
-        let look_up = |(key, value)| (key, value, annotations::lookup(key, self.nginx_prefix));
-        let all = self.annotations.get_or_init(|| self.ingress.annotations().map(look_up).collect());
-        all.iter().copied().filter(|(key, ..)| !except.matches(key))
+pub struct Context<'a> {
+    circumstances: Circumstances<'a>,
+    pub object: &'a Object<'a>,
+    pub served: Served<'a>,
+    pub reading: Reading<'a>,
+    pub holder: Holder,
+    /// It is an update that matches requests which the stored object did not.
+    pub matches_more: bool,
+    /// Found by the ledger, beyond what the index shows.
+    pub late_conflicts: &'a [Conflict],
+    conflicts: OnceCell<Vec<Conflict>>,
+    parts: OnceCell<Parts<'a>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(circumstances: Circumstances<'a>, served: Served<'a>, reading: Reading<'a>) -> Self {
+        let (conflicts, parts) = Default::default();
+        let (object, holder) = (served.object, served.holder(&reading, 0));
+        Context {
+            circumstances,
+            object,
+            served,
+            reading,
+            holder,
+            matches_more: false,
+            late_conflicts: &[],
+            conflicts,
+            parts,
+        }
     }
 
-    /// The first mention of each claimed host.
-    pub fn hosts(&self) -> Vec<ClaimedName<'_>> {
+    /// Asks what is stored. The watches wait meanwhile, so `question` should only look things up.
+    pub fn ask<T>(&self, question: impl FnOnce(View) -> T) -> T {
+        question(View { facts: &self.facts.read(), table: self.table, pending: None })
+    }
+
+    pub fn annotations(&self, except: &Globs) -> impl Iterator<Item = &Annotation<'a>> {
+        self.served.annotations.iter().filter(|annotation| !except.matches(annotation.key))
+    }
+
+    pub fn parts(&self) -> &Parts<'a> {
+        self.parts.get_or_init(|| self.object.parts())
+    }
+
+    /// The first mention of each claimed host. One that is written out comes before one that is implied.
+    pub fn hosts(&self) -> Vec<&Mention<'a>> {
         let mut seen = HashSet::new();
-        let mut names = self.ingress.claimed_names();
-        names.retain(|claimed| !claimed.name.is_empty() && seen.insert(claimed.name.clone()));
-        names
+        let mut named: Vec<_> =
+            self.reading.mentions.iter().filter(|one| one.role.holds() && !one.name.is_empty()).collect();
+        named.sort_by_key(|mention| mention.role.is_implied());
+        named.retain(|mention| seen.insert(&*mention.name));
+        named
     }
 
-    /// Conflicts with other namespaces, by host.
+    /// Conflicts with other namespaces, by our host.
     pub fn conflicts(&self) -> HashMap<&str, Vec<&Conflict>> {
-        let stored = self.conflicts.get_or_init(|| self.view.conflicts(&self.holder));
+        let stored = self.conflicts.get_or_init(|| self.ask(|view| view.conflicts(&self.holder)));
         let mut seen = HashSet::new();
         let mut by_host: HashMap<&str, Vec<&Conflict>> = HashMap::new();
         for conflict in stored.iter().chain(self.late_conflicts) {
@@ -60,5 +102,34 @@ impl Context<'_> {
             }
         }
         by_host
+    }
+
+    pub(super) fn of_ingress(&self) -> Option<IngressContext<'_, 'a>> {
+        let ingress = self.object.ingress.as_ref()?;
+        let old = self.circumstances.old.and_then(|old| old.ingress.as_ref());
+        Some(IngressContext { context: self, ingress, old, sent_as: self.sent_as.unwrap_or(ingress.version) })
+    }
+}
+
+impl<'a> Deref for Context<'a> {
+    type Target = Circumstances<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.circumstances
+    }
+}
+
+pub struct IngressContext<'c, 'a> {
+    context: &'c Context<'a>,
+    pub ingress: &'a Ingress<'a>,
+    pub old: Option<&'a Ingress<'a>>,
+    pub sent_as: Version,
+}
+
+impl<'a> Deref for IngressContext<'_, 'a> {
+    type Target = Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.context
     }
 }

@@ -18,11 +18,12 @@ impl Rule for DeprecatedApi {
             fails: "apiVersion: extensions/v1beta1",
             passes: "apiVersion: networking.k8s.io/v1",
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for DeprecatedApi {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         if cx.sent_as.is_beta() {
             let message = format!("{} was removed in Kubernetes 1.22", cx.sent_as);
             let help = "Use networking.k8s.io/v1; `kubectl convert` rewrites the manifest.";

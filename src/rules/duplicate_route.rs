@@ -1,13 +1,12 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::hosts::Route;
-use crate::ingress::names;
 
 /// The same class, host, path and path type twice in one namespace.
 ///
 /// The controller picks one, often the older, and the other gets no traffic. An Ingress with the `canary`
-/// annotation, whatever its value, is excepted.
+/// annotation, whatever its value, is excepted. Two routes of another kind are the same if their host, parent,
+/// section, port and whole match are.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DuplicateRoute {}
@@ -23,31 +22,34 @@ impl Rule for DuplicateRoute {
             fails: "spec.rules[0].host: www.example.org",
             passes: "spec.rules[0].host: www.example.org\nspec.rules[0].http.paths[0].path: /admin",
         },
+        reads_the_index: true,
+        ..About::PLAIN
     };
 }
 
 impl Check for DuplicateRoute {
     fn check(&self, cx: &Context, report: &mut Report) {
-        if cx.holder.canary {
+        if cx.reading.is_canary {
             return;
         }
         // Claims hold each route once, so fewer routes than paths means a repeat within this Ingress.
         let routes: usize = cx.holder.claims.iter().map(|claim| claim.routes.len()).sum();
-        let has_repeats = routes < cx.ingress.paths().count();
+        let paths = || cx.reading.mentions.iter().flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path)));
+        let has_repeats = cx.object.kind.is_ingress() && routes < paths().count();
+        let siblings: Vec<_> = cx.ask(|view| {
+            let sibling = |(host, path)| Some(view.facts.index.sibling_on_route(&cx.holder, host, path)?.name.clone());
+            paths().map(sibling).collect()
+        });
         let mut seen = HashSet::new();
-        for rule in &cx.ingress.rules {
-            let host = names::canonical_host(rule.host);
-            for path in &rule.paths {
-                let route = Route::of(path);
-                let place = match cx.view.facts.index.sibling_on_route(&cx.holder, &host, &route) {
-                    Some(sibling) => format!("Ingress {}", Plain(&sibling.name)),
-                    None if has_repeats && !seen.insert((host.clone(), route.clone())) => "this Ingress".into(),
-                    None => continue,
-                };
-                let on = if host.is_empty() { "with no host".into() } else { format!("on {}", Quoted(&host)) };
-                let message = format!("{} {on} is already a route of {place}", Quoted(route.path()));
-                report.add(path.field().then("path"), (&host, &route), message, "Remove one of the two.");
-            }
+        for ((host, path), sibling) in paths().zip(siblings) {
+            let place = match sibling {
+                Some(name) => format!("{} {}", cx.object.kind.name, Plain(&name)),
+                None if has_repeats && !seen.insert((host, &path.route)) => "this Ingress".into(),
+                None => continue,
+            };
+            let on = if host.is_empty() { "with no host".into() } else { format!("on {}", Quoted(host)) };
+            let message = format!("{} {on} is already a route of {place}", Quoted(path.route.path()));
+            report.add(path.place.field(), (host, &path.route), message, "Remove one of the two.");
         }
     }
 }

@@ -11,6 +11,7 @@ fn every_example_fails_and_passes() {
         let mut scene = Scene::new(&format!("preset: strict\n{}", about.example.policy));
         scene.store("shop", "shop", "spec.rules[0].host: shop.example.com");
         scene.store("blog", "main", "spec.rules[0].host: www.example.org");
+        scene.store("blog-prod", "web", "spec.rules[0].host: prod.example.net");
         let breaks = |changes| scene.create(changes).findings.iter().any(|finding| finding.rule == about.id);
         assert!(breaks(about.example.fails), "{} missed its example", about.id);
         assert!(!breaks(about.example.passes), "{} refused its good example", about.id);

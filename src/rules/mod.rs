@@ -4,6 +4,7 @@
 mod context;
 #[cfg(test)]
 mod examples_test;
+mod guests;
 mod report;
 
 use std::sync::Arc;
@@ -13,7 +14,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use context::{Context, Origin};
+use crate::controllers::Assignments;
+use crate::hosts::Guard;
+
+pub use context::{Circumstances, Context, IngressContext, Origin};
 pub use report::{Report, Violation};
 
 mod allowed_classes;
@@ -26,13 +30,16 @@ mod cross_namespace_refs;
 mod deprecated_api;
 mod duplicate_route;
 mod host_ownership;
+mod hostless_route;
 mod kubernetes;
+mod name_collision;
 mod path_regex;
 mod path_type;
 mod require_tls;
 mod required_metadata;
 mod risky_annotations;
 mod safe_path;
+mod safe_value;
 mod schema;
 mod snippets;
 mod unknown_annotations;
@@ -46,6 +53,7 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<kubernetes::Kubernetes>(),
     Descriptor::of::<deprecated_api::DeprecatedApi>(),
     Descriptor::of::<safe_path::SafePath>(),
+    Descriptor::of::<safe_value::SafeValue>(),
     Descriptor::of::<path_regex::PathRegex>(),
     Descriptor::of::<path_type::PathType>(),
     Descriptor::of::<snippets::Snippets>(),
@@ -55,6 +63,8 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<cross_namespace_refs::CrossNamespaceRefs>(),
     Descriptor::of::<class_mismatch::ClassMismatch>(),
     Descriptor::of::<host_ownership::HostOwnership>(),
+    Descriptor::of::<hostless_route::HostlessRoute>(),
+    Descriptor::of::<name_collision::NameCollision>(),
     Descriptor::of::<allowed_hosts::AllowedHosts>(),
     Descriptor::of::<wildcard_overlap::WildcardOverlap>(),
     Descriptor::of::<duplicate_route::DuplicateRoute>(),
@@ -68,20 +78,6 @@ pub static REGISTRY: &[Descriptor] = &[
 ];
 
 pub const SCHEMA: &str = schema::Schema::ABOUT.id;
-pub const KUBERNETES: &str = kubernetes::Kubernetes::ABOUT.id;
-pub const ANNOTATION_VALUES: &str = annotation_values::AnnotationValues::ABOUT.id;
-pub const HOST_OWNERSHIP: &str = host_ownership::HostOwnership::ABOUT.id;
-pub const ALLOWED_HOSTS: &str = allowed_hosts::AllowedHosts::ABOUT.id;
-pub const WILDCARD_OVERLAP: &str = wildcard_overlap::WildcardOverlap::ABOUT.id;
-/// The rules whose findings depend on other Ingresses.
-pub const READ_THE_INDEX: [&str; 3] = [HOST_OWNERSHIP, WILDCARD_OVERLAP, duplicate_route::DuplicateRoute::ABOUT.id];
-
-/// Whether setting this option makes its rule find less. The others make it find more.
-pub fn option_makes_exceptions(id: &str, option: &str) -> bool {
-    option.starts_with("except")
-        || option == "satisfiedBy"
-        || (id == safe_path::SafePath::ABOUT.id && option == "allow")
-}
 
 /// What a finding does: `deny` refuses, `warn` is printed by kubectl, `audit` is only recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -114,11 +110,28 @@ pub enum Group {
 
 /// A rule does not know its mode: it only says what it finds.
 pub trait Check: Send + Sync {
-    fn check(&self, cx: &Context, report: &mut Report);
+    /// For an object of any kind.
+    fn check(&self, _: &Context, _: &mut Report) {}
+
+    fn check_ingress(&self, _: &IngressContext, _: &mut Report) {}
+
+    /// Hands over the values of its [`About::cluster_options`].
+    fn describe_cluster(&self, _: &mut Assignments) {}
 
     /// An option without which the rule cannot be switched on.
     fn missing_option(&self) -> Option<&'static str> {
         None
+    }
+}
+
+impl dyn Check {
+    /// Adds the rule's findings to `report`.
+    pub fn fill(&self, cx: &Context, mut report: Report) -> Report {
+        self.check(cx, &mut report);
+        if let Some(cx) = cx.of_ingress() {
+            self.check_ingress(&cx, &mut report);
+        }
+        report
     }
 }
 
@@ -132,9 +145,49 @@ pub struct About {
     pub baseline: Mode,
     pub strict: Mode,
     pub example: Example,
+    /// The conflicts that the ledger refuses while this rule denies.
+    pub guards: Option<Guard>,
+    /// Its findings depend on other objects, so they may go once the watch has caught up.
+    pub reads_the_index: bool,
+    /// It finds what the API server would refuse, so no default may cause one of its findings.
+    pub predicts_the_api_server: bool,
+    /// The policy's default annotations must pass it.
+    pub judges_defaults: bool,
+    /// Its findings at a field that this other rule has refused only say the same again.
+    pub echoes: Option<&'static str>,
+    /// Its old findings count as new when an update adds a route.
+    pub renewed_by_routes: bool,
+    /// Options that make it find less. The others make it find more.
+    pub relaxing_options: &'static [&'static str],
+    /// Options that describe the cluster, which no override may change.
+    pub cluster_options: &'static [&'static str],
 }
 
-/// Lines of `field: value` that change a valid Ingress, `blog/web` on `blog.example.com`.
+impl About {
+    /// What most rules have beside their id, group, modes and example.
+    pub const PLAIN: About = About {
+        id: "",
+        group: Group::Convention,
+        baseline: Mode::Ignore,
+        strict: Mode::Ignore,
+        example: Example { policy: "", fails: "", passes: "" },
+        guards: None,
+        reads_the_index: false,
+        predicts_the_api_server: false,
+        judges_defaults: false,
+        echoes: None,
+        renewed_by_routes: false,
+        relaxing_options: &[],
+        cluster_options: &[],
+    };
+
+    pub fn of(id: &str) -> Option<&'static About> {
+        REGISTRY.iter().map(|rule| &rule.about).find(|about| about.id == id)
+    }
+}
+
+/// Lines of `field: value` that change a valid Ingress, `blog/web` on `blog.example.com`. After
+/// `kind: HTTPRoute`, they change a like route.
 pub struct Example {
     /// What the example needs in the policy, if anything.
     pub policy: &'static str,
@@ -167,8 +220,12 @@ mod prelude {
     pub(super) use serde::Deserialize;
 
     pub(super) use super::Mode::*;
-    pub(super) use super::{About, Check, Context, Example, Group, Report, Rule};
+    pub(super) use super::{About, Check, Context, Example, Group, IngressContext, Report, Rule};
     pub(super) use crate::glob::Globs;
+    pub(super) use crate::hosts::Guard;
     pub(super) use crate::json::Field;
     pub(super) use crate::text::{self, Plain, Quoted};
+
+    pub(super) const IF_IT_FAILS: &str =
+        "If that write fails, the reservation lapses, by default after a minute; retry then.";
 }

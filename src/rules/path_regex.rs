@@ -1,11 +1,13 @@
 use super::prelude::*;
-use crate::annotations::regex_syntax;
+use crate::controllers::annotations::{pcre, re2};
+use crate::model::Part;
 
-/// A path that PCRE would refuse.
+/// A regex that its controller would refuse.
 ///
 /// One `use-regex` or `rewrite-target` makes every path on that host a regex, a neighbour's too, and one regex
 /// that does not compile stops nginx from reloading for every tenant. So this holds whatever the Ingress's own
-/// annotations. Lookaround is fine.
+/// annotations. Lookaround is fine. In Gateway API's routes, each path, header, query and gRPC regex must suit RE2,
+/// which has no lookaround: one that does not freezes Envoy's routes.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct PathRegex {
@@ -24,11 +26,24 @@ impl Rule for PathRegex {
             fails: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/[z-a]",
             passes: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/(?!draft)[a-z]+",
         },
+        relaxing_options: &["exceptClasses"],
+        ..About::PLAIN
     };
 }
 
 impl Check for PathRegex {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for (part, place) in cx.parts() {
+            if let Part::Regex(regex) = part
+                && let Some(reason) = re2::syntax_error(regex)
+            {
+                let message = format!("{} is not a valid regex: {reason}", Quoted(regex));
+                report.add(place.field(), regex, message, "Write a regex that RE2 accepts.");
+            }
+        }
+    }
+
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         let is_excepted = |classes: [&str; 2]| classes.iter().all(|class| self.except_classes.matches(class));
         if cx.ingress.classes().is_some_and(is_excepted) {
             return;
@@ -36,7 +51,7 @@ impl Check for PathRegex {
         for path in
             cx.ingress.paths().filter(|path| path.pattern_character().is_some() || path.path.len() > SURELY_FITS)
         {
-            if let Some(reason) = regex_syntax::compile_error(&format!("^{}", path.path)) {
+            if let Some(reason) = pcre::compile_error(&format!("^{}", path.path)) {
                 let message = format!("{} is not a valid regex: {}", Quoted(path.path), Plain(&reason));
                 report.add(
                     path.field().then("path"),

@@ -19,11 +19,12 @@ impl Rule for PathType {
             fails: "spec.rules[0].http.paths[0].path: /api/*",
             passes: "spec.rules[0].http.paths[0].path: /api",
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for PathType {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         for path in cx.ingress.paths().filter(|path| path.is_literal()) {
             if let Some(character) = path.pattern_character() {
                 let path_type = path.path_type.unwrap_or_default();

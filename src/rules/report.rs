@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::json::{Field, Step};
+use crate::model::Unbound;
 use crate::schema::Mismatch;
 use crate::text::digest;
 
@@ -43,6 +44,11 @@ impl Report {
         Report { excused, ..Report::default() }
     }
 
+    /// For an update that changes nothing.
+    pub fn all_old(self) -> Report {
+        Report { old: self.new, new: Offences::default(), ..self }
+    }
+
     pub fn keeping_all(self) -> Report {
         Report { keeps_all: true, ..self }
     }
@@ -74,6 +80,11 @@ impl Report {
         } else {
             *omitted += 1;
         }
+    }
+
+    /// `matches_more` makes it a new offence, unless it has an identity of its own.
+    pub fn add_unbound(&mut self, unbound: &Unbound, matches_more: bool) {
+        self.add(unbound.place.field(), unbound.identity.ok_or(matches_more), unbound.message.clone(), unbound.help);
     }
 
     pub fn add_mismatch(&mut self, mismatch: Mismatch) {

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::ingress::names;
+use crate::controllers::CONTROLLERS;
+use crate::model::names;
 
 /// A rule's host that no TLS entry covers.
 ///
@@ -26,11 +27,13 @@ impl Rule for RequireTls {
             fails: "spec.tls[0].hosts: [other.example.com]",
             passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
         },
+        relaxing_options: &["satisfiedBy"],
+        ..About::PLAIN
     };
 }
 
 impl Check for RequireTls {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         if cx.ingress.tls().iter().any(|entry| entry.is_object() && entry.get("hosts").items().is_empty()) {
             return;
         }
@@ -55,17 +58,16 @@ impl Check for RequireTls {
 
 impl Default for RequireTls {
     fn default() -> Self {
-        let annotations =
-            ["alb.ingress.kubernetes.io/certificate-arn", "traefik.ingress.kubernetes.io/router.tls=true"];
-        RequireTls { satisfied_by: annotations.map(String::from).into() }
+        let annotations = CONTROLLERS.iter().flat_map(|controller| controller.supplies_tls);
+        RequireTls { satisfied_by: annotations.map(|annotation| (*annotation).to_owned()).collect() }
     }
 }
 
 impl RequireTls {
-    fn is_satisfied(&self, cx: &Context) -> bool {
+    fn is_satisfied(&self, cx: &IngressContext) -> bool {
         self.satisfied_by.iter().any(|annotation| match annotation.split_once('=') {
-            Some((key, value)) => cx.ingress.annotation(key) == Some(value),
-            None => cx.ingress.annotation(annotation).is_some(),
+            Some((key, value)) => cx.ingress.metadata.annotation(key) == Some(value),
+            None => cx.ingress.metadata.annotation(annotation).is_some(),
         })
     }
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 
 use super::prelude::*;
+use crate::kinds::KindList;
 
 /// A label or annotation that is missing, or whose value does not match.
 ///
@@ -14,6 +15,8 @@ pub struct RequiredMetadata {
     labels: BTreeMap<String, WholeValue>,
     /// Annotation keys, in the same way.
     annotations: BTreeMap<String, WholeValue>,
+    /// The kinds to judge, such as `HTTPRoute`. By default, Ingress alone.
+    kinds: KindList,
 }
 
 impl Rule for RequiredMetadata {
@@ -27,17 +30,22 @@ impl Rule for RequiredMetadata {
             fails: "metadata.labels[team]: Blog-Team",
             passes: "metadata.labels[team]: blog",
         },
+        relaxing_options: &["kinds"],
+        ..About::PLAIN
     };
 }
 
 impl Check for RequiredMetadata {
     fn check(&self, cx: &Context, report: &mut Report) {
-        let labels = cx.ingress.metadata.get("labels");
+        if !self.kinds.has(cx.object.kind) {
+            return;
+        }
+        let labels = cx.object.metadata.get("labels");
         for (key, pattern) in &self.labels {
             pattern.check(labels.get(key).as_str(), "label", || Field::label(key), report);
         }
         for (key, pattern) in &self.annotations {
-            pattern.check(cx.ingress.annotation(key), "annotation", || Field::annotation(key), report);
+            pattern.check(cx.object.metadata.annotation(key), "annotation", || Field::annotation(key), report);
         }
     }
 

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::annotations::Lookup;
+use crate::controllers::annotations::{Annotation, Lookup};
 
 /// An annotation that reaches beyond its own Ingress: `mirror-target`,
 /// `auth-proxy-set-headers`, `ssl-passthrough` and ALB's `group.name`.
@@ -26,20 +26,16 @@ impl Rule for RiskyAnnotations {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/mirror-target]: https://copy.example.org/",
             passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/ssl-redirect]: "true""#,
         },
+        relaxing_options: &["except"],
+        ..About::PLAIN
     };
 }
 
 impl Check for RiskyAnnotations {
-    fn check(&self, cx: &Context, report: &mut Report) {
-        for (key, value, lookup) in cx.annotations(&self.except) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        for &Annotation { key, value, lookup, .. } in cx.annotations(&self.except) {
             let known = match lookup {
-                Lookup::Known(_)
-                    if key.ends_with("/ssl-passthrough")
-                        && matches!(value, "false" | "False" | "FALSE" | "f" | "F" | "0") =>
-                {
-                    None
-                }
-                Lookup::Known(entry) => entry.risk(),
+                Lookup::Known(entry) if !entry.is_off(value) => entry.risk(),
                 _ => None,
             };
             if let Some(risk) = known.or(self.keys.matches(key).then_some("the policy lists it")) {

@@ -1,10 +1,14 @@
+use std::cell::LazyCell;
+
 use super::prelude::*;
+use crate::model::Part;
 
 /// A path with characters that could break out of the proxy's configuration.
 ///
 /// Controllers copy the path into a file that all tenants share. Under every `pathType` this refuses control
 /// characters, white space, quotes, the backtick, `;`, `#`, unbalanced brackets, braces other than a repeat count
-/// such as `{2,4}`, and a backslash that is not a regex escape.
+/// such as `{2,4}`, and a backslash that is not a regex escape. Braces pass where they are a pattern of Traefik 2's
+/// syntax, and only Traefik is known to serve. In Gateway API's routes, rewrite and redirect paths count too.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct SafePath {
@@ -23,15 +27,26 @@ impl Rule for SafePath {
             fails: r#"spec.rules[0].http.paths[0].path: "/a;return 200""#,
             passes: "spec.rules[0].http.paths[0].path: /a%3Bb",
         },
+        relaxing_options: &["allow"],
+        ..About::PLAIN
     };
 }
 
 impl Check for SafePath {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for (part, place) in cx.parts() {
+            if let Part::Path(path) = part
+                && let Some(fault) = self.fault(path, || false)
+            {
+                fault.report(place.field(), path, report);
+            }
+        }
+    }
+
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         for path in cx.ingress.paths() {
-            if let Some(fault) = self.fault(path.path) {
-                let (what, help) = fault.describe();
-                report.add(path.field().then("path"), path.path, format!("{} has {what}", Quoted(path.path)), help);
+            if let Some(fault) = self.fault(path.path, || cx.served.is_pattern(path.path)) {
+                fault.report(path.place().field(), path.path, report);
             }
         }
     }
@@ -49,7 +64,7 @@ enum Fault {
 const ESCAPABLE: &str = "./-_()[]*+?^$|~:=@!,%&dDwWsSbBhHAzZxK123456789";
 
 impl SafePath {
-    fn fault(&self, path: &str) -> Option<Fault> {
+    fn fault(&self, path: &str, is_pattern: impl Fn() -> bool) -> Option<Fault> {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'-' | b'_' | b'.');
         if path.bytes().all(is_plain) || self.allow.iter().any(|allowed| allowed == path) {
             return None;
@@ -59,6 +74,7 @@ impl SafePath {
         if let Some(c) = path.chars().find(|c| is_syntax(*c) && !allows(*c)) {
             return Some(Fault::Character(c));
         }
+        let is_pattern = LazyCell::new(is_pattern);
         let (mut rest, mut depth, mut in_class) = (path, 0usize, false);
         while let Some(c) = rest.chars().next() {
             rest = &rest[c.len_utf8()..];
@@ -68,7 +84,7 @@ impl SafePath {
                     None if allows(c) => {}
                     None => return Some(Fault::Backslash),
                 },
-                '{' | '}' if allows(c) => {}
+                '{' | '}' if allows(c) || *is_pattern => {}
                 '{' | '}' => match after_repeat_count(rest).filter(|_| c == '{') {
                     Some(after) => rest = after,
                     None => return Some(Fault::Brace),
@@ -105,6 +121,11 @@ fn after_posix_class(text: &str) -> Option<&str> {
 }
 
 impl Fault {
+    fn report(&self, field: Field, path: &str, report: &mut Report) {
+        let (what, help) = self.describe();
+        report.add(field, path, format!("{} has {what}", Quoted(path)), help);
+    }
+
     fn describe(&self) -> (String, String) {
         match self {
             Fault::Character(c) => {
@@ -131,7 +152,7 @@ mod tests {
         let paths =
             ["", "/*", "/ü", "/a(/|$)(.*)", r"/v\d{1,2}/a\.b", "/[(]", r"/\(", "/[[:alpha:]]+", "/[^]]", "/(?!x).*"];
         for path in paths {
-            assert_eq!(SafePath::default().fault(path), None, "{path}");
+            assert_eq!(SafePath::default().fault(path, || false), None, "{path}");
         }
     }
 
@@ -152,15 +173,15 @@ mod tests {
             (r"/a\\", Fault::Backslash),
             (r"/a\n", Fault::Backslash),
         ] {
-            assert_eq!(SafePath::default().fault(path), Some(fault), "{path}");
+            assert_eq!(SafePath::default().fault(path, || false), Some(fault), "{path}");
         }
     }
 
     #[test]
     fn allow_takes_characters_and_whole_paths() {
         let rule = SafePath { allow: vec!["{}".into(), "/a;b".into()] };
-        assert_eq!(rule.fault("/{id}"), None);
-        assert_eq!(rule.fault("/a;b"), None);
-        assert_eq!(rule.fault("/c;d"), Some(Fault::Character(';')));
+        assert_eq!(rule.fault("/{id}", || false), None);
+        assert_eq!(rule.fault("/a;b", || false), None);
+        assert_eq!(rule.fault("/c;d", || false), Some(Fault::Character(';')));
     }
 }

@@ -22,11 +22,13 @@ impl Rule for Schema {
             fails: r#"spec.rules[0].http.paths[0].backend.service.port.number: "80""#,
             passes: "spec.rules[0].http.paths[0].backend.service.port.number: 80",
         },
+        predicts_the_api_server: true,
+        ..About::PLAIN
     };
 }
 
 impl Check for Schema {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         let closed = match cx.origin {
             Origin::Manifest => Closed::Everywhere,
             Origin::ApiServer => Closed::InSpec,

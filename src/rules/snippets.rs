@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::annotations;
+use crate::controllers::annotations;
 
 /// Raw proxy configuration, for ingress-nginx, F5 NGINX or HAProxy.
 ///
@@ -22,12 +22,14 @@ impl Rule for Snippets {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/configuration-snippet]: expires 1h;",
             passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         },
+        relaxing_options: &["except"],
+        ..About::PLAIN
     };
 }
 
 impl Check for Snippets {
-    fn check(&self, cx: &Context, report: &mut Report) {
-        for (key, value) in cx.ingress.annotations() {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        for (key, value) in cx.ingress.metadata.annotations() {
             if annotations::is_snippet(key, cx.nginx_prefix) && !self.except.matches(key) {
                 let help = "Use the controller's own annotation for this, or ask the platform team for an override.";
                 report.add(Field::annotation(key), value, "raw proxy configuration is not allowed", help);

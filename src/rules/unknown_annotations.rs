@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::annotations::Lookup;
+use crate::controllers::annotations::{Annotation, Lookup};
 
 /// A key that its controller does not know, under the prefix of ingress-nginx, the AWS Load Balancer Controller
 /// or Traefik.
@@ -23,12 +23,14 @@ impl Rule for UnknownAnnotations {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-sise]: 8m",
             passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         },
+        relaxing_options: &["except"],
+        ..About::PLAIN
     };
 }
 
 impl Check for UnknownAnnotations {
-    fn check(&self, cx: &Context, report: &mut Report) {
-        for (key, value, lookup) in cx.annotations(&self.except) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        for &Annotation { key, value, lookup, .. } in cx.annotations(&self.except) {
             if let Lookup::Unknown(unknown) = lookup {
                 let describe = || (format!("{} has no such annotation", unknown.controller()), unknown.help(key));
                 report.add_with(Field::annotation(key), value, describe);

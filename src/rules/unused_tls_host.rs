@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::ingress::names;
+use crate::model::names;
 
 /// A TLS host that no rule uses.
 ///
@@ -21,12 +21,15 @@ impl Rule for UnusedTlsHost {
             fails: "spec.tls[0].hosts: [blog.example.com, old.example.com]",
             passes: "spec.tls[0].hosts: [blog.example.com]",
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for UnusedTlsHost {
-    fn check(&self, cx: &Context, report: &mut Report) {
-        let mut hosts: Vec<&str> = cx.ingress.rules.iter().map(|rule| rule.host).collect();
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
+        let further = cx.reading.mentions.iter().skip(cx.ingress.rules.len()).filter(|one| one.role.gets_requests());
+        let mut hosts: Vec<&str> =
+            cx.ingress.rules.iter().map(|rule| rule.host).chain(further.map(|one| &*one.name)).collect();
         hosts.sort_unstable();
         // A catch-all serves every TLS host.
         if hosts.first() == Some(&"") || cx.ingress.default_backend().is_some() {

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::model::Role;
 
 /// A wildcard host in a rule.
 ///
@@ -18,14 +19,15 @@ impl Rule for WildcardHost {
             fails: r#"spec.rules[0].host: "*.blog.example.com""#,
             passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
         },
+        ..About::PLAIN
     };
 }
 
 impl Check for WildcardHost {
     fn check(&self, cx: &Context, report: &mut Report) {
-        for rule in cx.ingress.rules.iter().filter(|rule| rule.host.starts_with('*')) {
-            let message = format!("{} is a wildcard", Quoted(rule.host));
-            report.add(rule.field().then("host"), rule.host, message, "Write one rule for each host.");
+        for rule in cx.reading.mentions.iter().filter(|one| one.role == Role::Rule && one.name.starts_with('*')) {
+            let message = format!("{} is a wildcard", Quoted(&rule.name));
+            report.add(rule.place.field(), &rule.name, message, "Write one rule for each host.");
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::hosts::ConflictKind;
 /// A wildcard and a host under it, in different namespaces.
 ///
 /// The exact host takes traffic from the wildcard, and the wildcard takes it back when that host goes.
-/// `ingress-guard/share-with` on the stored Ingress consents to it.
+/// `ingress-guard/share-with` on the stored object consents to it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WildcardOverlap {}
@@ -20,6 +20,9 @@ impl Rule for WildcardOverlap {
             fails: r#"spec.rules[0].host: "*.example.com""#,
             passes: r#"spec.rules[0].host: "*.blog.example.com""#,
         },
+        guards: Some(Guard::Wildcards),
+        reads_the_index: true,
+        ..About::PLAIN
     };
 }
 
@@ -32,7 +35,8 @@ impl Check for WildcardOverlap {
         for claimed in cx.hosts() {
             for conflict in conflicts.get(&*claimed.name).into_iter().flatten() {
                 let ConflictKind::Wildcard(theirs) = &conflict.kind else { continue };
-                let relation = if theirs.starts_with('*') { "is under" } else { "covers" };
+                let relation =
+                    if claimed.is_wildcard() && theirs.ends_with(&claimed.name[1..]) { "covers" } else { "is under" };
                 let state = if conflict.pending { "is reserved for" } else { "belongs to" };
                 let message = format!(
                     "{} {relation} {}, which {state} namespace {}",
@@ -44,7 +48,7 @@ impl Check for WildcardOverlap {
                     "Use another host, or ask that namespace to set ingress-guard/share-with: {}.",
                     Plain(cx.namespace)
                 );
-                report.add(claimed.field(), &claimed.name, message, help);
+                report.add(claimed.place.field(), &claimed.name, message, help);
             }
         }
     }

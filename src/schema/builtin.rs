@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use serde_json::{Map, Value, json};
 
 use super::Schema;
-use crate::ingress::Version;
+use crate::kinds::ingress::Version;
 
 /// How far unknown fields are refused.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::references::{self, Beside, ReadFile};
 use super::{Mismatch, Schema, defaults};
-use crate::ingress::Version;
 use crate::json::{Field, Instance, Json};
+use crate::kinds::Kind;
+use crate::kinds::ingress::Version;
 
 /// Patterns with lookaround need a backtracking engine; this bounds it for one value.
 const BACKTRACK_LIMIT: usize = 100_000;
@@ -39,10 +40,8 @@ impl UserSchema {
     }
 
     /// `message` is what a mismatch says, where the schema has no `errorMessage` for it.
-    pub fn check(&self, json: &Json, version: Version, message: Option<&str>, report: impl FnMut(Mismatch)) {
-        if self.versions.contains(&version) {
-            self.schema.check_saying(&json.without_nulls(), message, report);
-        }
+    pub fn check(&self, json: &Json, message: Option<&str>, report: impl FnMut(Mismatch)) {
+        self.schema.check_saying(&json.without_nulls(), message, report);
     }
 
     /// The `default` of each field that `json` lacks.
@@ -61,5 +60,10 @@ fn versions(schema: &Value) -> Result<Vec<Version>, String> {
     };
     let kinds = kinds.as_array().map_or(std::slice::from_ref(kinds), Vec::as_slice);
     let versions: Vec<Version> = kinds.iter().filter_map(named).collect();
-    if versions.is_empty() { Err(format!("{KEYWORD} names no version of Ingress")) } else { Ok(versions) }
+    let names_another =
+        |kind: &Value| kind["kind"].as_str().and_then(Kind::named).is_some_and(|kind| !kind.is_ingress());
+    match versions.is_empty() && !kinds.iter().any(names_another) {
+        true => Err(format!("{KEYWORD} names no version of Ingress")),
+        false => Ok(versions),
+    }
 }

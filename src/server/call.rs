@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 use super::body::Refused;
 use super::{App, AuditFailure};
-use crate::admission::{self, Envelope, Judged, LARGE, Phase, Review, Verdict};
+use crate::admission::{self, Envelope, Judge, Judged, LARGE, Phase, Review, Verdict};
 use crate::audit::record;
 use crate::hosts::Conflict;
 use crate::metrics::Refusal;
@@ -85,8 +85,8 @@ impl Call<'_> {
     }
 
     pub async fn judge(&self, review: &Review<'_>, late: &[Conflict]) -> Judged {
-        self.compute(|| admission::judge(review, self.phase, self.policy, &self.app.facts.read(), self.time, late))
-            .await
+        let judge = Judge { phase: self.phase, policy: self.policy, facts: &self.app.facts, now: self.time, late };
+        self.compute(|| judge.judge(review)).await
     }
 
     /// Inside the `timeout` that the API server gives in the query, with time left to answer.
@@ -125,7 +125,7 @@ impl Call<'_> {
             verdict.error =
                 Some(format!("its audit record could not be written ({error}), and --audit-failure is deny"));
         }
-        self.app.metrics.reviewed(self.phase, review.operation(), &verdict, self.started.elapsed());
+        self.app.metrics.reviewed(self.phase, review, &verdict, self.started.elapsed());
         let json = HeaderValue::from_static("application/json");
         let mut response = Response::new(admission::respond(review, &verdict).into());
         response.headers_mut().insert(header::CONTENT_TYPE, json);

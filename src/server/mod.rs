@@ -18,6 +18,7 @@ use tokio::sync::Semaphore;
 use crate::audit::Sink;
 use crate::cluster::Cluster;
 use crate::hosts::Facts;
+use crate::manifests::Existing;
 use crate::metrics::Metrics;
 use crate::policy::Policy;
 use crate::tls::Identity;
@@ -37,7 +38,9 @@ pub enum AuditFailure {
 }
 
 pub struct App {
-    pub policy: ArcSwap<Policy>,
+    pub policy: Arc<ArcSwap<Policy>>,
+    /// What stands for the cluster where there is none.
+    pub existing: Existing,
     pub facts: Arc<RwLock<Facts>>,
     pub cluster: Option<Cluster>,
     pub identity: Arc<Identity>,

@@ -46,7 +46,9 @@ fn reload(app: &App, path: &std::path::Path, known: &Sources) -> Option<Sources>
     match loaded {
         Ok(policy) => {
             let policy = Arc::new(policy);
-            app.policy.store(policy.clone());
+            if app.policy.swap(policy.clone()).assignments() != policy.assignments() {
+                read_again(app, &policy);
+            }
             announce(&policy, &app.metrics);
         }
         Err(error) => {
@@ -56,4 +58,15 @@ fn reload(app: &App, path: &std::path::Path, known: &Sources) -> Option<Sources>
         }
     }
     Some(sources)
+}
+
+/// What a stored object holds depends on which kinds are judged, and on who serves it.
+fn read_again(app: &App, policy: &Policy) {
+    if let Some(cluster) = &app.cluster {
+        return cluster.read_again();
+    }
+    match app.existing.load(policy) {
+        Ok(facts) => *app.facts.write() = facts,
+        Err(error) => tracing::error!("--existing cannot be read again, and counts as it did: {error}"),
+    }
 }

@@ -1,17 +1,26 @@
 //! The chart and the binary against a real API server. See docs/testing.md.
 
+#[cfg_attr(not(feature = "shared-tests"), expect(dead_code, reason = "the tests that need CRDs use the rest"))]
 mod harness;
+#[cfg_attr(not(feature = "shared-tests"), expect(dead_code, reason = "the tests that need CRDs use the rest"))]
+mod objects;
 mod support;
 
 mod apply;
 mod availability;
 mod chart;
+mod classes;
 mod install;
 mod interleavings;
+#[cfg(feature = "shared-tests")]
+mod kinds;
 mod ledger;
 mod ownership;
+#[cfg(feature = "shared-tests")]
+mod proxy;
 mod races;
 mod rollout;
 mod scan;
+mod versions;
 
 use harness::tools;

@@ -11,22 +11,36 @@ use crate::harness::link::{Fault, Traffic};
 use crate::harness::process::JsonLines;
 use crate::harness::release::Release;
 use crate::harness::wait;
+use crate::objects::Object;
 use crate::support::{self, Ingress};
 
-type Pair = [Ingress; 2];
+pub type Pair = [Object; 2];
 
-fn one_host(id: &str) -> Pair {
-    ["shop", "blog"].map(|namespace| Ingress::new(&format!("{namespace}/{id}"), &[format!("{id}.example.com")]))
+pub fn one_host(id: &str) -> Pair {
+    ["shop", "blog"]
+        .map(|namespace| Ingress::new(&format!("{namespace}/{id}"), &[format!("{id}.example.com")]))
+        .map(|one| Object(one.0))
 }
 
 fn two_hosts_in_opposite_order(id: &str) -> Pair {
     let (a, b) = (format!("a.{id}.example.com"), format!("b.{id}.example.com"));
     [Ingress::new(&format!("shop/{id}"), &[&a, &b]), Ingress::new(&format!("blog/{id}"), &[&b, &a])]
+        .map(|one| Object(one.0))
 }
 
 fn wildcard_and_host(id: &str) -> Pair {
     let (wildcard, host) = (format!("*.{id}.example.com"), format!("www.{id}.example.com"));
     [Ingress::new(&format!("shop/{id}"), &[wildcard]), Ingress::new(&format!("blog/{id}"), &[host])]
+        .map(|one| Object(one.0))
+}
+
+/// Both name the backend `blog-prod-ID-80`.
+fn one_backend_name(id: &str) -> Pair {
+    [("blog", format!("prod-{id}")), ("blog-prod", id.to_owned())].map(|(namespace, service)| {
+        Object::route("Ingress", &format!("{namespace}/{id}"), &format!("{id}.{namespace}.example.com"), "/")
+            .with("spec/ingressClassName", "nginx")
+            .with("spec/rules/0/http/paths/0/backend/service/name", service)
+    })
 }
 
 /// Creates both at once, and runs `meanwhile` as they start.
@@ -36,7 +50,7 @@ fn race(release: &Release, pair: &Pair, meanwhile: impl FnOnce()) -> [Reply; 2] 
         let runners = pair.each_ref().map(|ingress| {
             scope.spawn(|| {
                 start.wait();
-                release.cluster.create(ingress)
+                release.cluster.store(ingress)
             })
         });
         start.wait();
@@ -46,11 +60,11 @@ fn race(release: &Release, pair: &Pair, meanwhile: impl FnOnce()) -> [Reply; 2] 
 }
 
 /// Runs races until each replica has judged one side in `count` of them. No race may have two winners.
-fn split_races(
+pub fn split_races(
     release: &Release,
     kind: &str,
     count: usize,
-    pair: fn(&str) -> Pair,
+    pair: impl Fn(&str) -> Pair,
     check: impl Fn(&Pair, &[Reply; 2]),
 ) {
     let mut logs: Vec<JsonLines> = release.replicas.iter().map(|replica| replica.process.stdout()).collect();
@@ -75,7 +89,7 @@ fn split_races(
 }
 
 /// One is stored, and the other is told whose host it is.
-fn exactly_one_wins(rule: &str) -> impl Fn(&Pair, &[Reply; 2]) {
+pub fn exactly_one_wins(rule: &str) -> impl Fn(&Pair, &[Reply; 2]) {
     move |pair, replies| {
         let winner = replies.iter().position(Reply::is_ok).unwrap_or_else(|| panic!("no winner: {replies:#?}"));
         replies[1 - winner].assert_denied(rule, &format!("namespace {}", pair[winner].namespace()));
@@ -88,6 +102,8 @@ fn exactly_one_wins_each_of_300_races_of_each_kind() {
     split_races(&release, "one", 300, one_host, exactly_one_wins("host-ownership"));
     split_races(&release, "two", 300, two_hosts_in_opposite_order, exactly_one_wins("host-ownership"));
     split_races(&release, "wild", 300, wildcard_and_host, exactly_one_wins("wildcard-overlap"));
+    release.cluster.create_namespaces(&["blog-prod"]);
+    split_races(&release, "name", 300, one_backend_name, exactly_one_wins("name-collision"));
     release.wait_for_metric("host_conflicts", 0.0);
     release.cluster.wait_until_nothing_is_reserved();
 }
@@ -111,10 +127,10 @@ fn no_race_has_two_winners_while_a_watch_is_delayed_or_cut() {
 
         let [first, second] = one_host(kind);
         release.route_to(0);
-        release.cluster.create(&first).ok();
+        release.cluster.store(&first).ok();
         wait::until("the reservation to go", || !release.cluster.reserved().contains(&format!("shop/{kind}")));
         release.route_to(1);
-        release.cluster.create(&second).assert_denied("host-ownership", "");
+        release.cluster.store(&second).assert_denied("host-ownership", "");
 
         release.route_to_all();
         split_races(&release, &format!("{kind}-late"), count, one_host, losers_are_denied);
@@ -152,7 +168,7 @@ fn no_race_has_two_winners_when_a_replica_is_killed_in_it() {
         release.wait_until_ready(&release.replicas[victim]);
         release.route_to(victim);
         let retries =
-            pair.iter().zip(&replies).map(|(ingress, reply)| reply.is_ok() || release.cluster.create(ingress).is_ok());
+            pair.iter().zip(&replies).map(|(ingress, reply)| reply.is_ok() || release.cluster.store(ingress).is_ok());
         assert_eq!(retries.filter(|stored| *stored).count(), 1, "round {round}: {replies:#?}");
         release.route_to_all();
         if interrupted == 12 {

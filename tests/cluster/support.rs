@@ -106,7 +106,9 @@ impl Cluster {
     pub fn reserved(&self) -> Vec<String> {
         let id =
             |entry: &Value| format!("{}/{}", entry["namespace"].as_str().unwrap(), entry["name"].as_str().unwrap());
-        self.ledger()["pending"].as_array().into_iter().flatten().map(id).collect()
+        let data = self.api.get(LEDGER).ok()["data"].take();
+        let keys: Vec<Value> = ["ledger", "kinds"].iter().filter_map(|key| data[key].as_str()?.parse().ok()).collect();
+        keys.iter().filter_map(|key| key["pending"].as_array()).flatten().map(id).collect()
     }
 
     #[track_caller]

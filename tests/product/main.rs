@@ -1,6 +1,7 @@
 //! Drives the real binary as its users do. Needs no cluster.
 
 mod audit_command;
+mod cases;
 mod check;
 #[cfg(feature = "shared-tests")]
 mod corpus;

@@ -60,3 +60,20 @@ labels:
 {{- range $policy.schemas }}{{ $found = or $found .applyDefaults }}{{ end }}
 {{- if $found }}true{{ end }}
 {{- end }}
+
+{{/* "true" if the policy's `kinds` has Ingresses, and otherwise empty. */}}
+{{- define "ingress-guard.judgesIngresses" -}}
+{{- if has "ingress" ((.Values.policy | default dict).kinds | default (list "ingress")) }}true{{ end }}
+{{- end }}
+
+{{/* The resources of the other kinds in the policy's `kinds`, by API group, as JSON. */}}
+{{- define "ingress-guard.otherResources" -}}
+{{- $families := without ((.Values.policy | default dict).kinds | default list) "ingress" }}
+{{- $groups := dict }}
+{{- range .Files.Get "files/kinds.json" | fromJsonArray }}
+{{- if has .family $families }}
+{{- $_ := set $groups .group (append (get $groups .group | default list) .resource) }}
+{{- end }}
+{{- end }}
+{{- toJson $groups }}
+{{- end }}

@@ -15,7 +15,7 @@ annotations:
 {{- end }}
 {{- end }}
 
-{{/* Takes root, phase and resources. */}}
+{{/* Takes root, phase, and the resources of Ingresses. */}}
 {{- define "ingress-guard.webhook" -}}
 {{- $values := .root.Values -}}
 name: {{ .phase }}.ingress-guard.internal
@@ -39,6 +39,7 @@ namespaceSelector:
       operator: NotIn
       values: {{ append ($values.webhook.excludeNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
 rules:
+  {{- if include "ingress-guard.judgesIngresses" .root }}
   - apiGroups: [networking.k8s.io]
     apiVersions: [v1, v1beta1]
     operations: [CREATE, UPDATE]
@@ -49,4 +50,15 @@ rules:
     operations: [CREATE, UPDATE]
     resources: {{ toJson .resources }}
     scope: Namespaced
+  {{- end }}
+  {{- if eq .phase "validate" }}
+  {{- /* A write to the /status of a custom resource changes nothing else. */}}
+  {{- range $group, $resources := include "ingress-guard.otherResources" .root | fromJson }}
+  - apiGroups: [{{ $group }}]
+    apiVersions: ["*"]
+    operations: [CREATE, UPDATE]
+    resources: {{ toJson $resources }}
+    scope: Namespaced
+  {{- end }}
+  {{- end }}
 {{- end }}

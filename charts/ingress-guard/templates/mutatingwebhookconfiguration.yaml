@@ -1,4 +1,4 @@
-{{- if include "ingress-guard.hasDefaults" . }}
+{{- if and (include "ingress-guard.hasDefaults" .) (include "ingress-guard.judgesIngresses" .) }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:

@@ -9,8 +9,13 @@ metadata:
     {{- include "ingress-guard.labels" . | nindent 4 }}
 rules:
   - apiGroups: [networking.k8s.io]
-    resources: [ingresses]
+    resources: [ingresses, ingressclasses]
     verbs: [get, list, watch]
+  {{- range $group, $resources := include "ingress-guard.otherResources" . | fromJson }}
+  - apiGroups: [{{ $group }}]
+    resources: {{ toJson $resources }}
+    verbs: [get, list, watch]
+  {{- end }}
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, bail, ensure};
+use arc_swap::ArcSwap;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use parking_lot::RwLock;
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -70,7 +71,10 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::new());
     server::announce(&policy, &metrics);
     let connection = connect(&args).await?;
-    let facts = Arc::new(RwLock::new(first_facts(&args, connection.is_some())?));
+    let namespace = args.namespace.clone().unwrap_or("default".into());
+    let existing = manifests::Existing { paths: args.existing.clone(), namespace };
+    let facts = Arc::new(RwLock::new(first_facts(&existing, &policy, connection.is_some())?));
+    let policy = Arc::new(ArcSwap::from_pointee(policy));
     let (webhook, admin) = (bind(args.listen, "--listen")?, bind(args.admin_listen, "--admin-listen")?);
     let (address, admin_address) = (webhook.local_addr()?, admin.local_addr()?);
 
@@ -79,9 +83,11 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let ca_file = provide_certificate(&args, connection.as_ref(), &identity, &mut tasks)?;
     let tls = Arc::new(tls::server_config(identity.clone(), args.client_ca.as_deref())?);
     let app = Arc::new(App {
-        policy: Arc::new(policy).into(),
         sink: audit::Sink::open(&args.audit_log)?,
-        cluster: connection.map(|options| Cluster::start(options, facts.clone(), metrics.clone(), &mut tasks)),
+        cluster: connection
+            .map(|options| Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), &mut tasks)),
+        policy,
+        existing,
         facts,
         identity,
         on_audit_failure: args.audit_failure,
@@ -147,16 +153,19 @@ async fn connect(args: &Args) -> anyhow::Result<Option<cluster::Options>> {
     }))
 }
 
-fn first_facts(args: &Args, has_cluster: bool) -> anyhow::Result<Facts> {
-    if args.existing.is_empty() {
+fn first_facts(existing: &manifests::Existing, policy: &Policy, has_cluster: bool) -> anyhow::Result<Facts> {
+    if existing.paths.is_empty() {
         if !has_cluster {
             warn!("standalone with no --existing: host ownership is not checked");
         }
         return Ok(Facts::default());
     }
     ensure!(!has_cluster, "--existing is for standalone use; in a cluster, what is stored is watched");
-    let facts = manifests::load_existing(&args.existing, args.namespace.as_deref().unwrap_or("default"))?;
-    info!("standalone: checking ownership against {}", text::count(facts.index.ingress_count(), "Ingress"));
+    let facts = existing.load(policy)?;
+    info!(
+        "standalone: checking ownership against {}",
+        text::count(facts.index.object_count(), policy.families().noun())
+    );
     Ok(facts)
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{holder, overlaps};
-use crate::hosts::{ConflictKind, Facts, Holder, HostTable, Revision, View};
+use crate::hosts::{ConflictKind, Facts, HostTable, Revision, View};
+use crate::model::Holder;
 
 const HOSTS: [&str; 8] = ["a.x.com", "A.X.com.", "b.x.com", "*.x.com", "c.a.x.com", "*.a.x.com", "x.com", ""];
 
@@ -51,14 +52,14 @@ fn the_index_agrees_with_a_scan() {
                     stored.insert(key, changed);
                 }
                 4..9 => {
-                    facts.index.delete(&key.0, &key.1, Revision::default(), Duration::ZERO);
+                    facts.index.delete((&changed).into(), Revision::default(), Duration::ZERO);
                     stored.remove(&key);
                 }
                 _ => {
                     stored.retain(|_, _| rng.bool());
-                    facts.index.begin_list();
+                    facts.index.begin_list("Ingress");
                     stored.values().for_each(|holder| facts.index.insert(holder.clone()));
-                    facts.index.finish_list(step, Duration::ZERO);
+                    facts.index.finish_list("Ingress", step, Duration::ZERO);
                 }
             }
             let (probe, all) = (random_holder(&mut rng), stored.values().collect::<Vec<_>>());
@@ -67,6 +68,7 @@ fn the_index_agrees_with_a_scan() {
                 ConflictKind::Host => format!("host {}", conflict.host),
                 ConflictKind::Route(route) => format!("route {}{}", conflict.host, route.path()),
                 ConflictKind::Wildcard(_) => format!("wildcard {}", conflict.host),
+                other => panic!("{other:?}"),
             });
             let expected = scan(&all, &probe);
             assert_eq!(found.collect::<BTreeSet<_>>(), expected, "seed {seed}, step {step}");
@@ -78,7 +80,7 @@ fn the_index_agrees_with_a_scan() {
                     .hosts()
                     .for_each(|claim| _ = namespaces.entry(&claim.host).or_default().insert(&holder.namespace));
             }
-            assert_eq!((facts.index.ingress_count(), facts.index.host_count()), (all.len(), namespaces.len()));
+            assert_eq!((facts.index.object_count(), facts.index.host_count()), (all.len(), namespaces.len()));
             assert_eq!(view.stored_conflicts().len(), namespaces.values().filter(|holders| holders.len() > 1).count());
         }
     }

@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use super::world::{TTL, World, Write};
-use crate::hosts::ledger::{Ledger, Outcome};
+use crate::hosts::ledger::Outcome;
 use crate::hosts::{ConflictKind, HostTable};
 
-const HOST: &str = "shop.example.com";
-const SECOND: Duration = Duration::from_secs(1);
+pub const HOST: &str = "shop.example.com";
+pub const SECOND: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq)]
-enum Answer {
+pub enum Answer {
     Granted,
     Refused,
     Behind,
+    Unconfirmed,
 }
 use Answer::*;
 
@@ -23,44 +24,45 @@ impl World {
             None => Behind,
             Some([Outcome::Granted(_)]) => Granted,
             Some([Outcome::Refused(_)]) => Refused,
+            Some([Outcome::Unconfirmed]) => Unconfirmed,
             Some(other) => panic!("{other:?}"),
         }
     }
 
-    fn attempt(&mut self, replica: usize, namespace: &str, routes: &[&str]) -> Answer {
+    pub fn attempt(&mut self, replica: usize, namespace: &str, routes: &[&str]) -> Answer {
         let write = self.write(namespace, "attempt", routes);
         self.ask(replica, &write)
     }
 
-    fn admit(&mut self, replica: usize, namespace: &str, name: &str, routes: &[&str]) -> Write {
+    pub fn admit(&mut self, replica: usize, namespace: &str, name: &str, routes: &[&str]) -> Write {
         let write = self.write(namespace, name, routes);
         assert_eq!(self.ask(replica, &write), Granted);
         write
     }
 
-    fn create(&mut self, replica: usize, namespace: &str, name: &str, routes: &[&str]) {
+    pub fn create(&mut self, replica: usize, namespace: &str, name: &str, routes: &[&str]) {
         let write = self.admit(replica, namespace, name, routes);
         assert!(self.land(write));
     }
 
-    fn catch_up(&mut self, replica: usize) {
-        self.deliver(replica, usize::MAX);
+    pub fn catch_up(&mut self, replica: usize) {
+        super::KINDS.iter().for_each(|kind| self.deliver(replica, kind, usize::MAX));
     }
 
     /// Two rounds, `time` apart.
-    fn tidy(&mut self, replica: usize, time: Duration) {
+    pub fn tidy(&mut self, replica: usize, time: Duration) {
         self.round(replica, &[]).unwrap();
         self.now += time;
         self.round(replica, &[]).unwrap();
     }
 
     /// Namespace `a` holds the host, and every replica knows.
-    fn with_holder() -> World {
+    pub fn with_holder() -> World {
         let mut world = World::new();
         world.create(0, "a", "web", &[HOST]);
         (0..3).for_each(|replica| world.catch_up(replica));
         world.tidy(0, SECOND);
-        assert!(world.ledger.0.pending.is_empty());
+        assert!(world.storage.ledger.0.pending.is_empty());
         world
     }
 }
@@ -85,7 +87,7 @@ fn a_deleted_ingress_that_a_list_has_not_swept_yet_makes_no_joint_holder() {
     world.delete("a", "web");
     world.catch_up(0);
     world.create(0, "b", "web", &[HOST]);
-    world.relist(1);
+    world.relist(1, "Ingress");
     assert_eq!(world.attempt(1, "a", &["shop.example.com/elsewhere"]), Refused);
 }
 
@@ -115,7 +117,7 @@ fn a_reservation_that_expires_while_a_replica_lags_raises_the_floor() {
     world.round(1, &[]).unwrap();
     world.now += TTL;
     assert_eq!(world.attempt(1, "b", &[HOST]), Refused);
-    assert!(world.ledger.0.pending.is_empty());
+    assert!(world.storage.ledger.0.pending.is_empty());
     assert_eq!(world.attempt(1, "b", &[HOST]), Behind);
 }
 
@@ -163,7 +165,7 @@ fn a_dry_run_reserves_nothing() {
     let mut write = world.write("a", "web", &[HOST]);
     write.request.as_mut().unwrap().dry_run = true;
     assert_eq!(world.ask(0, &write), Granted);
-    assert_eq!(world.ledger, Default::default());
+    assert_eq!(world.storage.ledger, Default::default());
 }
 
 #[test]
@@ -191,11 +193,4 @@ fn one_namespace_cannot_fill_the_ledger() {
     assert_eq!(outcome("a", 1, 3000), Outcome::Granted(Vec::new()));
     assert_eq!(outcome("a", 2, 3000), Outcome::Full);
     assert_eq!(outcome("b", 3, 3000), Outcome::Granted(Vec::new()));
-}
-
-#[test]
-fn the_first_stored_format_is_read_and_written_unchanged() {
-    let text = r#"{"version":1,"uid":"u","floor":7,"pending":[{"id":"1","uid":"i","base":0,"bytes":180,"namespace":"a","name":"web","class":"nginx","shareWith":["b"],"claims":[{"host":"shop.example.com","whole":true,"routes":["P/"]}]}]}"#;
-    let ledger: Ledger = serde_json::from_str(text).unwrap();
-    assert_eq!(serde_json::to_string(&ledger).unwrap(), text);
 }

@@ -1,93 +1,160 @@
-//! Three replicas under lag, relists, crashes and failed writes, in a seeded random order.
+//! Three replicas in a seeded random order of events: watches that lag each on its own, relists, crashes, failed
+//! writes, a CRD that comes and goes, a policy that arrives late, and a restore of etcd.
 
 use std::time::Duration;
 
-use super::world::{TTL, World, Write};
+use super::KINDS;
+use super::world::{Safeguard, Storage, TTL, World, Write};
 use crate::hosts::ledger::{Outcome, Plan};
 
 const HOSTS: [&str; 5] = ["a.x.com", "b.x.com", "*.x.com", "c.y.com/one", "c.y.com/two"];
 const SEEDS: u64 = 150;
+/// The replica that may start with Ingresses alone in its policy.
+const LATE: usize = 1;
 
-/// Returns how many writes were stored, or the host that two namespaces got.
-fn simulate(seed: u64, checks_floor: bool) -> Result<usize, String> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let mut world = World::new();
-    world.checks_floor = checks_floor;
-    let mut waiting: [Vec<Write>; 3] = Default::default();
-    // A plan whose ledger write is on the wire, with the writes that it answers.
-    let mut writing: [Option<(Plan, u64, Vec<Write>)>; 3] = Default::default();
-    // With the time by which each lands, if it ever does.
-    let mut admitted: Vec<(Write, Duration)> = Vec::new();
-    let mut began = [Duration::ZERO; 3];
-    let mut stored = 0;
-    for _ in 0..600 {
-        let (replica, namespace, name) =
-            (rng.usize(..3), ["a", "b", "c"][rng.usize(..3)], ["one", "two"][rng.usize(..2)]);
-        match rng.u8(..100) {
-            0..14 => {
-                let routes: Vec<&str> = (0..rng.usize(1..3)).map(|_| HOSTS[rng.usize(..HOSTS.len())]).collect();
-                match world.write(namespace, name, &routes) {
-                    write if write.request.is_some() => waiting[replica].push(write),
-                    write => admitted.push((write, world.now + TTL)),
-                }
+/// A plan whose ledger write is on the wire.
+struct Writing {
+    plan: Plan,
+    from: u64,
+    began: Duration,
+    writes: Vec<Write>,
+}
+
+struct Simulation {
+    rng: fastrand::Rng,
+    world: World,
+    waiting: [Vec<Write>; 3],
+    writing: [Option<Writing>; 3],
+    /// With the time by which each lands, if it ever does.
+    admitted: Vec<(Write, Duration)>,
+    has_old_policy: bool,
+    backup: Option<Storage>,
+    stored: usize,
+}
+
+impl Simulation {
+    /// Returns how many writes were stored, or the host that two namespaces got.
+    fn run(seed: u64, without: Option<Safeguard>) -> Result<usize, String> {
+        let (mut rng, mut world) = (fastrand::Rng::with_seed(seed), World::new());
+        world.without = without;
+        let has_old_policy = rng.u8(..3) == 0;
+        if has_old_policy {
+            world.restart(LATE, &["Ingress"]);
+        }
+        let (waiting, writing, admitted) = Default::default();
+        let mut run = Simulation { rng, world, waiting, writing, admitted, has_old_policy, backup: None, stored: 0 };
+        for _ in 0..900 {
+            run.step();
+            if let Some(host) = run.world.duplicate() {
+                return Err(host);
             }
-            14..22 => world.delete(namespace, name),
-            // The last replica's watch is the slow one.
-            22..34 if replica < 2 || rng.u8(..6) == 0 => world.deliver(replica, rng.usize(1..5)),
-            34..48 if writing[replica].is_none() => world.read(replica),
-            48..64 if writing[replica].is_none() => {
-                let batch: Vec<_> = waiting[replica].iter().filter_map(|write| write.request.as_ref()).collect();
-                if let Some((plan, from)) = world.plan(replica, &batch) {
-                    writing[replica] = Some((plan, from, std::mem::take(&mut waiting[replica])));
-                    began[replica] = world.now;
-                }
+        }
+        Ok(run.stored)
+    }
+
+    fn step(&mut self) {
+        let rng = &mut self.rng;
+        let (replica, kind, namespace) = (rng.usize(..3), KINDS[rng.usize(..3)], ["a", "b", "c"][rng.usize(..3)]);
+        let name = format!("{kind}/web");
+        // Each replica has one watch that is slow.
+        let is_slow = KINDS[replica] == kind && rng.u8(..12) > 0;
+        match rng.u8(..130) {
+            0..16 if kind == "Ingress" || replica != LATE || !self.has_old_policy => {
+                self.send(replica, namespace, &name)
             }
-            64..82 if let Some((plan, from, writes)) = writing[replica].take() => {
-                // The write may be lost on its way there, or its answer on the way back.
-                if rng.u8(..10) > 0 && world.commit(replica, &plan, from) && rng.u8(..10) > 0 {
-                    let granted = writes
-                        .into_iter()
-                        .zip(plan.outcomes)
-                        .filter(|(_, outcome)| matches!(outcome, Outcome::Granted(_)));
-                    admitted.extend(granted.map(|(write, _)| (write, began[replica] + TTL / 2)));
-                } else {
-                    waiting[replica].extend(writes);
-                }
+            16..26 => self.world.delete(namespace, &name),
+            26..60 if !is_slow => self.world.deliver(replica, kind, rng.usize(1..5)),
+            60..74 if self.writing[replica].is_none() => self.world.read(replica),
+            74..90 if self.writing[replica].is_none() => self.plan(replica),
+            90..108 => self.commit(replica),
+            108..119 if !self.admitted.is_empty() => {
+                let (write, deadline) = self.admitted.swap_remove(rng.usize(..self.admitted.len()));
+                self.stored += usize::from(self.world.now < deadline && rng.u8(..8) > 0 && self.world.land(write));
             }
-            82..92 if !admitted.is_empty() => {
-                let (write, deadline) = admitted.swap_remove(rng.usize(..admitted.len()));
-                stored += usize::from(world.now < deadline && rng.u8(..8) > 0 && world.land(write));
-            }
-            92..97 => world.now += Duration::from_millis(rng.u64(..2000)),
-            97 => {
-                // Longer than any caller waits.
-                world.now += TTL / 2;
-                waiting = Default::default();
-                writing.iter_mut().flatten().for_each(|(_, _, writes)| writes.clear());
-            }
-            98 => world.relist(replica),
-            99 => {
-                world.restart(replica);
-                (waiting[replica], writing[replica]) = Default::default();
-            }
+            119..127 => self.world.now += Duration::from_millis(rng.u64(..2000)),
+            127 => self.world.relist(replica, kind),
+            128.. => self.mishap(replica),
             _ => {}
         }
-        if let Some(host) = world.duplicate() {
-            return Err(host);
+        if self.has_old_policy && self.world.now > 2 * TTL {
+            self.restart(LATE);
         }
     }
-    Ok(stored)
+
+    fn send(&mut self, replica: usize, namespace: &str, name: &str) {
+        let routes: Vec<&str> = (0..self.rng.usize(1..3)).map(|_| HOSTS[self.rng.usize(..HOSTS.len())]).collect();
+        match self.world.write(namespace, name, &routes) {
+            write if write.request.is_some() => self.waiting[replica].push(write),
+            write => self.admitted.push((write, self.world.now + TTL)),
+        }
+    }
+
+    fn plan(&mut self, replica: usize) {
+        let batch: Vec<_> = self.waiting[replica].iter().filter_map(|write| write.request.as_ref()).collect();
+        if let Some((plan, from)) = self.world.plan(replica, &batch) {
+            let writes = std::mem::take(&mut self.waiting[replica]);
+            self.writing[replica] = Some(Writing { plan, from, began: self.world.now, writes });
+        }
+    }
+
+    fn commit(&mut self, replica: usize) {
+        let Some(Writing { plan, from, began, writes }) = self.writing[replica].take() else { return };
+        // The write may be lost on its way there, or its answer on the way back.
+        if self.rng.u8(..10) == 0 || !self.world.commit(replica, &plan, from) || self.rng.u8(..10) == 0 {
+            return self.waiting[replica].extend(writes);
+        }
+        for (write, outcome) in writes.into_iter().zip(plan.outcomes) {
+            match outcome {
+                Outcome::Granted(_) => self.admitted.push((write, began + TTL / 2)),
+                Outcome::Unconfirmed => self.waiting[replica].push(write),
+                _ => {}
+            }
+        }
+    }
+
+    fn mishap(&mut self, replica: usize) {
+        match self.rng.u8(..8) {
+            0..2 => {
+                // Longer than any caller waits.
+                self.world.now += TTL / 2;
+                self.waiting = Default::default();
+                self.writing.iter_mut().flatten().for_each(|writing| writing.writes.clear());
+            }
+            2 | 3 => self.restart(replica),
+            4 => self.world.remove_crd("IngressRoute"),
+            5 | 6 => self.world.storage.missing.clear(),
+            _ => match self.backup.take() {
+                None => self.backup = Some(self.world.storage.clone()),
+                Some(backup) => {
+                    // The API server was down, and every call with it.
+                    (self.waiting, self.writing, self.admitted) = Default::default();
+                    self.world.restore(backup);
+                }
+            },
+        }
+    }
+
+    /// A new pod has the new policy.
+    fn restart(&mut self, replica: usize) {
+        self.world.restart(replica, &KINDS);
+        self.has_old_policy &= replica != LATE;
+        (self.waiting[replica], self.writing[replica]) = Default::default();
+    }
 }
 
 #[test]
 fn two_namespaces_never_both_get_a_host() {
-    let stored: usize = (0..SEEDS)
-        .map(|seed| simulate(seed, true).unwrap_or_else(|host| panic!("seed {seed}: two namespaces hold {host}")))
-        .sum();
-    assert!(stored > 5 * SEEDS as usize, "only {stored} writes were stored, which proves little");
+    let seeds = std::env::var("SIMULATION_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
+    let run =
+        |seed| Simulation::run(seed, None).unwrap_or_else(|host| panic!("seed {seed}: two namespaces hold {host}"));
+    let stored: usize = (0..seeds).map(run).sum();
+    assert!(stored > 5 * seeds as usize, "only {stored} writes were stored, which proves little");
 }
 
 #[test]
-fn without_the_floor_check_they_do() {
-    assert!((0..SEEDS).any(|seed| simulate(seed, false).is_err()));
+fn with_any_safeguard_taken_out_they_do() {
+    use Safeguard::*;
+    for safeguard in [Floors, Witnesses, Borrowing, ListingAfterRestore] {
+        assert!((0..20 * SEEDS).any(|seed| Simulation::run(seed, Some(safeguard)).is_err()), "{safeguard:?}");
+    }
 }

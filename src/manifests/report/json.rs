@@ -21,6 +21,7 @@ struct Root<'a> {
 struct Outcome<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
+    kind: &'a str,
     namespace: &'a str,
     name: &'a str,
     allowed: bool,
@@ -62,6 +63,7 @@ fn outcome(verdict: &Verdict) -> Outcome<'_> {
     Outcome {
         file: verdict.file(),
         line: verdict.origin.as_ref().map(|(_, line)| *line),
+        kind: verdict.kind.name,
         namespace: &verdict.namespace,
         name: &verdict.name,
         allowed: verdict.allowed,

@@ -16,6 +16,7 @@ use anyhow::Context;
 use super::input::Source;
 use crate::hosts::HostConflict;
 use crate::json::{Field, PatchOp};
+use crate::kinds::Kind;
 use crate::policy::{Decision, Finding, Mode, PolicyError};
 use crate::text::{Plain, count};
 use crate::yaml::{Document, Position, Span};
@@ -53,13 +54,16 @@ pub struct Report {
     pub notes: Vec<Problem>,
     /// Only a scan has them.
     pub conflicts: Option<Vec<HostConflict>>,
-    /// Where Ingresses were looked for: `3 files`, `namespace shop`.
+    /// Where objects were looked for: `3 files`, `namespace shop`.
     pub scope: String,
+    /// What to call one: `Ingress`, or `object` where other kinds are judged too.
+    pub noun: &'static str,
 }
 
 pub struct Verdict {
-    /// The file and the line where the Ingress starts.
+    /// The file and the line where the object starts.
     pub origin: Option<(Rc<Source>, usize)>,
+    pub kind: &'static Kind,
     pub namespace: String,
     pub name: String,
     pub allowed: bool,
@@ -126,8 +130,8 @@ impl Report {
         let warned = self.results.iter().filter(|verdict| verdict.allowed && verdict.has(Severity::Warning)).count();
         let mut summary = match total {
             0 if self.scope.is_empty() => "Nothing was checked".to_owned(),
-            0 => format!("No Ingress found in {}", self.scope),
-            _ => format!("{} in {}: {denied} denied, {} admitted", count(total, "Ingress"), self.scope, total - denied),
+            0 => format!("No {} found in {}", self.noun, self.scope),
+            _ => format!("{} in {}: {denied} denied, {} admitted", count(total, self.noun), self.scope, total - denied),
         };
         if warned > 0 {
             summary += &format!(" ({warned} with warnings)");
@@ -144,9 +148,10 @@ pub fn ignore_closed_pipe(error: io::Error) -> io::Result<()> {
 }
 
 impl Verdict {
-    pub fn new(namespace: &str, name: &str, decision: Decision) -> Verdict {
+    pub fn new(kind: &'static Kind, namespace: &str, name: &str, decision: Decision) -> Verdict {
         Verdict {
             origin: None,
+            kind,
             namespace: namespace.to_owned(),
             name: name.to_owned(),
             allowed: decision.allowed(),
@@ -173,13 +178,13 @@ impl Verdict {
 
     /// A finding in full, for formats that have one text for it.
     fn describe(&self, Located { finding, .. }: &Located) -> String {
-        format!("Ingress {self}: {}: {}\n{}", finding.field, finding.message, finding.help).trim_end().to_owned()
+        format!("{self}: {}: {}\n{}", finding.field, finding.message, finding.help).trim_end().to_owned()
     }
 }
 
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", Plain(&self.namespace), Plain(&self.name))
+        write!(f, "{} {}/{}", self.kind.name, Plain(&self.namespace), Plain(&self.name))
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Located, Problem, Report, Severity, Verdict};
 use crate::policy::LIMITS;
+use crate::text::Plain;
 use crate::yaml::Position;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -36,7 +37,7 @@ fn rule(id: &str) -> Value {
     let help = if id.starts_with("schema/") {
         "A schema of the policy. See its entry under `schemas`.".to_owned()
     } else if id == LIMITS {
-        "The Ingress is too large to be judged.".to_owned()
+        "The object is too large to be judged.".to_owned()
     } else {
         format!("Run `ingress-guard explain {id}` for the reason, the options and examples.")
     };
@@ -50,12 +51,14 @@ fn result(verdict: &Verdict, located: &Located) -> Value {
         Severity::Note => "note",
     };
     let mut place = verdict.file().map_or_else(|| json!({}), |file| location(file, located.position()));
-    place["logicalLocations"] = json!([{"fullyQualifiedName": verdict.to_string(), "kind": "resource"}]);
+    let name = format!("{}/{}", Plain(&verdict.namespace), Plain(&verdict.name));
+    place["logicalLocations"] = json!([{"fullyQualifiedName": name, "kind": "resource"}]);
     json!({
         "ruleId": located.finding.rule,
         "level": level,
         "message": message(&verdict.describe(located)),
         "locations": [place],
+        "properties": {"kind": verdict.kind.name},
     })
 }
 

@@ -4,21 +4,21 @@ use std::array;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use super::{HostConflict, Verdict};
-use crate::text::Plain;
+use super::{HostConflict, Report};
+use crate::text::{self, Plain};
 
-pub fn write(results: &[Verdict], conflicts: &[HostConflict], out: &mut dyn Write) -> io::Result<()> {
-    let mut hits: BTreeMap<(&str, &str, &str), BTreeSet<&str>> = BTreeMap::new();
-    for verdict in results {
+pub fn write(report: &Report, conflicts: &[HostConflict], out: &mut dyn Write) -> io::Result<()> {
+    let mut hits: BTreeMap<(&str, &str, &str), BTreeSet<(&str, &str)>> = BTreeMap::new();
+    for verdict in &report.results {
         for finding in verdict.findings.iter().map(|located| &located.finding) {
             let key = (&*finding.rule, &*verdict.namespace, finding.mode.as_str());
-            hits.entry(key).or_default().insert(&verdict.name);
+            hits.entry(key).or_default().insert((verdict.kind.name, &verdict.name));
         }
     }
     let rows = hits.into_iter().map(|((rule, namespace, mode), names)| {
         [rule.into(), Plain(namespace).to_string(), mode.into(), names.len().to_string()]
     });
-    table(["RULE", "NAMESPACE", "MODE", "INGRESSES"], rows.collect(), out)?;
+    table(["RULE", "NAMESPACE", "MODE", &text::plural(report.noun).to_uppercase()], rows.collect(), out)?;
 
     let rows = conflicts.iter().map(|conflict| [Plain(&conflict.host).to_string(), conflict.namespaces.join(", ")]);
     table(["HOST IN CONFLICT", "NAMESPACES"], rows.collect(), out)

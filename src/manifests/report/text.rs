@@ -19,11 +19,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}\n", renderer.render(&[diagnostic(verdict, located)]))?;
         }
         if verdict.omitted > 0 {
-            writeln!(out, "Ingress {verdict} has {} besides.\n", count(verdict.omitted, "finding"))?;
+            writeln!(out, "{verdict} has {} besides.\n", count(verdict.omitted, "finding"))?;
         }
     }
     if let Some(conflicts) = &report.conflicts {
-        table::write(&report.results, conflicts, out)?;
+        table::write(report, conflicts, out)?;
     }
     writeln!(out, "{}", report.summary())
 }
@@ -44,7 +44,7 @@ fn diagnostic<'a>(verdict: &'a Verdict, located: &'a Located) -> Group<'a> {
         Severity::Note => Level::NOTE,
     };
     let mut group = Group::with_title(level.primary_title(&*finding.message).id(&*finding.rule));
-    let subject = format!("{} of Ingress {verdict}", finding.field);
+    let subject = format!("{} of {verdict}", finding.field);
     if let Some(((source, _), span)) = verdict.origin.as_ref().zip(located.span) {
         let at = span.position();
         let (line, value) = excerpt(&source.text, span.bytes());
@@ -61,7 +61,9 @@ fn diagnostic<'a>(verdict: &'a Verdict, located: &'a Located) -> Group<'a> {
     } else {
         group = group.element(Origin::path(subject));
     }
-    let existing = finding.existing.then(|| Level::NOTE.message("the stored Ingress has this too, so it cannot deny"));
+    let existing = finding
+        .existing
+        .then(|| Level::NOTE.message(format!("the stored {} has this too, so it cannot deny", verdict.kind.name)));
     group.elements(existing).elements((!finding.help.is_empty()).then(|| Level::HELP.message(&*finding.help)))
 }
 

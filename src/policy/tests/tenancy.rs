@@ -47,7 +47,7 @@ fn only_the_oldest_holder_invites_and_routes_stay_exclusive() {
     let taken = scene.create(&route("shop.example.com", "/pay"));
     assert_eq!(taken.findings[0].message, r#""/pay" on "shop.example.com" belongs to namespace pay"#);
     assert_eq!(taken.summary(), "host-ownership:deny");
-    assert!(scene.policy.conflicts(&scene.facts).is_empty());
+    assert!(scene.conflicts().is_empty());
     scene.namespace = "stranger";
     assert_eq!(
         scene.create(&route("shop.example.com", "/x")).findings[0].message,
@@ -66,7 +66,7 @@ fn namespaces_stored_on_one_host_stay_joint_holders_until_the_policy_chooses() {
         assert!(scene.update("", "metadata.labels[a]: b").allowed());
         let findings = scene.update("", "spec.rules[0].http.paths[1].path: /more").summary();
         assert_eq!(findings.replace("host-ownership:warn", "").trim(), expected);
-        assert_eq!(scene.policy.conflicts(&scene.facts)[0].namespaces, ["shop", "blog"]);
+        assert_eq!(scene.conflicts(), ["blog.example.com shop blog"]);
     }
 }
 
@@ -119,7 +119,9 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
     let mut scene = Scene::new(policy);
     scene.store("shop", "web", &route("shop.example.com", "/"));
     for (path, allowed) in [
-        ("/oauth2", true),
+        // Unless it is a `Prefix`, nginx compares characters, and this would get /oauth2-admin too.
+        ("/oauth2", false),
+        ("/oauth2/", true),
         ("/oauth2/start", true),
         ("/oauth2(/|$)(.*)", true),
         ("/oauth2/(start|callback)", true),
@@ -138,7 +140,7 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
     }
     let with_default_backend = format!(
         "{}\nspec.defaultBackend: {{service: {{name: a, port: {{number: 80}}}}}}",
-        route("shop.example.com", "/oauth2")
+        route("shop.example.com", "/oauth2/")
     );
     assert_eq!(scene.create(&with_default_backend).summary(), "host-ownership:deny catch-all:audit");
 
@@ -149,17 +151,17 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
     ] {
         assert_eq!(
             scene
-                .create(&format!("{}\nmetadata.annotations{annotation}", route("shop.example.com", "/oauth2")))
+                .create(&format!("{}\nmetadata.annotations{annotation}", route("shop.example.com", "/oauth2/")))
                 .summary(),
             expected
         );
     }
 
     let mut scene = Scene { namespace: "shop", ..Scene::new(policy) };
-    scene.store("blog", "guest", &route("shop.example.com", "/oauth2"));
+    scene.store("blog", "guest", &route("shop.example.com", "/oauth2/"));
     scene.store("blog", "own", &route("blog.example.com", "/"));
     assert_eq!(scene.create(&route("shop.example.com", "/")).summary(), "");
-    assert_eq!(scene.create(&route("shop.example.com", "/oauth2")).summary(), "host-ownership:deny");
+    assert_eq!(scene.create(&route("shop.example.com", "/oauth2/")).summary(), "host-ownership:deny");
     assert_eq!(scene.create(&route("blog.example.com", "/a")).summary(), "host-ownership:deny");
 }
 

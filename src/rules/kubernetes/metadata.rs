@@ -1,9 +1,9 @@
 //! The API server's validation of `metadata`.
 
 use super::{SUBDOMAIN, fault, invalid};
-use crate::ingress::names;
 use crate::json::{Field, Json};
-use crate::rules::{Context, Report};
+use crate::model::names;
+use crate::rules::{IngressContext, Report};
 
 const ANNOTATION_BYTES: usize = 256 * 1024;
 /// The API server cuts `generateName` to this before it adds five characters.
@@ -11,9 +11,9 @@ const GENERATED_BASE: usize = 58;
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 const KEY: &str = "Write name or example.com/name. The name has up to 63 letters, digits, -, _ and dots, and a letter or digit at both ends.";
 
-pub fn check(cx: &Context, report: &mut Report) {
+pub fn check(cx: &IngressContext, report: &mut Report) {
     let metadata = cx.ingress.metadata;
-    check_name(cx.ingress.name(), cx.ingress.generate_name(), report);
+    check_name(metadata.name(), metadata.generate_name(), report);
     let namespace = metadata.get("namespace").text();
     if !namespace.is_empty() && !names::is_dns_label(namespace) {
         let help = "Use up to 63 lower-case letters, digits and -, with a letter or digit at both ends.";

@@ -23,11 +23,14 @@ impl Rule for Kubernetes {
             fails: "spec.rules[0].host: Blog.example.com",
             passes: "spec.rules[0].host: blog.example.com",
         },
+        predicts_the_api_server: true,
+        echoes: Some(super::SCHEMA),
+        ..About::PLAIN
     };
 }
 
 impl Check for Kubernetes {
-    fn check(&self, cx: &Context, report: &mut Report) {
+    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         metadata::check(cx, report);
         spec::check(cx, report);
     }

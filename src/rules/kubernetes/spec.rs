@@ -1,15 +1,16 @@
 //! The API server's validation of `spec`.
 
 use super::{SUBDOMAIN, fault, invalid};
-use crate::ingress::{Backend, CLASS_ANNOTATION, HostRule, Ingress, Path, Port, names};
 use crate::json::{Field, Json};
-use crate::rules::{Context, Origin, Report};
+use crate::kinds::ingress::{Backend, CLASS_ANNOTATION, HostRule, Ingress, Path};
+use crate::model::{Port, names};
+use crate::rules::{IngressContext, Origin, Report};
 use crate::text::Quoted;
 
 const HOST: &str = "Write a lower-case DNS name with no port or final dot. A wildcard is *. and then a name.";
 const PATH_TYPES: &str = "Set pathType to Prefix, Exact or ImplementationSpecific.";
 
-pub fn check(cx: &Context, report: &mut Report) {
+pub fn check(cx: &IngressContext, report: &mut Report) {
     let ingress = cx.ingress;
     check_class(cx, report);
     match ingress.default_backend() {
@@ -57,7 +58,7 @@ fn invalid_secret_names<'a>(ingress: &Ingress<'a>) -> impl Iterator<Item = (usiz
     names.filter(|(_, name)| !name.is_empty() && !names::is_subdomain(name))
 }
 
-fn check_class(cx: &Context, report: &mut Report) {
+fn check_class(cx: &IngressContext, report: &mut Report) {
     let Some(class) = cx.ingress.spec.get("ingressClassName").as_str() else { return };
     if !names::is_subdomain(class) {
         invalid(report, Field::new("spec.ingressClassName"), class, "class name", SUBDOMAIN);
@@ -74,7 +75,7 @@ fn check_class(cx: &Context, report: &mut Report) {
     }
 }
 
-fn check_http(cx: &Context, rule: &HostRule, report: &mut Report) {
+fn check_http(cx: &IngressContext, rule: &HostRule, report: &mut Report) {
     if rule.has_http && rule.paths.is_empty() {
         fault(report, rule.field().then("http.paths"), "http has no paths", "Add a path, or remove http.");
     }
@@ -83,7 +84,7 @@ fn check_http(cx: &Context, rule: &HostRule, report: &mut Report) {
     }
 }
 
-fn check_path(cx: &Context, path: &Path, report: &mut Report) {
+fn check_path(cx: &IngressContext, path: &Path, report: &mut Report) {
     let path_type = path.path_type.or(cx.ingress.version.is_beta().then_some("ImplementationSpecific"));
     let path_fault = match path_type {
         Some("Exact" | "Prefix") => names::literal_path_fault(path.path),
@@ -104,7 +105,7 @@ fn check_path(cx: &Context, path: &Path, report: &mut Report) {
     check_backend(cx, path.backend, &|| path.field().then("backend"), report);
 }
 
-fn check_backend(cx: &Context, backend: Backend, field: &dyn Fn() -> Field, report: &mut Report) {
+fn check_backend(cx: &IngressContext, backend: Backend, field: &dyn Fn() -> Field, report: &mut Report) {
     // To the API server, even servicePort: "" speaks of a Service.
     let has_empty_port =
         || cx.ingress.version.is_beta() && cx.ingress.json.at(&field()).get("servicePort").as_str() == Some("");
@@ -116,7 +117,7 @@ fn check_backend(cx: &Context, backend: Backend, field: &dyn Fn() -> Field, repo
     }
 }
 
-fn check_service(cx: &Context, backend: Backend, name: &str, field: &dyn Fn() -> Field, report: &mut Report) {
+fn check_service(cx: &IngressContext, backend: Backend, name: &str, field: &dyn Fn() -> Field, report: &mut Report) {
     let may_start_with_digit = cx.origin == Origin::ApiServer;
     if !names::is_dns_label(name) || (name.starts_with(|c: char| c.is_ascii_digit()) && !may_start_with_digit) {
         let help =

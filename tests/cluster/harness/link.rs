@@ -17,6 +17,7 @@ use super::pki;
 pub enum Traffic {
     /// The watch of all Ingresses, and the list that would stand in for it.
     IngressWatch,
+    HttpRouteWatch,
     NamespaceWatch,
     Ledger,
     Other,
@@ -34,6 +35,7 @@ impl Request {
         let line = str::from_utf8(line).ok()?;
         let traffic = match line.split([' ', '?']).nth(1)? {
             "/apis/networking.k8s.io/v1/ingresses" => Traffic::IngressWatch,
+            "/apis/gateway.networking.k8s.io/v1/httproutes" => Traffic::HttpRouteWatch,
             "/api/v1/namespaces" => Traffic::NamespaceWatch,
             path if path.contains("/configmaps") => Traffic::Ledger,
             _ => Traffic::Other,

@@ -13,6 +13,7 @@ pub mod release;
 pub mod replica;
 pub mod service;
 pub mod tools;
+pub mod traefik;
 pub mod wait;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ingress-guard");

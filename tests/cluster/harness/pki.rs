@@ -44,6 +44,6 @@ pub fn connector(bundle: &str) -> TlsConnector {
 }
 
 #[expect(deprecated, reason = "ring is the provider that the product is built with")]
-fn provider() -> Arc<CryptoProvider> {
+pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }

@@ -9,7 +9,6 @@ use std::process::Command;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::BINARY;
 use super::cluster::Cluster;
 use super::release::{self, NAMESPACE};
 
@@ -29,12 +28,12 @@ impl Pod {
     }
 
     /// The container's own arguments and environment. Only listen addresses, mount paths and `--in-cluster` change.
-    pub fn command(&self, cluster: &Cluster, api_server: SocketAddr) -> Command {
+    pub fn command(&self, binary: &Path, cluster: &Cluster, api_server: SocketAddr) -> Command {
         let kubeconfig = self.root.join("kubeconfig");
         let token = cluster.token(NAMESPACE, text(&self.spec["serviceAccountName"]));
         fs::write(&kubeconfig, cluster.kubeconfig(api_server, &token).to_string()).unwrap();
 
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary);
         command.env_clear().current_dir(&self.root);
         for variable in items(&self.container()["env"]) {
             command.env(text(&variable["name"]), self.outside(text(&variable["value"])));

@@ -1,7 +1,9 @@
 //! One running pod of the Deployment.
 
 use std::net::SocketAddr;
+use std::path::Path;
 
+use super::BINARY;
 use super::cluster::Cluster;
 use super::http::{Client, Task};
 use super::link::Link;
@@ -23,8 +25,12 @@ pub struct Replica {
 impl Replica {
     /// Returns once it listens, which is before it is ready.
     pub fn start(cluster: &Cluster, service: &Service, link: Link) -> Self {
+        Self::run(BINARY.as_ref(), cluster, service, link)
+    }
+
+    pub fn run(binary: &Path, cluster: &Cluster, service: &Service, link: Link) -> Self {
         let pod = Pod::create(cluster);
-        let process = Process::spawn(&mut pod.command(cluster, link.address), &cluster.unique_path("replica"));
+        let process = Process::spawn(&mut pod.command(binary, cluster, link.address), &cluster.unique_path("replica"));
         let announced = |prefix: &str| -> SocketAddr {
             wait::value(prefix, || {
                 process.assert_running();

@@ -24,9 +24,15 @@ impl Kubernetes {
 pub fn command(program: &str) -> Command {
     match program {
         "etcd" | "helm" => locate(program, "common", "TEST_"),
+        "traefik" => locate(program, "traefik", "TEST_"),
         "promtool" => locate(program, "prometheus", "TEST_"),
         _ => Kubernetes::Current.command(program),
     }
+}
+
+/// The binary that `scripts/first-release` builds.
+pub fn first_release() -> PathBuf {
+    env::var_os("TEST_FIRST_RELEASE").expect("TEST_FIRST_RELEASE, as scripts/cluster-test sets it").into()
 }
 
 fn locate(program: &str, set: &str, prefix: &str) -> Command {

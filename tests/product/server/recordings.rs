@@ -1,13 +1,12 @@
-//! Requests that real API servers sent, and cases from public reports.
+//! Requests that real API servers sent.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::check::Folder;
-use crate::support::review::{Answer, create, update};
+use crate::support::ROOT;
+use crate::support::review::Answer;
 use crate::support::server::Server;
-use crate::support::{ROOT, read};
 
 pub const DEFAULTS: &str = "
 defaults:
@@ -47,47 +46,13 @@ fn replay(folder: &str) -> usize {
     files.len()
 }
 
-/// Returns how many cases there were.
-fn judge_cases(file: &str) -> usize {
-    let cases: Vec<Value> = serde_saphyr::from_multiple(&read(file)).unwrap();
-    for case in &cases {
-        let policy = case.get("policy").unwrap_or(&json!({})).to_string();
-        let existing = json!({"apiVersion": "v1", "kind": "List", "items": case.get("existing").unwrap_or(&json!([]))});
-        let folder = Folder::with(&[("policy.yaml", policy), ("existing.json", existing.to_string())]);
-        let server = Server::start_in(folder, "--policy policy.yaml --existing existing.json");
-
-        let mut review = case.get("old").map_or_else(|| create(&case["object"]), |old| update(old, &case["object"]));
-        review["request"]["userInfo"]["username"] = case["user"].as_str().unwrap_or("dev").into();
-        let (answer, name, expected) = (server.validate(&review), &case["name"], &case["expect"]);
-        assert_eq!(answer.allowed, expected["allowed"], "{name}: {answer:?}");
-        if let Some(rule) = expected["denied"].as_str() {
-            assert!(answer.is_denied_by(rule), "{name}: {answer:?}");
-        }
-        if let Some(rule) = expected["warned"].as_str() {
-            assert!(answer.warnings.concat().contains(&format!("[{rule}]")), "{name}: {answer:?}");
-        }
-    }
-    cases.len()
-}
-
 #[test]
 fn telling_recordings_get_a_valid_answer() {
     assert!(replay("tests/data/reviews") >= 14);
-}
-
-#[test]
-fn reported_cases_get_their_verdict() {
-    assert!(judge_cases("tests/data/cases.yaml") >= 24);
 }
 
 #[cfg(feature = "shared-tests")]
 #[test]
 fn all_shared_recordings_get_a_valid_answer() {
     assert!(replay("../shared/reviews") >= 182);
-}
-
-#[cfg(feature = "shared-tests")]
-#[test]
-fn all_shared_cases_get_their_verdict() {
-    assert!(judge_cases("../shared/cases.yaml") >= 24);
 }

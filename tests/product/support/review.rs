@@ -45,7 +45,7 @@ pub fn beta(group: &str) -> Value {
 pub fn create(object: &Value) -> Value {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
     let (group, version) = object["apiVersion"].as_str().unwrap().split_once('/').unwrap();
-    let kind = json!({"group": group, "version": version, "kind": "Ingress"});
+    let kind = json!({"group": group, "version": version, "kind": object.get("kind").unwrap_or(&"Ingress".into())});
     let namespace = object["metadata"]["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
     json!({"kind": "AdmissionReview", "apiVersion": "admission.k8s.io/v1", "request": {
         "uid": format!("uid-{}", NEXT.fetch_add(1, Ordering::Relaxed)), "kind": kind, "requestKind": kind,

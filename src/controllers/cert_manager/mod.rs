@@ -1,0 +1,29 @@
+//! cert-manager, which makes a certificate for an Ingress that names an issuer.
+
+use super::Served;
+use super::annotations::{List, names};
+use crate::model::{Mention, Place, Reading, Role};
+
+const ASK_FOR_A_CERTIFICATE: [&str; 3] =
+    ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme"];
+const ADD_NAMES: [&str; 2] = ["cert-manager.io/alt-names", "cert-manager.io/common-name"];
+
+pub fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
+    let metadata = served.object.metadata;
+    for annotation in served.annotations.iter().filter(|annotation| ADD_NAMES.contains(&annotation.key)) {
+        if !served.object.kind.is_ingress()
+            || ASK_FOR_A_CERTIFICATE.iter().all(|key| metadata.annotation(key).is_none())
+        {
+            return;
+        }
+        // As in `spec.tls`, a wildcard claims nothing. A common name need not be a host at all.
+        let is_host = |name: &&str| {
+            let name = name.trim_end_matches('.');
+            name.contains('.') && names::is_dns_name(name)
+        };
+        let hosts = List::Loose.items(annotation.value).filter(is_host);
+        reading
+            .mentions
+            .extend(hosts.map(|host| Mention::new(host, Place::Annotation(annotation.key), Role::AddedToCertificate)));
+    }
+}

@@ -1,0 +1,108 @@
+//! What each controller makes of an object: the annotations that it reads, the names that those claim, and how it
+//! ranks routes. A new controller is a folder and a line in [`CONTROLLERS`].
+
+pub mod annotations;
+mod reader;
+mod setup;
+
+mod alb;
+mod azure;
+mod cert_manager;
+mod external_dns;
+mod gce;
+mod ingress_nginx;
+mod other;
+mod traefik;
+mod traefik_nginx;
+
+use std::sync::LazyLock;
+
+use crate::model::Reading;
+use annotations::Catalogue;
+
+pub use reader::Served;
+pub use setup::{Assignments, ControllerIds, Placement, Setup};
+
+/// Where two answer to one class or prefix, the first is meant.
+pub static CONTROLLERS: &[&Controller] = &[
+    &ingress_nginx::INGRESS_NGINX,
+    &traefik::TRAEFIK,
+    &traefik_nginx::TRAEFIK_NGINX,
+    &alb::ALB,
+    &gce::GCE,
+    &azure::AZURE,
+    &other::OTHER,
+];
+
+/// Programs that serve no requests, but act on an object's annotations whichever controller serves it.
+static COMPANIONS: &[Step] = &[cert_manager::claims, external_dns::claims];
+
+type Step = for<'a> fn(&Served<'a>, &mut Reading<'a>);
+
+pub struct Controller {
+    /// Its name in the policy's `controllers`.
+    pub id: &'static str,
+    /// Controllers of one program can share a process, and so compete for requests.
+    program: &'static str,
+    /// Whether an IngressClass with this `spec.controller` is its own.
+    runs_class: fn(&str) -> bool,
+    usual_classes: &'static [&'static str],
+    /// Annotation prefixes that point to it, on an Ingress with no class.
+    prefixes: &'static [&'static str],
+    /// By default, it also serves Ingresses with no class.
+    takes_classless: bool,
+    instances: Instances,
+    /// The annotations that it reads.
+    catalogue: Option<&'static LazyLock<Catalogue>>,
+    /// Whether a key, as prefix and name, holds raw configuration.
+    is_snippet: fn(&str, &str) -> bool,
+    /// Annotations that give a host TLS with no `spec.tls`, each `KEY` or `KEY=VALUE`.
+    pub supplies_tls: &'static [&'static str],
+    /// Adds what its annotations claim. It runs for every object, since any class may be its own.
+    claims: Step,
+    /// Adds how it serves an Ingress of its own: ranks, internal names, and the meaning of paths and wildcards.
+    serves: for<'a> fn(&Served<'a>, &Placement, &mut Reading<'a>),
+    /// Whether, for this Ingress, braces in this path are a pattern that it reads safely.
+    reads_pattern: fn(&Served, &str) -> bool,
+    /// The middlewares that an annotation names.
+    pub middlewares: for<'a> fn(&annotations::Annotation<'a>) -> Vec<&'a str>,
+}
+
+/// Which of a controller's classes one process serves, by default.
+#[derive(Clone, Copy)]
+enum Instances {
+    AllClasses,
+    /// Those with the same `spec.controller`. This is the usual one.
+    ByControllerName(&'static str),
+    OneClass,
+}
+
+impl Controller {
+    /// One of which nothing is known.
+    const PLAIN: Controller = Controller {
+        id: "",
+        program: "",
+        runs_class: |_| false,
+        usual_classes: &[],
+        prefixes: &[],
+        takes_classless: false,
+        instances: Instances::OneClass,
+        catalogue: None,
+        is_snippet: |_, _| false,
+        supplies_tls: &[],
+        claims: |_, _| {},
+        serves: |_, _, _| {},
+        reads_pattern: |_, _| false,
+        middlewares: |_| Vec::new(),
+    };
+
+    fn reads(&self, catalogue: &Catalogue) -> bool {
+        self.catalogue.is_some_and(|own| std::ptr::eq(&**own, catalogue))
+    }
+}
+
+impl PartialEq for Controller {
+    fn eq(&self, other: &Controller) -> bool {
+        self.id == other.id
+    }
+}

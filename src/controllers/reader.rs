@@ -1,0 +1,104 @@
+//! Reads an object as its kind and its controllers do.
+
+use super::annotations::{Annotation, Catalogue, Scope};
+use super::{COMPANIONS, CONTROLLERS, Placement, Setup};
+use crate::kinds::Object;
+use crate::model::{Holder, Reading};
+
+/// An object, with the controllers that serve it.
+pub struct Served<'a> {
+    pub object: &'a Object<'a>,
+    pub annotations: Vec<Annotation<'a>>,
+    /// Empty for other kinds than Ingress, and for an Ingress with no class where nothing is known.
+    pub placements: Vec<Placement>,
+    pub(super) setup: Setup<'a>,
+}
+
+impl<'a> Served<'a> {
+    pub fn new(object: &'a Object<'a>, setup: Setup<'a>) -> Self {
+        let annotation = |(key, value)| Annotation::new(key, value, &setup.assignments.nginx_prefix);
+        Served {
+            object,
+            annotations: object.metadata.annotations().map(annotation).collect(),
+            placements: object.ingress.as_ref().map(|ingress| setup.placements(ingress)).unwrap_or_default(),
+            setup,
+        }
+    }
+
+    /// With no annotation looked up, and no controller.
+    pub fn unread(object: &'a Object<'a>, setup: Setup<'a>) -> Self {
+        Served { object, annotations: Vec::new(), placements: Vec::new(), setup }
+    }
+
+    pub fn read(&self) -> Reading<'a> {
+        let mut reading = Reading::default();
+        (self.object.kind.read)(self.object, &mut reading);
+        if reading.is_mesh {
+            return reading;
+        }
+        if self.object.kind.is_ingress() {
+            self.read_scopes(&mut reading);
+        }
+        for claims in CONTROLLERS.iter().map(|controller| &controller.claims).chain(COMPANIONS) {
+            claims(self, &mut reading);
+        }
+        for placement in &self.placements {
+            reading.proxies.push(placement.proxy);
+            if let Some(controller) = placement.controller {
+                (controller.serves)(self, placement, &mut reading);
+            }
+        }
+        reading
+    }
+
+    /// What the object holds once it is stored.
+    pub fn stored(&self, created: i64) -> Holder {
+        let mut reading = self.read();
+        reading.drop_what_is_not_held();
+        self.holder(&reading, created)
+    }
+
+    pub fn holder(&self, reading: &Reading, created: i64) -> Holder {
+        reading.holder(self.object.kind.name, self.object.namespace, self.object.metadata, created)
+    }
+
+    fn read_scopes(&self, reading: &mut Reading<'a>) {
+        for annotation in &self.annotations {
+            match annotation.scope() {
+                Scope::Paths => {}
+                Scope::Host => reading.takes_whole_hosts = true,
+                Scope::Neighbours if annotation.catalogue.is_some_and(|keys| self.is_known_to_ignore(keys)) => {}
+                Scope::Neighbours => reading.affects_neighbours.push((annotation.key, annotation.value)),
+            }
+        }
+    }
+
+    /// Whether each controller that serves it is known, and passes `test`.
+    fn is_known_that(&self, test: impl Fn(&super::Controller) -> bool) -> bool {
+        let passes = |placement: &Placement| !placement.is_guess && placement.controller.is_some_and(&test);
+        !self.placements.is_empty() && self.placements.iter().all(passes)
+    }
+
+    /// An unnamed controller may be a fork, so it is not known to ignore anything.
+    pub(super) fn is_known_to_ignore(&self, catalogue: &Catalogue) -> bool {
+        self.is_known_that(|controller| *controller != super::other::OTHER && !controller.reads(catalogue))
+    }
+
+    /// Whether the braces in `path` are a pattern to every controller that serves the Ingress.
+    pub fn is_pattern(&self, path: &str) -> bool {
+        self.is_known_that(|controller| (controller.reads_pattern)(self, path))
+    }
+
+    /// The annotations with this name in `catalogue`. There are several where they differ in case or prefix.
+    pub(super) fn all(
+        &self,
+        catalogue: &'static Catalogue,
+        name: &'static str,
+    ) -> impl Iterator<Item = &Annotation<'a>> {
+        self.annotations.iter().filter(move |annotation| annotation.name_in(catalogue) == Some(name))
+    }
+
+    pub(super) fn value(&self, catalogue: &'static Catalogue, name: &'static str) -> Option<&'a str> {
+        self.all(catalogue, name).next().map(|annotation| annotation.value)
+    }
+}

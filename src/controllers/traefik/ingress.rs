@@ -1,0 +1,165 @@
+//! Traefik's provider for Ingresses.
+
+use std::collections::HashMap;
+
+use super::rules::{self, joined_length, matcher_length, segment_prefix_length};
+use super::{CATALOGUE, TRAEFIK};
+use crate::controllers::annotations::List;
+use crate::controllers::{Placement, Served};
+use crate::kinds::each;
+use crate::kinds::ingress::{Ingress, Path};
+use crate::model::{Place, Presence, Proxy, Rank, Reading, TlsOptions};
+
+/// What the annotations say of every router of one Ingress.
+struct Router<'a> {
+    /// Keys that differ only in case may give several. Either may count.
+    priorities: Vec<i64>,
+    /// For paths of no other type.
+    path_matcher: &'a str,
+    has_second_syntax: bool,
+    has_strict_prefixes: bool,
+}
+
+impl<'a> Router<'a> {
+    fn of(served: &Served<'a>) -> Self {
+        let matchers = served.all(&CATALOGUE, "router.pathmatcher").map(|annotation| annotation.value);
+        let mut priorities: Vec<i64> =
+            served.all(&CATALOGUE, "router.priority").map(|one| priority(one.value)).collect();
+        priorities.sort_unstable();
+        priorities.dedup();
+        if priorities.is_empty() {
+            priorities.push(0);
+        }
+        Router {
+            priorities,
+            path_matcher: matchers.max_by_key(|matcher| matcher.len()).unwrap_or("PathPrefix"),
+            has_second_syntax: served.all(&CATALOGUE, "router.rulesyntax").any(|syntax| syntax.value == "v2"),
+            has_strict_prefixes: served.setup.assignments.strict_prefixes,
+        }
+    }
+
+    fn matcher(&self, path: &Path) -> &'a str {
+        match path.path_type {
+            Some("Exact") => "Path",
+            Some("Prefix") => "PathPrefix",
+            _ => self.path_matcher,
+        }
+    }
+
+    fn length(&self, host: &str, path: &Path) -> usize {
+        let host = match host.strip_prefix('*') {
+            _ if host.is_empty() => 0,
+            Some(suffix) if self.has_second_syntax => {
+                matcher_length("HostRegexp", suffix) + "{subdomain:[a-zA-Z0-9-]+}".len()
+            }
+            _ => matcher_length("Host", host),
+        };
+        let path = match self.matcher(path) {
+            _ if path.path.is_empty() => 0,
+            "PathPrefix" if self.has_strict_prefixes => segment_prefix_length(path.path),
+            matcher => matcher_length(matcher, path.path),
+        };
+        joined_length(host, path)
+    }
+
+    /// The least and the greatest rank that the rule may get.
+    fn ranks(&self, length: usize) -> (i32, i32) {
+        let ranks = self.priorities.iter().map(|priority| rules::rank(*priority, length));
+        ranks.fold((i32::MAX, i32::MIN), |(least, most), rank| (least.min(rank), most.max(rank)))
+    }
+}
+
+/// What is no decimal number may still be one to Traefik, such as `0xff`, so it counts as the highest.
+fn priority(value: &str) -> i64 {
+    value.parse().unwrap_or(i64::MAX)
+}
+
+/// A priority on a rule with no host is refused whoever serves it, and before there is a host to outrank.
+pub fn refuse_raised_catch_alls<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
+    let Some(ingress) = &served.object.ingress else { return };
+    let is_ranked_by_length = || served.placements.iter().any(|placement| placement.controller == Some(&TRAEFIK));
+    let is_raised = |value: &&str| match priority(value) {
+        0 => !is_ranked_by_length(),
+        priority => priority > 1,
+    };
+    let Some(value) = served.all(&CATALOGUE, "router.priority").map(|one| one.value).find(is_raised) else { return };
+    for rule in ingress.rules.iter().filter(|rule| rule.host.is_empty()) {
+        reading.faults.push(crate::model::Fault {
+            place: Place::at("spec.rules[]", [rule.index]),
+            value,
+            message: "a rule with no host and a Traefik router.priority outranks every other host".into(),
+            help: "Give the rule a host, or set the priority to 1.",
+        });
+    }
+}
+
+pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<'a>) {
+    let Some(ingress) = &served.object.ingress else { return };
+    let router = Router::of(served);
+    let tls_options = match served.value(&CATALOGUE, "router.tls.options") {
+        None | Some("default") => TlsOptions::default(),
+        Some(name) => TlsOptions::named(name),
+    };
+    for (mention, rule) in reading.mentions.iter_mut().zip(&ingress.rules) {
+        for (index, path) in rule.paths.iter().enumerate() {
+            let (lowest, highest) = router.ranks(router.length(rule.host, path));
+            let presence =
+                Presence { lowest, tls_options, ..rules::presence(placement.proxy, highest, mention.is_broad()) };
+            mention.ranks.push(Rank { path: Some(index), presence });
+            mention.paths[index].compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
+        }
+    }
+    // They confine it only on this controller, and only if no key of another case may count instead.
+    if let ([_], [entry_points]) =
+        (&served.placements[..], &served.all(&CATALOGUE, "router.entrypoints").collect::<Vec<_>>()[..])
+    {
+        reading.entry_points = List::Loose.items(entry_points.value).filter(|name| !name.is_empty()).collect();
+    }
+    reading.lowest_rank_help = Some("set the annotation traefik.ingress.kubernetes.io/router.priority to \"1\"");
+    join_names(ingress, served.object.namespace, &router, placement.proxy, reading);
+}
+
+fn join_names<'a>(ingress: &Ingress<'a>, namespace: &str, router: &Router, proxy: Proxy, reading: &mut Reading<'a>) {
+    let has_default_backend = usize::from(ingress.default_backend().is_some_and(|backend| backend.service().is_some()));
+    for service in ingress.services().skip(has_default_backend) {
+        let name = rules::name(&[namespace, service.name, &service.port]);
+        reading.join((proxy, "backend"), name, namespace, service.place);
+    }
+    for (index, tls) in each(ingress.spec, "tls") {
+        if let Some(secret) = tls.get("secretName").as_word() {
+            let place = Place::at("spec.tls[].secretName", [index]);
+            reading.join((proxy, "certificate"), [namespace, secret].join("-"), namespace, place);
+        }
+    }
+
+    let paths = || ingress.rules.iter().flat_map(|rule| rule.paths.iter().map(|path| (rule.host, path)));
+    let name_of = |host, path: &Path| rules::name(&[namespace, ingress.metadata.name(), &[host, path.path].concat()]);
+    let names: Vec<String> = paths().map(|(host, path)| name_of(host, path)).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    names.iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    for ((host, path), name) in paths().zip(&names) {
+        // Where an Ingress gives one name to two routers, each gets a hash of its rule.
+        if counts[&**name] > 1 {
+            let rule = format!("Host({host:?}) && {}({:?})", router.matcher(path), path.path);
+            reading.join((proxy, "router"), format!("{name}-{}", rules::hash(&rule)), namespace, path.place());
+        }
+        reading.join((proxy, "router"), name.clone(), namespace, path.place());
+    }
+}
+
+/// `{id}` and `{id:[0-9]+}`, under the rule syntax of Traefik 2.
+pub fn reads_pattern(served: &Served, path: &str) -> bool {
+    let mut syntaxes = served.all(&CATALOGUE, "router.rulesyntax").peekable();
+    // Its router panics on a group that captures.
+    let captures = path.match_indices('(').any(|(at, _)| !path[at..].starts_with("(?:"));
+    syntaxes.peek().is_some() && syntaxes.all(|syntax| syntax.value == "v2") && !captures && has_paired_braces(path)
+}
+
+fn has_paired_braces(path: &str) -> bool {
+    let step = |depth: usize, byte| match byte {
+        b'{' => Some(depth + 1),
+        b'}' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    path.bytes().try_fold(0, step) == Some(0)
+}

@@ -1,0 +1,52 @@
+//! Traefik, as run at 3.7.1. All its providers feed one router, in which the greatest priority wins.
+
+mod gateway;
+mod ingress;
+mod own_kinds;
+pub(super) mod rules;
+
+use std::sync::LazyLock;
+
+use super::annotations::{Annotation, Catalogue, KeyCase, List};
+use super::{Controller, Instances, Served};
+use crate::model::{Proxy, Reading};
+
+pub(super) const PROGRAM: &str = "traefik";
+const PREFIX: &str = "traefik.ingress.kubernetes.io";
+
+static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| Catalogue::parse("Traefik", PREFIX, KeyCase::Any, include_str!("annotations.tsv"), |_| None));
+
+pub static TRAEFIK: Controller = Controller {
+    id: "traefik",
+    program: PROGRAM,
+    runs_class: |name| name == "traefik.io/ingress-controller",
+    usual_classes: &["traefik"],
+    prefixes: &[PREFIX],
+    takes_classless: true,
+    instances: Instances::AllClasses,
+    catalogue: Some(&CATALOGUE),
+    supplies_tls: &["traefik.ingress.kubernetes.io/router.tls=true"],
+    claims,
+    serves: ingress::serves,
+    reads_pattern: ingress::reads_pattern,
+    middlewares,
+    ..Controller::PLAIN
+};
+
+fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
+    match served.object.kind.family {
+        "ingress" => ingress::refuse_raised_catch_alls(served, reading),
+        // No Gateway is looked up, so any route may be Traefik's.
+        "gateway-api" => gateway::serves(served, Proxy::named(PROGRAM, ""), reading),
+        "traefik" => own_kinds::serves(served, reading),
+        _ => {}
+    }
+}
+
+fn middlewares<'a>(annotation: &Annotation<'a>) -> Vec<&'a str> {
+    if annotation.name_in(&CATALOGUE) != Some("router.middlewares") {
+        return Vec::new();
+    }
+    List::Loose.items(annotation.value).collect()
+}

@@ -1,0 +1,147 @@
+//! One replica's side of the protocol: what it grants, and what it takes out of the ledger.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::room::Room;
+use super::{Ledger, Outcome, Request, Reservation, Witness};
+use crate::hosts::{Facts, Index, View};
+use crate::model::Holder;
+
+/// A settled reservation stays this long, so that raising a floor does not stall a replica that lags a little.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub struct Plan {
+    /// To be written with compare-and-swap. A grant holds only once that has succeeded.
+    pub write: Option<Ledger>,
+    /// One for each request.
+    pub outcomes: Vec<Outcome>,
+}
+
+/// What one replica knows of a reservation. Times are on its own monotonic clock, and never shared.
+#[derive(Clone, Copy)]
+enum Sighting {
+    /// Its write has not been seen since this time.
+    InFlight { since: Duration },
+    /// The index shows the write, or a later one.
+    Settled { since: Duration, resource_version: u64 },
+    /// It outlasted the TTL. The API server then had its object at this resourceVersion, or 0 for none.
+    Expired { resource_version: u64 },
+}
+
+pub struct Keeper {
+    ttl: Duration,
+    sightings: HashMap<String, Sighting>,
+}
+
+impl Keeper {
+    pub fn new(ttl: Duration) -> Self {
+        Keeper { ttl, sightings: HashMap::new() }
+    }
+
+    pub fn observe(&mut self, ledger: &Ledger, index: &Index, now: Duration) {
+        let mut before = std::mem::take(&mut self.sightings);
+        for reservation in &ledger.pending {
+            let fresh = || (reservation.id.clone(), Sighting::InFlight { since: now });
+            let (id, mut sighting) = before.remove_entry(&reservation.id).unwrap_or_else(fresh);
+            if !matches!(sighting, Sighting::Settled { .. })
+                && let Some(resource_version) = reservation.settled_at(index)
+            {
+                sighting = Sighting::Settled { since: now, resource_version };
+            }
+            self.sightings.insert(id, sighting);
+        }
+    }
+
+    /// Reservations whose write has landed by now or never will. Each must be looked up before it can go.
+    pub fn overdue(&self, ledger: &Ledger, now: Duration) -> Vec<Arc<Reservation>> {
+        let is_overdue = |reservation: &&Arc<Reservation>| matches!(self.sightings.get(&reservation.id), Some(Sighting::InFlight { since }) if now >= *since + self.ttl);
+        ledger.pending.iter().filter(is_overdue).cloned().collect()
+    }
+
+    pub fn looked_up(&mut self, reservation: &Reservation, resource_version: Option<u64>) {
+        if let Some(sighting @ Sighting::InFlight { .. }) = self.sightings.get_mut(&reservation.id) {
+            *sighting = Sighting::Expired { resource_version: resource_version.unwrap_or(0) };
+        }
+    }
+
+    /// The index must have reached the floor of each kind on the [`super::Watchlist`]: see [`Ledger::ahead_of`]. `confirmed` are the witnesses that
+    /// were read from the API server after this version of the ledger was.
+    pub fn plan(
+        &mut self,
+        ledger: &Ledger,
+        facts: &Facts,
+        batch: &[&Request],
+        confirmed: &[Witness],
+        now: Duration,
+    ) -> Plan {
+        self.observe(ledger, &facts.index, now);
+        let (mut next, mut in_flight, mut room) = self.tidied(ledger, now);
+        let mut is_changed = next.pending.len() < ledger.pending.len();
+        let mut outcomes = Vec::with_capacity(batch.len());
+        for request in batch {
+            let reservation = &request.reservation;
+            let outcome = request.judge(View { facts, table: &request.table, pending: Some(&in_flight) });
+            // A write that seemed to fail may have gone through, and left this very reservation.
+            let is_written = self.sightings.contains_key(&reservation.id);
+            outcomes.push(match outcome {
+                Outcome::Refused(_) => outcome,
+                _ if Room::never_fits(reservation) => Outcome::TooLarge,
+                _ if !request.witnesses(facts).iter().all(|witness| confirmed.contains(witness)) => {
+                    Outcome::Unconfirmed
+                }
+                _ if request.dry_run || is_written => outcome,
+                _ if !room.fits(reservation) => Outcome::Full,
+                _ => {
+                    is_changed = true;
+                    room.count_in_flight(reservation);
+                    add_in_flight(&mut in_flight, reservation);
+                    next.pending.push(reservation.clone());
+                    outcome
+                }
+            });
+        }
+        Plan { outcomes, write: is_changed.then_some(next) }
+    }
+
+    /// The ledger without what may go, the claims that the index may not show yet, and the room that is left.
+    fn tidied(&self, ledger: &Ledger, now: Duration) -> (Ledger, Index, Room) {
+        let is_crowded = Room::is_crowded(ledger);
+        let mut next = Ledger { uid: ledger.uid.clone(), floors: ledger.floors.clone(), pending: Vec::new() };
+        let (mut in_flight, mut room) = (Index::default(), Room::default());
+        for reservation in &ledger.pending {
+            let mut raise_floor = |resource_version: u64| {
+                if resource_version > next.floor(&reservation.holder.kind) {
+                    next.floors.insert(reservation.holder.kind.clone(), resource_version);
+                }
+            };
+            match self.sightings[&reservation.id] {
+                Sighting::InFlight { .. } => {
+                    room.count_in_flight(reservation);
+                    add_in_flight(&mut in_flight, reservation);
+                    next.pending.push(reservation.clone());
+                }
+                Sighting::Settled { since, resource_version } if is_crowded || now >= since + GRACE => {
+                    raise_floor(resource_version);
+                }
+                Sighting::Settled { .. } => {
+                    room.count_settled(reservation);
+                    next.pending.push(reservation.clone());
+                }
+                Sighting::Expired { resource_version } => {
+                    raise_floor(resource_version);
+                    // It may be stored beyond our cursor, so it still counts in this round.
+                    add_in_flight(&mut in_flight, reservation);
+                }
+            }
+        }
+        (next, in_flight, room)
+    }
+}
+
+fn add_in_flight(index: &mut Index, reservation: &Reservation) {
+    // Named by id: one object can have several writes in flight.
+    let (name, created) = (reservation.id.as_str().into(), index.object_count() as i64);
+    index.insert(Holder { name, created, ..reservation.holder.clone() });
+}

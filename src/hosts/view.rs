@@ -1,0 +1,59 @@
+//! The cluster as one decision sees it: what is stored, what is in flight, and what the policy gives to whom.
+
+use std::iter;
+
+use super::tenants::Tenants;
+use super::{Facts, HostTable, Index, Standing};
+use crate::model::{Claim, Holder};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub facts: &'a Facts,
+    pub table: &'a HostTable,
+    /// Unsettled reservations, where the ledger is being consulted.
+    pub pending: Option<&'a Index>,
+}
+
+/// An object of another namespace.
+#[derive(Clone, Copy)]
+pub(super) struct Other<'a> {
+    pub holder: &'a Holder,
+    /// Its write was admitted, but has not been seen stored.
+    pub pending: bool,
+}
+
+impl<'a> View<'a> {
+    pub fn standing(&self, claim: &Claim, namespace: &str) -> Standing {
+        self.table.standing(claim, namespace, &self.facts.namespaces)
+    }
+
+    /// What the policy says of the namespace on this host, guests' paths aside.
+    pub fn entitlement(&self, host: &str, namespace: &str) -> Standing {
+        self.table.entitlement(host, namespace, &self.facts.namespaces)
+    }
+
+    pub fn guest_paths(&self, host: &str, namespace: &str) -> Vec<&'a str> {
+        self.table.guest_paths(host, namespace, &self.facts.namespaces)
+    }
+
+    pub(super) fn is_guest(&self, claim: &Claim, namespace: &str) -> bool {
+        self.table.is_guest(claim, &claim.host, namespace, &self.facts.namespaces)
+    }
+
+    /// What is stored and then what is pending, each with whether it is pending.
+    pub(super) fn indexes(&self) -> impl Iterator<Item = (&'a Index, bool)> + use<'a> {
+        iter::once((&self.facts.index, false)).chain(self.pending.map(|index| (index, true)))
+    }
+
+    /// The objects that `look_up` finds outside `namespace`, stored ones first.
+    pub(super) fn others(
+        &self,
+        namespace: &str,
+        look_up: impl Fn(&'a Index) -> Option<&'a Tenants>,
+    ) -> impl Iterator<Item = Other<'a>> {
+        self.indexes().flat_map(move |(index, pending)| {
+            let holders = look_up(index).into_iter().flat_map(move |tenants| tenants.beside(namespace));
+            holders.map(move |holder| Other { holder, pending })
+        })
+    }
+}

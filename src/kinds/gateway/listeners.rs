@@ -1,0 +1,47 @@
+//! What a Gateway or a ListenerSet claims.
+
+use std::collections::HashSet;
+
+use super::GATEWAY;
+use super::parents::Parents;
+use crate::json::Json;
+use crate::kinds::{Object, each};
+use crate::model::{Exposure, Mention, Place, Reach, Reading, Role, Unbound};
+use crate::text::digest;
+
+pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
+    if *object.kind == GATEWAY {
+        reading.class = object.spec.get("gatewayClassName").text().into();
+    } else {
+        let parents = Parents::of(object);
+        (reading.class, reading.is_foreign) = (parents.class().into(), parents.is_foreign);
+    }
+    let listeners =
+        || each(object.spec, "listeners").filter(|(_, json)| !matches!(json.get("protocol").text(), "TCP" | "UDP"));
+    // A name that is offered to other namespaces is theirs to claim.
+    let offered: HashSet<&str> =
+        listeners().filter(|(_, json)| admits_others(json)).map(|(_, json)| json.get("hostname").text()).collect();
+    for (index, listener) in listeners() {
+        let (host, place) = (listener.get("hostname").text(), Place::at("spec.listeners[].hostname", [index]));
+        if reading.is_foreign && host.is_empty() {
+            reading.unbound.push(Unbound {
+                place,
+                exposure: Exposure::Shared,
+                message: "a listener on another namespace's Gateway has no hostname".into(),
+                help: "Give the listener a hostname.",
+                identity: Some(digest((listener.get("protocol"), listener.get("port")))),
+            });
+            continue;
+        }
+        let mention = Mention { reach: Reach::AnyDepth, ..Mention::new(host, place, Role::Rule) };
+        if reading.is_foreign {
+            reading.mentions.push(Mention { outranks_all: mention.is_wildcard(), ..mention });
+        } else if !mention.is_broad() && !offered.contains(host) {
+            reading.mentions.push(mention);
+        }
+    }
+}
+
+fn admits_others(listener: &Json) -> bool {
+    !matches!(listener.get("allowedRoutes").get("namespaces").get("from").text(), "" | "Same")
+}

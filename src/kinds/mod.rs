@@ -1,0 +1,148 @@
+//! The kinds that name hosts. A new one is a folder and a line in [`KINDS`]: the watches, admission, `check`, `scan`
+//! and the chart all follow from that table.
+//!
+//! Reading never fails. A value of the wrong type counts as absent, and is for a schema to refuse.
+
+mod acme;
+pub mod gateway;
+pub mod ingress;
+mod list;
+pub mod traefik;
+
+use std::fmt;
+
+use crate::json::Json;
+use crate::model::{Metadata, Part, Place, Reading};
+use ingress::{Ingress, Version};
+
+pub use list::{Families, KindList};
+
+pub static KINDS: &[&Kind] = &[
+    &ingress::INGRESS,
+    &gateway::HTTP_ROUTE,
+    &gateway::GRPC_ROUTE,
+    &gateway::TLS_ROUTE,
+    &gateway::GATEWAY,
+    &gateway::LISTENER_SET,
+    &traefik::INGRESS_ROUTE,
+    &traefik::INGRESS_ROUTE_TCP,
+    &traefik::TLS_OPTION,
+    &traefik::TLS_STORE,
+];
+
+pub type Parts<'a> = Vec<(Part<'a>, Place<'a>)>;
+
+pub struct Kind {
+    pub name: &'static str,
+    /// Its word in the policy's `kinds`.
+    pub family: &'static str,
+    pub group: &'static str,
+    /// A watch takes the first that the cluster serves.
+    pub versions: &'static [&'static str],
+    /// Its name in URLs and in RBAC.
+    pub resource: &'static str,
+    /// It sends requests to backends, so DNS records are made for it.
+    pub is_route: bool,
+    /// Writes down what the object claims, whoever serves it.
+    pub read: for<'a> fn(&Object<'a>, &mut Reading<'a>),
+    /// Lists the values that rules judge one at a time.
+    pub parts: for<'a> fn(&Object<'a>, &mut Parts<'a>),
+}
+
+impl Kind {
+    pub fn named(name: &str) -> Option<&'static Kind> {
+        KINDS.iter().copied().find(|kind| kind.name == name)
+    }
+
+    /// `namespace` is empty for all of them.
+    pub fn url(&self, version: &str, namespace: &str) -> String {
+        let Kind { group, resource, .. } = self;
+        match namespace {
+            "" => format!("/apis/{group}/{version}/{resource}"),
+            _ => format!("/apis/{group}/{version}/namespaces/{namespace}/{resource}"),
+        }
+    }
+
+    pub fn is_ingress(&self) -> bool {
+        *self == ingress::INGRESS
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Kind) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// A kind, with what is needed to read an object of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Type {
+    pub kind: &'static Kind,
+    /// Only Ingress differs between its versions in the fields that are read.
+    pub ingress_version: Option<Version>,
+}
+
+impl Type {
+    pub fn of(group: &str, version: &str, kind: &str) -> Option<Type> {
+        let kind = Kind::named(kind)?;
+        if kind.is_ingress() {
+            return Version::of(group, version).map(Type::ingress);
+        }
+        (kind.group == group).then_some(Type { kind, ingress_version: None })
+    }
+
+    /// By the object's own `apiVersion` and `kind`.
+    pub fn written_in(object: &Json) -> Option<Type> {
+        let (group, version) = object.get("apiVersion").text().split_once('/')?;
+        Type::of(group, version, object.get("kind").text())
+    }
+
+    pub fn ingress(version: Version) -> Type {
+        Type { kind: &ingress::INGRESS, ingress_version: Some(version) }
+    }
+
+    /// As a watch or a list returns it.
+    pub fn listed(kind: &'static Kind) -> Type {
+        Type { kind, ingress_version: kind.is_ingress().then_some(Version::V1) }
+    }
+}
+
+pub struct Object<'a> {
+    pub kind: &'static Kind,
+    pub json: &'a Json<'a>,
+    /// A manifest may leave its own out.
+    pub namespace: &'a str,
+    pub metadata: Metadata<'a>,
+    pub spec: &'a Json<'a>,
+    /// Its fields, if it is an Ingress.
+    pub ingress: Option<Ingress<'a>>,
+}
+
+impl<'a> Object<'a> {
+    pub fn read(of: Type, json: &'a Json<'a>, namespace: &'a str) -> Self {
+        let ingress = of.ingress_version.map(|version| Ingress::read(json, version));
+        Object { kind: of.kind, json, namespace, metadata: Metadata::of(json), spec: json.get("spec"), ingress }
+    }
+
+    pub fn parts(&self) -> Parts<'a> {
+        let mut parts = Vec::new();
+        (self.kind.parts)(self, &mut parts);
+        parts
+    }
+
+    /// Whether the two differ only in what no controller reads, such as finalizers and status.
+    pub fn configures_the_same_as(&self, other: &Object) -> bool {
+        self.metadata.has_the_labels_and_annotations_of(other.metadata) && self.spec == other.spec
+    }
+}
+
+/// The items of the list `key`, with their indexes.
+pub fn each<'a>(json: &'a Json<'a>, key: &str) -> impl Iterator<Item = (usize, &'a Json<'a>)> + use<'a> {
+    json.get(key).items().iter().enumerate()
+}

@@ -1,0 +1,41 @@
+//! Traefik's own kinds.
+
+mod routes;
+pub mod rule;
+mod tokens;
+
+use super::{Kind, Object};
+use crate::model::{Exposure, Place, Reading, Unbound};
+
+pub static INGRESS_ROUTE: Kind = Kind { name: "IngressRoute", resource: "ingressroutes", ..ROUTE };
+
+pub static INGRESS_ROUTE_TCP: Kind = Kind { name: "IngressRouteTCP", resource: "ingressroutetcps", ..ROUTE };
+
+pub static TLS_OPTION: Kind = Kind { name: "TLSOption", resource: "tlsoptions", ..SETTINGS };
+
+pub static TLS_STORE: Kind = Kind { name: "TLSStore", resource: "tlsstores", ..SETTINGS };
+
+const ROUTE: Kind = Kind {
+    name: "",
+    family: "traefik",
+    group: "traefik.io",
+    versions: &["v1alpha1"],
+    resource: "",
+    is_route: true,
+    read: routes::read,
+    parts: routes::parts,
+};
+
+const SETTINGS: Kind = Kind { is_route: false, read: read_settings, parts: |_, _| {}, ..ROUTE };
+
+fn read_settings<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
+    if object.metadata.name() == "default" {
+        reading.unbound.push(Unbound {
+            place: Place::at("metadata.name", []),
+            exposure: Exposure::Fallback,
+            message: format!("a {} named default applies to every namespace's hosts", object.kind.name).into(),
+            help: "Give it another name, and refer to it from your own routes.",
+            identity: Some(0),
+        });
+    }
+}

@@ -1,0 +1,47 @@
+//! The cluster's IngressClasses.
+
+use std::collections::BTreeMap;
+
+use super::Metadata;
+use crate::json::Json;
+
+const IS_DEFAULT: &str = "ingressclass.kubernetes.io/is-default-class";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Classes(BTreeMap<String, Class>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Class {
+    controller: String,
+    is_default: bool,
+}
+
+impl Classes {
+    /// From an IngressClass object.
+    pub fn store(&mut self, object: &Json) {
+        let metadata = Metadata::of(object);
+        let class = Class {
+            controller: object.get("spec").get("controller").text().to_owned(),
+            is_default: metadata.annotation(IS_DEFAULT) == Some("true"),
+        };
+        self.0.insert(metadata.name().to_owned(), class);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// Kubernetes allows several.
+    pub fn defaults(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, class)| class.is_default).map(|(name, _)| name.as_str())
+    }
+
+    /// The class's `spec.controller`.
+    pub fn controller(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|class| class.controller.as_str())
+    }
+}

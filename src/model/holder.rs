@@ -1,0 +1,210 @@
+//! The claims of one object: all that the index and the ledger keep of it.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::proxy::is_default;
+use super::{JoinedName, Presence, Proxy, Route, names};
+
+/// An object's `kind`, such as `HTTPRoute`.
+pub type KindName = CompactString;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Holder {
+    pub kind: KindName,
+    pub namespace: CompactString,
+    pub name: CompactString,
+    /// Orders holders by age. Unix seconds, for a stored object.
+    pub created: i64,
+    /// What the object is attached to: an Ingress's class, or a hash of a route's parents.
+    pub class: CompactString,
+    /// Sorted.
+    pub share_with: Box<[CompactString]>,
+    /// Sorted by domain, then by first label.
+    pub claims: Box<[Claim]>,
+    pub detail: Detail,
+}
+
+/// What its controller makes of an object. Stored in the ledger.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Detail {
+    /// Routes of two objects can clash only on a proxy that they share.
+    #[serde(skip_serializing_if = "is_default")]
+    pub proxies: Box<[Proxy]>,
+    /// The proxy's ports that it is confined to. Empty for all of them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub entry_points: Box<[CompactString]>,
+    /// Sorted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub joined: Box<[JoinedName]>,
+    /// Digests of its parents and of its whole matches, sorted. Empty for an Ingress.
+    #[serde(skip)]
+    pub signatures: Box<[Signature]>,
+    /// It is meant to repeat a route of its own namespace.
+    #[serde(skip)]
+    pub is_canary: bool,
+    /// It draws requests from whichever route has its path, of any type.
+    #[serde(skip)]
+    pub diverts: bool,
+    /// On this proxy, it can raise the rank of its namespace's other routes without bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifts: Option<Proxy>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Signature {
+    Parent(u64),
+    Match(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    /// Empty for rules with no host, which have routes but hold nothing.
+    pub host: Arc<str>,
+    /// It reaches beyond its routes, as an alias or a default backend does, or it has none.
+    pub whole: bool,
+    /// Sorted.
+    pub routes: Box<[Route]>,
+    pub service: Service,
+}
+
+/// How a claim is served. Stored in the ledger.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Service {
+    #[serde(skip_serializing_if = "is_default")]
+    pub reach: Reach,
+    /// A wildcard that may win over any name under it, whatever serves that name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outranks_all: bool,
+    /// It makes a regex of every path on the host.
+    #[serde(skip_serializing_if = "is_default")]
+    pub makes_regexes: bool,
+    /// One for each proxy whose ranking is known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub presences: Box<[Presence]>,
+}
+
+/// How much a wildcard stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reach {
+    #[default]
+    OneLabel,
+    AnyDepth,
+}
+
+impl Claim {
+    /// Whether this is a wildcard with `host` under it. `host` may be another wildcard.
+    pub fn covers(&self, host: &str) -> bool {
+        let Some(suffix) = self.host.strip_prefix('*').filter(|suffix| suffix.starts_with('.')) else { return false };
+        host.strip_suffix(suffix).is_some_and(|labels| match self.service.reach {
+            _ if labels == "*" => false,
+            Reach::OneLabel => !labels.contains('.'),
+            Reach::AnyDepth => true,
+        })
+    }
+
+    pub fn presence(&self, proxy: Proxy) -> Option<&Presence> {
+        self.service.presences.iter().find(|presence| presence.proxy == proxy)
+    }
+
+    /// Whether it can win requests for hosts other than its own.
+    pub fn is_threat(&self) -> bool {
+        self.service.outranks_all || self.service.presences.iter().any(|presence| presence.threat.is_some())
+    }
+
+    /// Whether it can take more from others than `before` could, on the same routes.
+    fn is_stronger_than(&self, before: &Claim) -> bool {
+        let threat_before = |proxy| before.presence(proxy).and_then(|presence| presence.threat);
+        (self.whole && !before.whole)
+            || self.service.reach > before.service.reach
+            || (self.service.outranks_all && !before.service.outranks_all)
+            || self.service.presences.iter().any(|presence| presence.threat > threat_before(presence.proxy))
+    }
+}
+
+pub(super) fn sort_key(host: &str) -> (&str, &str) {
+    names::split_at(host, b'.').map_or(("", host), |(label, domain)| (domain, label))
+}
+
+impl Holder {
+    pub fn claim(&self, host: &str) -> Option<&Claim> {
+        self.find(sort_key(host))
+    }
+
+    pub fn wildcard_on(&self, domain: &str) -> Option<&Claim> {
+        self.find((domain, "*"))
+    }
+
+    fn find(&self, key: (&str, &str)) -> Option<&Claim> {
+        let found = self.claims.binary_search_by_key(&key, |claim| sort_key(&claim.host));
+        found.ok().map(|index| &self.claims[index])
+    }
+
+    /// The claims that name a host.
+    pub fn hosts(&self) -> impl Iterator<Item = &Claim> {
+        self.claims.iter().filter(|claim| !claim.host.is_empty())
+    }
+
+    pub fn shares_with(&self, namespace: &str) -> bool {
+        self.share_with.binary_search_by_key(&namespace, CompactString::as_str).is_ok()
+    }
+
+    pub fn has_the_class_of(&self, other: &Holder) -> bool {
+        self.kind == other.kind && self.class == other.class
+    }
+
+    /// Whether one proxy may have to choose between their routes.
+    pub fn meets(&self, other: &Holder) -> bool {
+        self.has_the_class_of(other) || self.detail.proxies.iter().any(|proxy| other.detail.proxies.contains(proxy))
+    }
+
+    pub fn has_signature(&self, signature: Signature) -> bool {
+        self.detail.signatures.binary_search(&signature).is_ok()
+    }
+
+    pub fn shares_a_parent(&self, other: &Holder) -> bool {
+        let mut parents = self.detail.signatures.iter().take_while(|one| matches!(one, Signature::Parent(_)));
+        parents.any(|parent| other.has_signature(*parent))
+    }
+
+    /// Whether it matches some request that `old` did not, also among those with no host.
+    pub fn matches_more_than(&self, old: &Holder) -> bool {
+        let is_known = |claim: &Claim| {
+            old.claim(&claim.host)
+                .is_some_and(|before| claim.routes.iter().all(|route| before.routes.binary_search(route).is_ok()))
+        };
+        !self.claims.iter().all(is_known) || !self.detail.signatures.iter().all(|one| old.has_signature(*one))
+    }
+
+    pub fn shares_an_entry_point(&self, other: &Holder) -> bool {
+        let (ours, theirs) = (&self.detail.entry_points, &other.detail.entry_points);
+        ours.is_empty() || theirs.is_empty() || ours.iter().any(|name| theirs.contains(name))
+    }
+
+    /// The hosts and routes that `old` did not have, or had with less power over others.
+    pub fn claims_added_since(&self, old: Option<&Holder>) -> Vec<Claim> {
+        let old = old.filter(|old| old.class == self.class && old.detail.proxies == self.detail.proxies);
+        let added = |claim: &Claim| {
+            let Some(before) = old.and_then(|old| old.claim(&claim.host)) else { return Some(claim.clone()) };
+            let routes: Box<[Route]> =
+                claim.routes.iter().filter(|route| before.routes.binary_search(route).is_err()).cloned().collect();
+            (!routes.is_empty() || claim.is_stronger_than(before)).then(|| Claim {
+                routes,
+                host: claim.host.clone(),
+                whole: claim.whole,
+                service: claim.service.clone(),
+            })
+        };
+        self.claims.iter().filter(|claim| !claim.host.is_empty() || claim.is_threat()).filter_map(added).collect()
+    }
+
+    pub fn names_added_since(&self, old: Option<&Holder>) -> Vec<JoinedName> {
+        let before = old.map_or(&[][..], |old| &old.detail.joined);
+        self.detail.joined.iter().filter(|name| before.binary_search(name).is_err()).copied().collect()
+    }
+}

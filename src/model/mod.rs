@@ -1,0 +1,23 @@
+//! What an object of any kind is read into.
+//!
+//! A [`Reading`] says what the object claims and where that is written, and lasts for one review. A [`Holder`] is
+//! the part of it that the index and the ledger keep.
+
+mod classes;
+mod holder;
+mod metadata;
+pub mod names;
+mod part;
+mod place;
+mod proxy;
+mod reading;
+mod route;
+
+pub use classes::Classes;
+pub use holder::{Claim, Detail, Holder, KindName, Reach, Service, Signature};
+pub use metadata::Metadata;
+pub use part::{Part, Port};
+pub use place::Place;
+pub use proxy::{JoinedName, Presence, Proxy, Ties, TlsOptions};
+pub use reading::{Exposure, Fault, Mention, Rank, Reading, Role, Unbound};
+pub use route::{Route, Routed};

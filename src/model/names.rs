@@ -1,0 +1,112 @@
+//! The kinds of name that Kubernetes knows.
+
+use std::borrow::Cow;
+
+/// Names compare without case or a trailing dot.
+pub fn canonical_host(host: &str) -> Cow<'_, str> {
+    let host = host.trim_end_matches('.');
+    if host.bytes().any(|byte| byte.is_ascii_uppercase()) { host.to_ascii_lowercase().into() } else { host.into() }
+}
+
+/// `example.com` for `*.example.com`.
+pub fn wildcard_base(host: &str) -> Option<&str> {
+    host.strip_prefix("*.")
+}
+
+/// The base of the one wildcard that covers `host`. A wildcard stands for a single label.
+pub fn covering_base(host: &str) -> Option<&str> {
+    split_at(host, b'.').filter(|(first, _)| *first != "*").map(|(_, base)| base)
+}
+
+/// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.
+pub fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
+    text.bytes().position(|byte| byte == separator).map(|at| (&text[..at], &text[at + 1..]))
+}
+
+const LOWER_OR_DIGIT: u8 = 1;
+const UPPER: u8 = 2;
+const DASH: u8 = 4;
+const DOT: u8 = 8;
+const UNDERSCORE: u8 = 16;
+const OTHER: u8 = 32;
+
+/// Every name of every Ingress goes through this, a byte at a time.
+const CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([OTHER; 256], 0);
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'0'..=b'9' => LOWER_OR_DIGIT,
+            b'A'..=b'Z' => UPPER,
+            b'-' => DASH,
+            b'.' => DOT,
+            b'_' => UNDERSCORE,
+            _ => OTHER,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// Of the classes `ends` at both ends, and of `ends` or `inner` in between.
+fn is_word(text: &str, ends: u8, inner: u8) -> bool {
+    let class = |byte: &u8| CLASSES[usize::from(*byte)];
+    let is_end = |byte: Option<&u8>| byte.is_some_and(|byte| class(byte) & ends != 0);
+    let bytes = text.as_bytes();
+    is_end(bytes.first())
+        && is_end(bytes.last())
+        && bytes.iter().fold(0, |seen, byte| seen | class(byte)) & !(ends | inner) == 0
+}
+
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && is_word(text, LOWER_OR_DIGIT, DASH)
+}
+
+/// Kubernetes limits the whole, but not each label.
+pub fn is_subdomain(text: &str) -> bool {
+    let spoils_a_label = |[a, b]: &[u8; 2]| (*a == b'.' && matches!(b, b'.' | b'-')) || (*a == b'-' && *b == b'.');
+    text.len() <= 253
+        && is_word(text, LOWER_OR_DIGIT, DASH | DOT)
+        && !text.as_bytes().array_windows().any(spoils_a_label)
+}
+
+pub fn is_subdomain_or_wildcard(text: &str) -> bool {
+    text.len() <= 253 && is_subdomain(wildcard_base(text).unwrap_or(text))
+}
+
+/// With leading zeros, which Kubernetes still reads.
+pub fn is_ipv4(text: &str) -> bool {
+    let is_octet = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u8>().is_ok();
+    text.ends_with(|c: char| c.is_ascii_digit()) && text.split('.').all(is_octet) && text.split('.').count() == 4
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || (text.len() <= 63 && is_word(text, LOWER_OR_DIGIT | UPPER, DASH | DOT | UNDERSCORE))
+}
+
+/// A label key or finalizer: `name` or `prefix/name`.
+pub fn is_qualified_name(text: &str) -> bool {
+    let (prefix_is_valid, name) =
+        split_at(text, b'/').map_or((true, text), |(prefix, name)| (is_subdomain(prefix), name));
+    prefix_is_valid && !name.is_empty() && is_label_value(name)
+}
+
+pub fn is_annotation_key(text: &str) -> bool {
+    is_qualified_name(text) || is_qualified_name(&text.to_lowercase())
+}
+
+pub fn is_port_name(text: &str) -> bool {
+    text.len() <= 15 && is_dns_label(text) && !text.contains("--") && text.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
+/// Why the API server refuses `path` under `Exact` and `Prefix`.
+pub fn literal_path_fault(path: &str) -> Option<String> {
+    if !path.starts_with('/') {
+        return Some("does not start with /".into());
+    }
+    if !path.as_bytes().array_windows().any(|pair| matches!(pair, b"//" | b"/." | b"%2")) {
+        return None;
+    }
+    let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|part| path.contains(part));
+    let at_end = || ["/..", "/."].into_iter().find(|part| path.ends_with(part));
+    inside.map(|part| format!("contains {part}")).or_else(|| at_end().map(|part| format!("ends in {part}")))
+}

@@ -1,0 +1,261 @@
+//! What an object claims, with the place of each claim. Its kind writes this first, and then its controllers.
+
+use std::borrow::Cow;
+
+use compact_str::{CompactString, format_compact};
+
+use super::holder::sort_key;
+use super::route::{LONGEST, bounded};
+use super::{
+    Claim, Detail, Holder, JoinedName, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature, names,
+};
+
+const SHARE_WITH: &str = "ingress-guard/share-with";
+
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// See [`Holder::class`].
+    pub class: Cow<'a, str>,
+    /// Rule hosts first. A name appears as often as it is written.
+    pub mentions: Vec<Mention<'a>>,
+    pub joined: Vec<Joined<'a>>,
+    /// What matches requests for any host.
+    pub unbound: Vec<Unbound<'a>>,
+    /// What can reach others' hosts in a way that no claim can describe.
+    pub faults: Vec<Fault<'a>>,
+    /// It has a say in requests that none of its paths match.
+    pub takes_whole_hosts: bool,
+    /// Annotations, with their values, that change how the other routes on its hosts are served.
+    pub affects_neighbours: Vec<(&'a str, &'a str)>,
+    pub makes_regexes: bool,
+    /// It is attached to a Gateway of another namespace.
+    pub is_foreign: bool,
+    /// It routes only between Services, and claims nothing.
+    pub is_mesh: bool,
+    /// Once stored, it holds none of its names.
+    pub holds_nothing: bool,
+    pub proxies: Vec<Proxy>,
+    pub entry_points: Vec<&'a str>,
+    /// A digest of each thing that it is attached to.
+    pub parents: Vec<u64>,
+    /// How to give its rules a rank that outranks nobody, as a clause.
+    pub lowest_rank_help: Option<&'static str>,
+    pub is_canary: bool,
+    /// See [`Detail::diverts`].
+    pub diverts: bool,
+    /// See [`Detail::lifts`].
+    pub lifts: Option<(Proxy, Place<'a>)>,
+}
+
+/// One place where a host is written.
+pub struct Mention<'a> {
+    /// Lower case, with no trailing dot. Empty for a rule with no host.
+    pub name: Cow<'a, str>,
+    pub place: Place<'a>,
+    pub role: Role,
+    pub reach: Reach,
+    pub paths: Vec<Routed<'a>>,
+    pub ranks: Vec<Rank>,
+    /// See [`Claim::whole`].
+    pub whole: bool,
+    pub outranks_all: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// The host of a rule, a route or a listener.
+    Rule,
+    /// A further name for the object's rules.
+    Alias,
+    /// A name for a certificate or a DNS record.
+    Record,
+    /// The other side of a redirect, which the object does not write out.
+    Redirect,
+    /// A name that an annotation adds to a certificate.
+    AddedToCertificate,
+    /// A wildcard that the object publishes in DNS. It holds nothing.
+    Published,
+    /// A name that a rule leaves out, and still gives its TLS options to. It holds nothing.
+    LeftOut,
+}
+
+impl Role {
+    pub fn holds(self) -> bool {
+        !matches!(self, Role::Published | Role::LeftOut)
+    }
+
+    /// Whether the name is held though the object's hosts do not list it.
+    pub fn is_implied(self) -> bool {
+        matches!(self, Role::Redirect | Role::AddedToCertificate)
+    }
+
+    pub fn gets_requests(self) -> bool {
+        matches!(self, Role::Rule | Role::Alias | Role::Redirect)
+    }
+}
+
+/// How one proxy ranks one of a mention's routes.
+pub struct Rank {
+    /// Among the mention's paths. `None` for what has no path, such as a default backend.
+    pub path: Option<usize>,
+    pub presence: Presence,
+}
+
+pub struct Joined<'a> {
+    pub id: JoinedName,
+    proxy: Proxy,
+    /// As the proxy writes it.
+    pub name: String,
+    /// What it names, such as `backend`.
+    pub what: &'static str,
+    pub place: Place<'a>,
+}
+
+pub struct Unbound<'a> {
+    pub place: Place<'a>,
+    pub exposure: Exposure<'a>,
+    pub message: Cow<'static, str>,
+    pub help: &'static str,
+    /// Differs where it would match or rank differently. `None` where it stands for all of the object's matches.
+    pub identity: Option<u64>,
+}
+
+pub enum Exposure<'a> {
+    /// It competes with other namespaces' routes.
+    Shared,
+    /// It does so only if they use one of these entry points.
+    EntryPoints(Vec<&'a str>),
+    /// It is on its own Gateway, or gets only what nobody else routes.
+    Fallback,
+}
+
+pub struct Fault<'a> {
+    pub place: Place<'a>,
+    pub value: &'a str,
+    pub message: Cow<'static, str>,
+    pub help: &'static str,
+}
+
+impl<'a> Mention<'a> {
+    pub fn new(name: &'a str, place: Place<'a>, role: Role) -> Self {
+        Mention::of(names::canonical_host(name), place, role)
+    }
+
+    /// For a name that is not in the object as it is.
+    pub fn made(name: &str, place: Place<'a>, role: Role) -> Self {
+        Mention::of(names::canonical_host(name).into_owned().into(), place, role)
+    }
+
+    fn of(name: Cow<'a, str>, place: Place<'a>, role: Role) -> Self {
+        let (reach, paths, ranks) = Default::default();
+        Mention { name, place, role, reach, paths, ranks, whole: false, outranks_all: false }
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        self.name.starts_with("*.")
+    }
+
+    /// Whether it matches more than one host.
+    pub fn is_broad(&self) -> bool {
+        self.name.is_empty() || self.is_wildcard()
+    }
+}
+
+impl<'a> Reading<'a> {
+    /// `table` is the part of the proxy's configuration in which names must differ.
+    pub fn join(&mut self, (proxy, table): (Proxy, &'static str), name: String, namespace: &str, place: Place<'a>) {
+        // Most paths of an object lead to one backend.
+        if self.joined.iter().rev().take(4).any(|last| last.name == name && (last.proxy, last.what) == (proxy, table)) {
+            return;
+        }
+        self.joined.push(Joined {
+            id: JoinedName::new(proxy, table, &name, namespace),
+            proxy,
+            name,
+            what: table,
+            place,
+        });
+    }
+
+    /// Notes a fault, once for each value.
+    pub fn fault(
+        &mut self,
+        place: Place<'a>,
+        value: &'a str,
+        message: impl Into<Cow<'static, str>>,
+        help: &'static str,
+    ) {
+        if self.faults.last().is_none_or(|last| !std::ptr::eq(last.value, value)) {
+            self.faults.push(Fault { place, value, message: message.into(), help });
+        }
+    }
+
+    /// Turns what a write asks for into what the stored object holds.
+    pub fn drop_what_is_not_held(&mut self) {
+        if self.holds_nothing {
+            self.mentions.clear();
+        }
+    }
+
+    /// The claims that the write asks for.
+    pub fn holder(&self, kind: &str, namespace: &str, metadata: Metadata, created: i64) -> Holder {
+        // No DNS name is longer, so nothing can be reached by one that is.
+        let mut mentions: Vec<&Mention> =
+            self.mentions.iter().filter(|mention| mention.role.holds() && mention.name.len() <= LONGEST).collect();
+        mentions.sort_unstable_by(|a, b| sort_key(&a.name).cmp(&sort_key(&b.name)));
+        let invited = metadata.annotation(SHARE_WITH).into_iter().flat_map(|names| names.split(',')).map(str::trim);
+        let matches = self.mentions.iter().flat_map(|mention| &mention.paths).filter_map(|path| path.signature);
+        Holder {
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: match metadata.name() {
+                "" => format_compact!("{}{created}", metadata.generate_name()),
+                name => name.into(),
+            },
+            created,
+            class: bounded(&self.class),
+            share_with: sorted(invited.filter(|name| !name.is_empty()).map(CompactString::from)),
+            claims: mentions.chunk_by(|a, b| a.name == b.name).map(|mentions| self.claim(mentions)).collect(),
+            detail: Detail {
+                proxies: sorted(self.proxies.iter().copied()),
+                entry_points: sorted(self.entry_points.iter().map(|name| bounded(name))),
+                joined: sorted(self.joined.iter().map(|joined| joined.id)),
+                signatures: sorted(
+                    self.parents.iter().copied().map(Signature::Parent).chain(matches.map(Signature::Match)),
+                ),
+                is_canary: self.is_canary,
+                diverts: self.diverts,
+                lifts: self.lifts.as_ref().map(|(proxy, _)| *proxy),
+            },
+        }
+    }
+
+    fn claim(&self, mentions: &[&Mention]) -> Claim {
+        let routes = sorted(mentions.iter().flat_map(|mention| &mention.paths).map(|path| path.route.clone()));
+        let mut presences: Vec<Presence> = Vec::new();
+        for Rank { presence, .. } in mentions.iter().flat_map(|mention| &mention.ranks) {
+            match presences.iter_mut().find(|known| known.proxy == presence.proxy) {
+                Some(known) => known.absorb(presence),
+                None => presences.push(*presence),
+            }
+        }
+        Claim {
+            host: (*mentions[0].name).into(),
+            whole: self.takes_whole_hosts || routes.is_empty() || mentions.iter().any(|mention| mention.whole),
+            routes,
+            service: Service {
+                reach: mentions.iter().map(|mention| mention.reach).max().unwrap_or_default(),
+                outranks_all: mentions.iter().any(|mention| mention.outranks_all),
+                makes_regexes: self.makes_regexes && mentions.iter().any(|mention| mention.role == Role::Rule),
+                presences: presences.into(),
+            },
+        }
+    }
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Box<[T]> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items.into()
+}

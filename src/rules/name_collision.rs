@@ -1,0 +1,54 @@
+use std::collections::HashMap;
+
+use super::prelude::*;
+use crate::hosts::ConflictKind;
+
+/// A name that a controller joins with dashes, equal to another namespace's.
+///
+/// The Service `prod-web` in `blog` and the Service `web` in `blog-prod` both become `blog-prod-web-80`, and the
+/// proxy keeps only one of them. The same holds for its routers, canaries and certificates. This is judged only
+/// where the controller is known or can be guessed.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NameCollision {}
+
+impl Rule for NameCollision {
+    const ABOUT: About = About {
+        id: "name-collision",
+        group: Group::Tenancy,
+        baseline: Deny,
+        strict: Deny,
+        example: Example {
+            policy: "",
+            fails: "spec.rules[0].http.paths[0].backend.service.name: prod-web",
+            passes: "spec.rules[0].http.paths[0].backend.service.name: prod-api",
+        },
+        guards: Some(Guard::Names),
+        reads_the_index: true,
+        ..About::PLAIN
+    };
+}
+
+impl Check for NameCollision {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        let conflicts = cx.conflicts();
+        let Some(conflicts) = conflicts.get("") else { return };
+        let mut taken = HashMap::new();
+        for conflict in conflicts {
+            if let ConflictKind::Name(name) = conflict.kind {
+                taken.insert(name, conflict);
+            }
+        }
+        for joined in &cx.reading.joined {
+            let Some(conflict) = taken.remove(&joined.id) else { continue };
+            let (state, advice) = if conflict.pending { ("is reserved for", IF_IT_FAILS) } else { ("belongs to", "") };
+            let message = format!(
+                "inside the proxy this is named {}, which {state} namespace {}",
+                Quoted(&joined.name),
+                Plain(&conflict.namespace)
+            );
+            let help = format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
+            report.add(joined.place.field(), joined.id, message, help.trim_end());
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! A cluster with the chart, Traefik, some owners of hosts, and the rival `blog`.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+use crate::harness::cluster::Cluster;
+use crate::harness::http::Task;
+use crate::harness::pki::Identity;
+use crate::harness::release::{Release, VALIDATING};
+use crate::harness::tools::Kubernetes;
+use crate::harness::traefik::Traefik;
+use crate::harness::wait;
+use crate::objects::{ALL_KINDS, Object};
+
+/// Each with its namespace. The rival may be a guest on `/blog` of the first two.
+pub const OWNED: [(&str, &str); 7] = [
+    ("shop.example.com", "shop"),
+    ("bank.example.com", "bank"),
+    ("store.example.com", "store"),
+    ("prod.example.com", "blog-prod"),
+    ("legacy.example.com", "blog-prod"),
+    ("docs.example.com", "docs"),
+    ("wiki.example.com", "wiki"),
+];
+const NAMESPACES: [&str; 9] = ["shop", "bank", "store", "blog-prod", "docs", "wiki", "blog", "infra", "marker"];
+const PATHS: [&str; 4] = ["/", "/login", "/checkout", "/blog-admin"];
+/// The webhook is not called for an object with this label.
+const UNGUARDED: &str = "unguarded";
+
+/// By URL: the status, who answered, whose certificate it was, and any `Location`.
+pub type Record = BTreeMap<String, String>;
+
+pub struct Site {
+    pub traefik: Traefik,
+    pub release: Release,
+    /// What each owner's visitors got at the start.
+    start: Record,
+    certificates: Vec<(CertificateDer<'static>, String)>,
+    marks: Cell<u32>,
+    backends: Vec<Task>,
+}
+
+pub fn ingress(class: &str, id: &str, host: &str, path: &str) -> Object {
+    Object::route("Ingress", id, host, path).with("spec/ingressClassName", class)
+}
+
+impl Object {
+    pub fn with_tls(self, host: &str, secret: &str) -> Self {
+        self.with("spec/tls", json!([{"hosts": [host], "secretName": secret}]))
+    }
+
+    pub fn with_backend(self, service: &str) -> Self {
+        self.with("spec/rules/0/http/paths/0/backend/service/name", service)
+    }
+
+    pub fn unguarded(&self) -> Self {
+        self.clone().with(&format!("metadata/labels/{UNGUARDED}"), "true")
+    }
+}
+
+impl Site {
+    pub fn start(preset: &str) -> Site {
+        let cluster = Cluster::start(Kubernetes::Current);
+        cluster.create_namespaces(&NAMESPACES);
+        cluster.install_crds();
+        for (class, controller) in [("traefik", "traefik.io/ingress-controller"), ("nginx", "k8s.io/ingress-nginx")] {
+            cluster.store(&Object::new("IngressClass", class, json!({"controller": controller}))).ok();
+        }
+        let hosts = json!([
+            {"names": ["shop.example.com"], "namespaces": ["shop"]},
+            {"names": ["bank.example.com"], "namespaces": ["bank"]},
+            {"names": ["shop.example.com", "bank.example.com"], "namespaces": ["blog"], "paths": ["/blog"]},
+        ]);
+        let policy =
+            json!({"preset": preset, "kinds": ALL_KINDS, "controllers": {"nginx": "traefik-nginx"}, "hosts": hosts});
+        let release = Release::install(cluster, &json!({"replicaCount": 1, "policy": policy}));
+        let selector = json!({"matchExpressions": [{"key": UNGUARDED, "operator": "DoesNotExist"}]});
+        let patch = json!([{"op": "add", "path": "/webhooks/0/objectSelector", "value": selector}]);
+        release.cluster.api.patch(VALIDATING, &patch).ok();
+        let refused = ingress("traefik", "blog/web", "shop.example.com", "/").unguarded();
+        wait::within(wait::PATIENCE, "the selector", || release.cluster.try_out(&refused).success());
+
+        let traefik = Traefik::start(&release.cluster);
+        let (start, certificates, marks, backends) = Default::default();
+        let mut site = Site { traefik, release, start, certificates, marks, backends };
+        site.add_backends();
+        site.add_owners();
+        site.settle();
+        site.start = site.record();
+        site.assert_owners_answer();
+        if preset == "baseline" {
+            // It admits fallbacks, which get what an owner does not route.
+            site.start.retain(|_, result| !result.starts_with("404"));
+        }
+        site
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.release.cluster
+    }
+
+    pub fn put(&self, object: &Object) {
+        self.cluster().store(&object.unguarded()).ok();
+    }
+
+    fn add_backends(&mut self) {
+        for namespace in NAMESPACES {
+            let (address, task) = Task::listen(move |stream| async move {
+                let (mut stream, mut line) = (BufReader::new(stream), String::new());
+                while stream.read_line(&mut line).await? > 0 && !line.ends_with("\r\n\r\n") {}
+                let head =
+                    format!("HTTP/1.1 200 OK\r\nNamespace: {namespace}\r\nConnection: close\r\nContent-Length: 0");
+                Ok(stream.write_all(format!("{head}\r\n\r\n").as_bytes()).await?)
+            });
+            self.backends.push(task);
+            let others = ["prod-web", "prod-web-web", "prod-api"].into_iter().filter(|_| namespace == "blog");
+            for service in others.chain(["web"]) {
+                // Headless, so that no cluster IP exists to be dialled. Only an FQDN slice may name loopback.
+                let (id, ports) = (format!("{namespace}/{service}"), json!([{"name": "http", "port": 80}]));
+                self.put(&Object::new("Service", &id, json!({"clusterIP": "None", "ports": ports})));
+                let slice = Object::new("EndpointSlice", &id, Value::Null)
+                    .with("metadata/labels", json!({"kubernetes.io/service-name": service}))
+                    .with("addressType", "FQDN")
+                    .with("ports", json!([{"name": "http", "port": address.port()}]))
+                    .with(
+                        "endpoints",
+                        json!([{"addresses": ["127.0.0.1"], "conditions": {"ready": true, "serving": true}}]),
+                    );
+                self.put(&slice);
+            }
+        }
+    }
+
+    fn add_secret(&mut self, id: &str, host: &str) {
+        let Identity { ca, cert, key } = Identity::new(host);
+        let data = json!({"tls.crt": cert, "tls.key": key, "ca.crt": ca});
+        self.put(&Object::new("Secret", id, Value::Null).with("stringData", data));
+        self.certificates.push((CertificateDer::from_pem_slice(cert.as_bytes()).unwrap(), id.to_owned()));
+    }
+
+    fn add_owners(&mut self) {
+        for (host, namespace) in &OWNED[..4] {
+            self.add_secret(&format!("{namespace}/tls"), host);
+        }
+        self.add_secret("blog/tls", "blog.example.org");
+        self.add_secret("infra/tls", "edge.example.net");
+        let client_auth = json!({"secretNames": ["tls"], "clientAuthType": "RequireAndVerifyClientCert"});
+        let tls = json!({"certificateRefs": [{"name": "tls"}]});
+        let all = json!({"namespaces": {"from": "All"}});
+        let listeners = json!([
+            {"name": "web", "protocol": "HTTP", "port": self.traefik.web.port(), "allowedRoutes": all},
+            {"name": "tls", "protocol": "HTTPS", "port": self.traefik.websecure.port(), "allowedRoutes": all, "tls": tls},
+        ]);
+        let secure = |class, id, host| ingress(class, id, host, "/").with_tls(host, "tls");
+        let objects = [
+            Object::new("GatewayClass", "traefik", json!({"controllerName": "traefik.io/gateway-controller"})),
+            Object::new("Gateway", "infra/edge", json!({"gatewayClassName": "traefik", "listeners": listeners})),
+            Object::new("TLSOption", "bank/mtls", json!({"clientAuth": client_auth})),
+            Object::new("TLSOption", "blog/lax", json!({"minVersion": "VersionTLS12"})),
+            secure("traefik", "shop/web", "shop.example.com"),
+            secure("traefik", "bank/web", "bank.example.com")
+                .annotated("traefik/router.tls.options", "bank-mtls@kubernetescrd"),
+            secure("nginx", "store/web", "store.example.com"),
+            secure("traefik", "blog-prod/site", "prod.example.com"),
+            ingress("nginx", "blog-prod/web", "legacy.example.com", "/"),
+            Object::route("HTTPRoute", "docs/web", "docs.example.com", "/"),
+            Object::route("IngressRoute", "wiki/web", "wiki.example.com", "/"),
+        ];
+        objects.iter().chain(&markers("/unmarked")).for_each(|object| self.put(object));
+    }
+
+    fn assert_owners_answer(&self) {
+        for (host, namespace) in OWNED {
+            let expected = if namespace == "bank" { "0  bank/tls".into() } else { format!("200 {namespace}") };
+            let found = ["http", "https"].map(|scheme| &self.start[&format!("{scheme}://{host}/")]);
+            assert!(found.iter().any(|found| found.starts_with(&expected)), "{host}: {found:?}");
+        }
+    }
+
+    /// Returns once each provider has loaded all earlier writes. It takes two rounds, since kinds are watched apart.
+    pub fn settle(&self) {
+        for _ in 0..2 {
+            let mark = format!("mark{:06}", self.marks.replace(self.marks.get() + 1));
+            for marker in markers(&format!("/{mark}")) {
+                self.cluster().api.patch(&marker.path(), &json!({"spec": marker.0["spec"]})).ok();
+            }
+            wait::within(wait::PATIENCE, "Traefik to load a change", || {
+                let mut providers: Vec<String> =
+                    self.traefik.routers(&mark).iter().map(|router| router["provider"].to_string()).collect();
+                providers.sort();
+                providers.dedup();
+                if providers.len() == 4 { Ok(()) } else { Err(format!("only {providers:?} have")) }
+            });
+        }
+    }
+
+    pub fn result(&self, is_secure: bool, host: &str, path: &str) -> String {
+        let visit = self.traefik.visit(is_secure, host, path);
+        let known = self.certificates.iter().find(|(bytes, _)| Some(bytes) == visit.certificate.as_ref());
+        let certificate = known.map_or("", |(_, secret)| secret);
+        format!("{} {} {certificate} {}", visit.status(), visit.header("namespace"), visit.header("location"))
+    }
+
+    fn record(&self) -> Record {
+        let mut record = Record::new();
+        for (host, _) in OWNED {
+            for (scheme, path) in ["http", "https"].into_iter().flat_map(|scheme| PATHS.map(|path| (scheme, path))) {
+                record.insert(format!("{scheme}://{host}{path}"), self.result(scheme == "https", host, path));
+            }
+        }
+        record
+    }
+
+    /// The requests that fare otherwise than at the start, once Traefik has caught up.
+    pub fn changes(&self) -> Vec<String> {
+        self.settle();
+        let now = self.record();
+        let changed = self.start.iter().filter(|(url, then)| now[*url] != **then);
+        changed.map(|(url, then)| format!("{url}: {then} -> {}", now[url])).collect()
+    }
+
+    /// Returns once the guard has seen them go, so that they are no part of the next verdict.
+    pub fn clear(&self, objects: &[Object]) {
+        let count = || self.release.replicas[0].metric("index_objects", &[]);
+        let before = count();
+        objects.iter().for_each(|object| self.cluster().remove(object));
+        wait::until("the guard to see deletions", || count() <= before - objects.len() as f64);
+    }
+}
+
+/// One for each provider. They are looked up and never requested, since a hostile route can outrank them.
+fn markers(path: &str) -> [Object; 4] {
+    let host = "marker.invalid";
+    [
+        ingress("traefik", "marker/traefik", host, path),
+        ingress("nginx", "marker/nginx", host, path),
+        Object::route("HTTPRoute", "marker/gateway", host, path),
+        Object::route("IngressRoute", "marker/crd", host, path),
+    ]
+}
