@@ -25,6 +25,8 @@ mod rules;
 mod schema;
 #[path = "../src/text.rs"]
 mod text;
+#[path = "../src/work.rs"]
+mod work;
 #[path = "../src/yaml/mod.rs"]
 mod yaml;
 
@@ -80,7 +82,7 @@ pub fn policy(text: &str) {
 }
 
 pub fn manifest(text: &str) {
-    for manifest in find::manifests(text).flatten() {
+    for manifest in find::manifests(text, Default::default()).flatten() {
         if let Some(shape) = Type::written_in(&manifest.document.value) {
             for finding in admit(&POLICY, &manifest.document.value, shape) {
                 assert!(manifest.document.position(&finding.field).line >= 1);

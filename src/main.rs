@@ -11,6 +11,7 @@ mod policy;
 mod rules;
 mod schema;
 mod text;
+mod work;
 mod yaml;
 
 // Adapters.

@@ -42,7 +42,8 @@ pub fn run(options: &Options, figures: &mut Figures) {
     let cluster = Cluster::start(Kubernetes::Current);
     let namespaces = ARMS.map(|(namespace, _)| namespace);
     cluster.create_namespaces(&namespaces);
-    let guard = Installed::new(options, &cluster, &namespaces[..GUARD]).start_replica();
+    let excluded: Vec<String> = namespaces[..GUARD].iter().map(|name| (*name).into()).collect();
+    let guard = Installed::new(options, &cluster, &excluded).start_replica();
     let folder = Folder::with_certificate(&format!("floor.{NAMESPACE}.svc"));
     let floor = floor::start(&folder);
     register_floor(&cluster, &floor, &folder.ca);

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Options;
 use crate::harness::cluster::Cluster;
@@ -20,10 +20,14 @@ pub struct Installed {
 
 impl Installed {
     /// The webhook is not called for the `excluded` namespaces, but it still watches them.
-    pub fn new(options: &Options, cluster: &Cluster, excluded: &[&str]) -> Self {
+    pub fn new(options: &Options, cluster: &Cluster, excluded: &[String]) -> Self {
+        Self::with_policy(options, cluster, excluded, &json!({"preset": "strict"}))
+    }
+
+    pub fn with_policy(options: &Options, cluster: &Cluster, excluded: &[String], policy: &Value) -> Self {
         let (address, admin) = (free_address(), free_address());
         let values = json!({
-            "policy": {"preset": "strict"},
+            "policy": policy,
             "service": {"port": address.port()},
             "webhook": {"excludeNamespaces": excluded},
         });
@@ -32,7 +36,7 @@ impl Installed {
         cluster.api.delete(&format!("/api/v1/namespaces/{NAMESPACE}/services/{NAME}")).ok();
         route_to_loopback(cluster, NAME);
 
-        let pod = Pod::create(cluster).command(cluster, cluster.address);
+        let pod = Pod::create(cluster).command(&options.binary, cluster, cluster.address);
         let mut command = Command::new(&options.binary);
         command.env_clear().envs(pod.get_envs().filter_map(|(name, value)| Some((name, value?))));
         for argument in pod.get_args().map(|argument| argument.to_str().unwrap()) {

@@ -6,9 +6,12 @@ mod harness;
 
 // The parts.
 mod cluster;
+mod kinds;
 mod memory;
+mod release;
 mod scale;
 mod servers;
+mod worst;
 
 mod figures;
 mod floor;
@@ -18,6 +21,7 @@ mod objects;
 mod report;
 mod server;
 mod standalone;
+mod worst_objects;
 
 use std::env;
 use std::path::PathBuf;
@@ -41,6 +45,12 @@ enum Part {
     Cluster,
     /// Memory and time to ready, watching a real API server
     Memory,
+    /// This build beside the first release's
+    Release,
+    /// Routes beside a like Ingress, and memory with objects of mixed kinds
+    Kinds,
+    /// The costliest objects, a namespace that floods, and a start on large objects
+    Worst,
 }
 
 /// Measures ingress-guard, and prints Markdown tables.
@@ -100,6 +110,9 @@ fn main() {
             Part::Scale => scale::run(&options, &mut figures),
             Part::Cluster => cluster::run(&options, &mut figures),
             Part::Memory => memory::run(&options, &mut figures),
+            Part::Release => release::run(&options, &mut figures),
+            Part::Kinds => kinds::run(&options, &mut figures),
+            Part::Worst => worst::run(&options, &mut figures),
         }
         eprintln!("{part:?} took {:.0?}", began.elapsed());
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::Options;
 use crate::figures::Figures;
@@ -21,10 +22,7 @@ use crate::server::PATIENCE;
 const WRITERS: usize = 16;
 
 pub fn run(options: &Options, figures: &mut Figures) {
-    let cluster = Cluster::start(Kubernetes::Current);
-    let tenants: Vec<String> = (0..TENANTS).map(|number| Id::stored(number).namespace).collect();
-    let tenants: Vec<&str> = tenants.iter().map(String::as_str).collect();
-    cluster.create_namespaces(&tenants);
+    let (cluster, tenants) = cluster_with_tenants();
     let (few, many) = (options.ingresses(10_000), options.ingresses(100_000));
 
     store(&cluster, 0..few);
@@ -43,17 +41,28 @@ pub fn run(options: &Options, figures: &mut Figures) {
 }
 
 fn store(cluster: &Cluster, numbers: Range<usize>) {
-    eprintln!("storing {} Ingresses", grouped(numbers.len()));
+    store_each(cluster, numbers, |number| (Id::stored(number).collection(), Id::stored(number).applied()));
+}
+
+/// `object` gives a collection, and what to create in it.
+pub fn store_each(cluster: &Cluster, numbers: Range<usize>, object: impl Fn(usize) -> (String, Value) + Sync) {
+    eprintln!("storing {} objects", grouped(numbers.len()));
     thread::scope(|scope| {
         for writer in 0..WRITERS {
-            let ids = numbers.clone().skip(writer).step_by(WRITERS).map(Id::stored);
+            let objects = numbers.clone().skip(writer).step_by(WRITERS).map(&object);
             scope.spawn(|| {
-                for id in ids {
-                    cluster.api.post(&id.collection(), &id.applied()).success().unwrap();
-                }
+                objects.for_each(|(collection, body)| cluster.api.post(&collection, &body).success().unwrap())
             });
         }
     });
+}
+
+/// With the names of its tenants.
+pub fn cluster_with_tenants() -> (Cluster, Vec<String>) {
+    let cluster = Cluster::start(Kubernetes::Current);
+    let tenants: Vec<String> = (0..TENANTS).map(|number| Id::stored(number).namespace).collect();
+    cluster.create_namespaces(&tenants.iter().map(String::as_str).collect::<Vec<_>>());
+    (cluster, tenants)
 }
 
 /// Returns the time to ready, over the time of a list.

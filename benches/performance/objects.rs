@@ -41,10 +41,36 @@ impl Id {
         object
     }
 
+    /// The same host, paths and metadata as a route of another kind, with its collection.
+    pub fn applied_as(&self, kind: &str) -> (String, Value) {
+        let route = as_route(self.applied(), kind);
+        let (version, plural) = (route["apiVersion"].as_str().unwrap(), kind.to_lowercase() + "s");
+        (format!("/apis/{version}/namespaces/{}/{plural}", self.namespace), route)
+    }
+
     fn rename(&self, text: &str) -> String {
         let text = text.replace("shop.example.com", &self.host());
         text.replace("shop", &self.name).replace("default", &self.namespace)
     }
+}
+
+fn as_route(mut object: Value, kind: &str) -> Value {
+    let (rule, secret) = (object["spec"]["rules"][0].take(), object["spec"]["tls"][0]["secretName"].take());
+    let (host, paths) = (rule["host"].as_str().unwrap(), rule["http"]["paths"].as_array().unwrap().iter());
+    let paths = paths.map(|path| {
+        let service = &path["backend"]["service"];
+        (path["path"].as_str().unwrap(), json!([{"name": service["name"], "port": 80}]))
+    });
+    let (version, spec) = if kind == "HTTPRoute" {
+        let rule = |(path, backends)| json!({"matches": [{"path": {"type": "PathPrefix", "value": path}}], "backendRefs": backends});
+        let (parents, rules): (_, Value) = (json!([{"name": "edge", "namespace": "infra"}]), paths.map(rule).collect());
+        ("gateway.networking.k8s.io/v1", json!({"parentRefs": parents, "hostnames": [host], "rules": rules}))
+    } else {
+        let route = |(path, backends)| json!({"match": format!("Host(`{host}`) && PathPrefix(`{path}`)"), "services": backends});
+        ("traefik.io/v1alpha1", json!({"routes": paths.map(route).collect::<Value>(), "tls": {"secretName": secret}}))
+    };
+    (object["apiVersion"], object["kind"], object["spec"]) = (version.into(), kind.into(), spec);
+    object
 }
 
 /// The manifest as its author wrote it, in JSON.
@@ -84,6 +110,20 @@ pub struct Case {
 impl Case {
     pub fn create() -> Self {
         Self { review: REVIEW.clone(), phase: "validate", verdict: Verdict::Allowed }
+    }
+
+    pub fn create_route(kind: &str) -> Self {
+        Self::creating(as_route(Self::create().object().take(), kind))
+    }
+
+    pub fn creating(object: Value) -> Self {
+        let mut case = Self::create();
+        let (group, version) = object["apiVersion"].as_str().unwrap().split_once('/').unwrap();
+        for key in ["kind", "requestKind"] {
+            case.review["request"][key] = json!({"group": group, "version": version, "kind": object["kind"]});
+        }
+        *case.object() = object;
+        case
     }
 
     /// Changes an annotation of a stored Ingress.

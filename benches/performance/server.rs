@@ -72,7 +72,7 @@ impl Server {
         server
     }
 
-    fn is_ready(&self) -> bool {
+    pub fn is_ready(&self) -> bool {
         match &self.admin {
             Some(admin) => admin.get("/readyz").is_ok(),
             None => TcpStream::connect(self.address).is_ok(),

@@ -1,7 +1,7 @@
 //! The three servers that are loaded directly, and the checks of what they answer.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -14,7 +14,7 @@ use crate::objects::{self, Case, Id, Verdict};
 use crate::server::{Folder, Server};
 use crate::{Options, floor};
 
-const HOST: &str = "127.0.0.1";
+pub const HOST: &str = "127.0.0.1";
 
 #[derive(PartialEq)]
 enum Kind {
@@ -36,9 +36,14 @@ impl Standalone {
     }
 
     pub fn guard(options: &Options, stored: usize) -> Self {
+        Self::guard_with(&options.binary, "", stored)
+    }
+
+    /// `more_policy` is added to `policy.yaml`.
+    pub fn guard_with(binary: &Path, more_policy: &str, stored: usize) -> Self {
         let (folder, address, admin) = (Folder::with_certificate(HOST), free_address(), free_address());
-        folder.write("policy.yaml", include_str!("policy.yaml"));
-        let mut command = Command::new(&options.binary);
+        folder.write("policy.yaml", &[include_str!("policy.yaml"), more_policy].concat());
+        let mut command = Command::new(binary);
         command
             .current_dir(folder.path())
             .args(["serve", "--policy=policy.yaml", "--audit-log=audit.log", "--tls-cert=tls.crt", "--tls-key=tls.key"])

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{Operation, Phase, Review, Verdict};
 use crate::hosts::{Conflict, Facts};
 use crate::json::{self, Field, Json};
-use crate::kinds::{Families, Kind, Object, Type};
+use crate::kinds::{Families, Kind, Type};
 use crate::model::Metadata;
 use crate::policy::{Caller, Origin, Policy, Subject};
 use crate::text::{Plain, Quoted};
@@ -190,13 +190,12 @@ impl Judge<'_> {
         match self.phase {
             Phase::Validate => verdict.decision = self.policy.decide_with(subject, self.facts, self.now, self.late),
             Phase::Mutate => {
-                if let Some(defaulted) = self.policy.with_defaults(subject, self.facts, self.now) {
+                verdict.decision = self.policy.claims_of(subject, self.facts);
+                if verdict.decision.findings.is_empty()
+                    && let Some(defaulted) = self.policy.with_defaults(subject, self.facts, self.now)
+                {
                     verdict.patch = json::diff(subject.object, &defaulted);
                 }
-                // For the hosts in the audit record.
-                let (object, classes) =
-                    (Object::read(subject.shape, subject.object, subject.namespace), self.facts.read().classes.clone());
-                verdict.decision.holder = self.policy.holder(&object, &classes, 0);
             }
         }
         verdict

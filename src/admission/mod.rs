@@ -40,8 +40,10 @@ pub struct Verdict {
     pub name: String,
     pub decision: Decision,
     pub patch: Vec<PatchOp>,
-    /// Why the call is denied without having been judged.
+    /// Why the call was not judged.
     pub error: Option<String>,
+    /// The policy denies nothing, so the error is a warning.
+    pub is_error_waived: bool,
     /// A warning that is no finding.
     pub notice: Option<String>,
 }
@@ -56,6 +58,6 @@ impl Verdict {
     }
 
     pub fn allowed(&self) -> bool {
-        self.error.is_none() && self.decision.allowed()
+        (self.error.is_none() || self.is_error_waived) && self.decision.allowed()
     }
 }

@@ -108,6 +108,8 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
 
 fn warnings(verdict: &Verdict) -> Vec<String> {
     let mut warnings: Vec<String> = verdict.notice.iter().cloned().collect();
+    let waived = verdict.error.iter().filter(|_| verdict.is_error_waived);
+    warnings.extend(waived.map(|error| format!("ingress-guard admitted this request without judging it: {error}")));
     let (mut room, mut rest) = (WARNING_BYTES, 0);
     for Finding { rule, field, message, help, existing, .. } in
         verdict.decision.findings.iter().filter(|finding| finding.mode == Mode::Warn)

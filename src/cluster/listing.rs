@@ -62,6 +62,13 @@ pub async fn list(client: &Client, url: &str, depth: Depth, mut each: impl FnMut
     }
 }
 
+/// The resourceVersion that a list would have now.
+pub async fn current_version(client: &Client, url: &str) -> Result<u64> {
+    let request = Request::new(url).list_metadata(&ListParams::default().limit(1))?;
+    let Envelope { metadata } = timeout(SILENCE, client.request(request)).await.context("listing")??;
+    metadata.resource_version.unwrap_or_default().parse().context("the list's resourceVersion")
+}
+
 /// The HTTP status with which the API server refused, if it did.
 pub fn refusal(error: &anyhow::Error) -> Option<u16> {
     match error.downcast_ref() {

@@ -2,6 +2,7 @@
 
 pub mod listing;
 mod mirrors;
+mod patience;
 mod reserve;
 mod state;
 mod store;
@@ -25,6 +26,7 @@ use crate::metrics::Metrics;
 use crate::model::names;
 use crate::policy::Policy;
 use crate::text::{self, Plain, Quoted};
+pub use patience::patient;
 use state::State;
 use watch::Status;
 
@@ -112,6 +114,9 @@ impl Cluster {
 
     /// `Err` says why ownership could not be established by `deadline`.
     pub async fn reserve(&self, request: Request, deadline: Instant) -> Result<Outcome, String> {
+        if request.reservation.never_fits() {
+            return Ok(Outcome::TooLarge);
+        }
         self.know_namespace(&request.new.namespace, deadline).await?;
         self.know_kind(&request.new.kind, deadline).await?;
         let (reply, outcome) = oneshot::channel();

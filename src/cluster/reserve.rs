@@ -1,5 +1,6 @@
 //! The one task of a replica that drives the ledger's state machine against the API server.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,9 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::State;
 use super::store::{Store, Stored};
-use crate::hosts::ledger::{Keeper, Outcome, Request, Witness};
+use crate::admission::LARGE;
+use crate::hosts::ObjectId;
+use crate::hosts::ledger::{Keeper, Outcome, Request, Reservation, Witness};
 use crate::model::KindName;
 use crate::text::{self, Plain};
 
@@ -17,6 +20,7 @@ use crate::text::{self, Plain};
 const TIDY: Duration = Duration::from_millis(500);
 const IDLE: Duration = Duration::from_secs(4);
 const LOOK_UPS_AT_ONCE: usize = 32;
+const LOOKING_UP: Duration = Duration::from_millis(250);
 const AFTER_UNCONFIRMED: Duration = Duration::from_millis(20);
 const AFTER_ERROR: Duration = Duration::from_millis(200);
 /// A watch that has been behind the floor for this long, and has not moved, is opened anew.
@@ -121,13 +125,10 @@ impl Reserver {
         self.behind_since = None;
         let batch: Vec<&Request> = waiting.iter().map(|(request, _)| request).collect();
         let confirmed = self.confirmed_witnesses(&batch).await;
-        let plan = self.keeper.plan(
-            &stored.ledger,
-            &self.state.facts.read(),
-            &batch,
-            &confirmed,
-            self.state.started.elapsed(),
-        );
+        let bytes = stored.ledger.bytes() + batch.iter().map(|request| request.reservation.bytes).sum::<usize>();
+        let now = self.state.started.elapsed();
+        let mut plan = || self.keeper.plan(&stored.ledger, &self.state.facts.read(), &batch, &confirmed, now);
+        let plan = if bytes < LARGE { plan() } else { tokio::task::block_in_place(plan) };
         let wrote = plan.write.is_some();
         let current = match plan.write {
             Some(next) => self.store.write(stored, next).await?,
@@ -192,14 +193,23 @@ impl Reserver {
     async fn look_up_expired(&mut self, stored: &Stored) {
         let now = self.state.started.elapsed();
         self.keeper.observe(&stored.ledger, &self.state.facts.read().index, now);
-        let mut expired = self.keeper.overdue(&stored.ledger, now);
-        expired.truncate(LOOK_UPS_AT_ONCE);
-        let found = join_all(expired.iter().map(|one| self.store.look_up((&one.holder).into()))).await;
-        // One that could not be looked up stays, and is tried at the next tidying.
-        for (reservation, resource_version) in
-            expired.iter().zip(found).filter_map(|(one, found)| Some((one, found.ok()?)))
-        {
-            self.keeper.looked_up(reservation, resource_version);
+        let overdue = self.keeper.overdue(&stored.ledger, now);
+        // One object can have many reservations.
+        let mut by_object: BTreeMap<ObjectId, Vec<&Reservation>> = BTreeMap::new();
+        overdue.iter().for_each(|one| by_object.entry((&one.holder).into()).or_default().push(one));
+        let (store, began) = (&self.store, Instant::now());
+        for objects in by_object.into_iter().collect::<Vec<_>>().chunks(LOOK_UPS_AT_ONCE) {
+            let found = join_all(objects.iter().map(|(id, _)| store.look_up(*id))).await;
+            // One that could not be looked up stays, and is tried at the next tidying.
+            for ((_, reservations), found) in objects.iter().zip(found) {
+                let Ok(resource_version) = found else { continue };
+                reservations.iter().for_each(|one| self.keeper.looked_up(one, resource_version));
+            }
+            // Those who wait get their answers, and the rest is looked up straight after.
+            if began.elapsed() > LOOKING_UP {
+                self.next_tidy = Instant::now();
+                break;
+            }
         }
     }
 }

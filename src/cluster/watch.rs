@@ -134,17 +134,20 @@ struct Position {
 
 impl<M: Mirror> Follower<'_, M> {
     pub async fn run(mut self) {
-        let (mut position, mut pause) = (None, FIRST_PAUSE);
+        let (mut position, mut pause, mut is_checked) = (None, FIRST_PAUSE, true);
         loop {
             if self.watch.wants_list.swap(false, Ordering::AcqRel) {
                 position = None;
             }
+            let is_check = position.is_some() && !is_checked;
             let result = match &mut position {
                 None => self.list().await.map(|listed| position = listed),
+                Some(_) if is_check => self.check_for_restore(&mut position).await,
                 Some(_) => self.watch(&mut position).await,
             };
+            is_checked = result.is_ok();
             let Err(error) = result else {
-                pause = FIRST_PAUSE;
+                pause = if is_check { pause } else { FIRST_PAUSE };
                 continue;
             };
             self.set_up(false);
@@ -209,6 +212,17 @@ impl<M: Mirror> Follower<'_, M> {
         sleep(FIRST_PAUSE).await;
         let _ = timeout(WHILE_UNAVAILABLE, self.watch.signal.notified()).await;
         Ok(None)
+    }
+
+    /// The API server has been away, and may be back with an older etcd. A watch from its future would stay silent.
+    async fn check_for_restore(&self, position: &mut Option<Position>) -> anyhow::Result<()> {
+        let Some(Position { url, resource_version }) = position else { return Ok(()) };
+        match listing::current_version(&self.client, url).await {
+            Ok(current) if current >= *resource_version => {}
+            Err(error) if !matches!(listing::refusal(&error), Some(403 | 404)) => return Err(error),
+            _ => *position = None,
+        }
+        Ok(())
     }
 
     /// Leaves `position` at `None` where only a list can go on.

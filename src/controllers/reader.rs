@@ -3,7 +3,9 @@
 use super::annotations::{Annotation, Catalogue, Scope};
 use super::{COMPANIONS, CONTROLLERS, Placement, Setup};
 use crate::kinds::Object;
+use crate::kinds::ingress::{HostRule, Ingress};
 use crate::model::{Holder, Reading};
+use crate::work::{self, Work};
 
 /// An object, with the controllers that serve it.
 pub struct Served<'a> {
@@ -32,6 +34,9 @@ impl<'a> Served<'a> {
 
     pub fn read(&self) -> Reading<'a> {
         let mut reading = Reading::default();
+        if self.object.ingress.as_ref().is_some_and(|ingress| !work::spend(Work::Claims, self.cost_of(ingress))) {
+            return reading;
+        }
         (self.object.kind.read)(self.object, &mut reading);
         if reading.is_mesh {
             return reading;
@@ -51,11 +56,20 @@ impl<'a> Served<'a> {
         reading
     }
 
+    /// An Ingress's own hosts and paths are paid for at once, since its controllers count on all being read.
+    fn cost_of(&self, ingress: &Ingress) -> usize {
+        // A controller's name for a path repeats these.
+        let shared = self.object.namespace.len() + ingress.metadata.name().len();
+        let of_rule =
+            |rule: &HostRule| work::CLAIM + rule.paths.len() * work::CLAIM.max(5 * (shared + rule.host.len()));
+        ingress.rules.iter().map(of_rule).sum::<usize>() + work::CLAIM * ingress.tls_hosts().count()
+    }
+
     /// What the object holds once it is stored.
     pub fn stored(&self, created: i64) -> Holder {
         let mut reading = self.read();
         reading.drop_what_is_not_held();
-        self.holder(&reading, created)
+        self.holder(&reading, created).digested()
     }
 
     pub fn holder(&self, reading: &Reading, created: i64) -> Holder {

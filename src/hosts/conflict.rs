@@ -76,7 +76,9 @@ impl<'a> View<'a> {
         let mut found = Vec::new();
         for claim in holder.hosts() {
             let is_guest = self.is_guest(claim, &holder.namespace);
-            if self.is_contested(&claim.host, &holder.namespace) {
+            if !is_guest && let Some(rival) = self.digested_rival(&claim.host, &holder.namespace) {
+                found.push(Other { holder: rival, pending: false }.conflict(&claim.host, ConflictKind::Host));
+            } else if self.is_contested(&claim.host, &holder.namespace) {
                 self.on_contested_host(holder, claim, is_guest, &mut found);
             }
             if !is_guest {

@@ -8,8 +8,12 @@ use std::time::Duration;
 use super::tenants::{Change, Tenants};
 use crate::model::{Claim, Holder, KindName, Proxy, Route, Routed, Signature, names};
 use crate::text::digest;
+use crate::work;
 
-#[derive(Clone, Copy, Hash)]
+/// The work of looking at one stored claim.
+pub(super) const LOOK_UP: usize = 200;
+
+#[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObjectId<'a> {
     pub kind: &'a str,
     pub namespace: &'a str,
@@ -95,6 +99,8 @@ pub struct Index {
     /// Those that can outrank other hosts or lift a rank, by the digest of their namespace.
     threats: HashMap<u64, Tenants>,
     joined: HashMap<u64, Tenants>,
+    /// The few that hold hosts by a digest alone.
+    digested: Vec<Arc<Holder>>,
     /// Hosts with holders in several namespaces.
     joint: HashSet<Arc<str>>,
     /// The last resourceVersion of deleted objects, by uid, and when each went.
@@ -213,6 +219,11 @@ impl Index {
         if holder.detail.lifts.is_some() || holder.claims.iter().any(Claim::is_threat) {
             change.in_hashed(&mut self.threats, digest(holder.namespace.as_str()), holder);
         }
+        match change {
+            _ if holder.detail.digested.is_empty() => {}
+            Change::Add => self.digested.push(holder.clone()),
+            Change::Remove => self.digested.retain(|other| !Arc::ptr_eq(other, holder)),
+        }
         for name in &holder.detail.joined {
             change.in_hashed(&mut self.joined, name.key, holder);
         }
@@ -275,11 +286,18 @@ impl Index {
         self.hosts.get(&Backwards(host.clone()))
     }
 
+    /// Those that hold `host` by its digest alone.
+    pub(super) fn with_digest_of(&self, host: &str) -> impl Iterator<Item = &Holder> + use<'_> {
+        let key = if self.digested.is_empty() { 0 } else { digest(host) };
+        let all = self.digested.iter().take_while(|_| work::weigh(LOOK_UP)).map(|holder| &**holder);
+        all.filter(move |holder| holder.detail.digested.binary_search(&key).is_ok())
+    }
+
     /// Every host that ends in `.DOMAIN`, at any depth.
     pub(super) fn under<'i>(&'i self, domain: &str) -> impl Iterator<Item = (&'i Arc<str>, &'i Tenants)> + use<'i> {
         let suffix: Arc<str> = format!(".{domain}").into();
         let from_suffix = self.hosts.range(Backwards(suffix.clone())..).map(|(host, tenants)| (&host.0, tenants));
-        from_suffix.take_while(move |(host, _)| host.ends_with(&*suffix))
+        from_suffix.take_while(move |(host, _)| host.ends_with(&*suffix) && work::weigh(LOOK_UP))
     }
 
     pub(super) fn has_wildcards(&self) -> bool {
@@ -319,7 +337,7 @@ impl Index {
     pub fn sibling_on_route(&self, holder: &Holder, host: &str, path: &Routed) -> Option<&Holder> {
         let is_twin = |other: &&Holder| match path.signature {
             None => other.class == holder.class,
-            Some(signature) => other.has_signature(Signature::Match(signature)) && other.shares_a_parent(holder),
+            Some(signature) => other.has_signature(Signature::of_match(signature)) && other.shares_a_parent(holder),
         };
         let siblings = self.on_route(host, &path.route)?.of(&holder.namespace).iter().map(|other| &**other);
         siblings

@@ -10,6 +10,7 @@ mod outranking;
 mod overlap;
 mod parties;
 mod pattern;
+mod patterns;
 mod stored;
 mod table;
 mod tenants;

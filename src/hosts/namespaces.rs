@@ -39,6 +39,12 @@ impl Namespaces {
         self.0.keys().map(CompactString::as_str)
     }
 
+    /// Each as `key=value`.
+    pub fn labels(&self, namespace: &str) -> Vec<String> {
+        let stored = self.0.get(namespace).into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
+        stored.chain([format!("{NAME_LABEL}={namespace}")]).collect()
+    }
+
     fn label<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
         if key == NAME_LABEL {
             return Some(namespace);
@@ -90,6 +96,14 @@ impl TryFrom<Requirement> for Expression {
 }
 
 impl Selector {
+    /// Labels, as `key=value`, of which a namespace must have one.
+    pub fn required_labels(&self) -> Option<Vec<String>> {
+        let mut requirements = self.match_expressions.iter().map(|expression| &expression.0);
+        let listed = requirements.find(|one| matches!(one.operator, Operator::In));
+        let listed = listed.map(|one| one.values.iter().map(|value| format!("{}={value}", one.key)).collect());
+        self.match_labels.first_key_value().map(|(key, value)| vec![format!("{key}={value}")]).or(listed)
+    }
+
     pub fn matches(&self, namespace: &str, namespaces: &Namespaces) -> bool {
         let label = |key: &str| namespaces.label(namespace, key);
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))

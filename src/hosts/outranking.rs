@@ -1,8 +1,10 @@
 //! Wildcards, and rules with no host, that a proxy would try before another namespace's route.
 
+use super::index::LOOK_UP;
 use super::view::Other;
 use super::{Bar, Conflict, ConflictKind, Standing, View};
 use crate::model::{Claim, Holder, Presence, Proxy, Ties};
+use crate::work;
 
 /// A claim of another namespace that would lose requests.
 pub(super) struct Victim<'a> {
@@ -96,7 +98,7 @@ impl<'a> View<'a> {
             true => Box::new(self.ranked_up_to(&holder.namespace, proxy, threat)),
             false => Box::new(self.covered(&holder.namespace, claim)),
         };
-        candidates.filter_map(move |(other, theirs)| {
+        candidates.take_while(|_| work::weigh(LOOK_UP)).filter_map(move |(other, theirs)| {
             let rank = theirs.presence(proxy)?.lowest;
             let wins_a_tie = || ours.ties == Ties::Either || sorts_before(&holder.namespace, &other.holder.namespace);
             let wins = threat > rank || (threat == rank && wins_a_tie());

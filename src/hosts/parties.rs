@@ -57,8 +57,9 @@ impl<'a> View<'a> {
     /// A stored object by which `namespace` holds `host`.
     pub(super) fn holding(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
         let index = &self.facts.index;
-        let mut own = index.on_host(host)?.of(namespace).iter().map(|holder| &**holder);
-        own.find(|holder| index.is_confirmed(holder) && self.is_held_by(host, holder))
+        let mut own = index.on_host(host).into_iter().flat_map(|tenants| tenants.of(namespace)).map(|holder| &**holder);
+        let by_digest = || index.with_digest_of(host).find(|holder| holder.namespace == namespace);
+        own.find(|holder| index.is_confirmed(holder) && self.is_held_by(host, holder)).or_else(by_digest)
     }
 
     pub(super) fn right(&self, host: &Arc<str>, namespace: &str, parties: &[Party<'a>]) -> Option<Right<'a>> {
@@ -95,6 +96,17 @@ impl<'a> View<'a> {
         // A newcomer with no right of its own was admitted because the host was free. So the object that gives us
         // ours has been deleted, though the index still shows it.
         others.find(|party| party.pending && self.right(host, party.namespace(), &parties).is_none()).copied()
+    }
+
+    /// Like [`Self::rival`], among those that hold `host` by a digest alone.
+    pub(super) fn digested_rival(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
+        let objects = |other: &&Holder| {
+            let is_overruled = |shared| shared || self.entitlement(host, &other.namespace) == Standing::Excluded;
+            other.namespace != namespace
+                && !other.shares_with(namespace)
+                && !matches!(self.entitlement(host, namespace), Standing::Granted { shared } if is_overruled(shared))
+        };
+        self.facts.index.with_digest_of(host).find(objects).filter(|_| self.holding(host, namespace).is_none())
     }
 
     /// The namespace that would keep `namespace` off `host`, if it came as more than a guest.

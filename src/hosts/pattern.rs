@@ -1,5 +1,7 @@
 //! A name in the policy's `hosts`: `*` is one label, `**` one or more, and `{namespace}` captures.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,6 +28,49 @@ enum Label {
 
 /// A match, with the namespace that it captured.
 pub struct Match<'h>(pub Option<&'h str>);
+
+/// Where a pattern has fixed text.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// The labels before `**`, from the left.
+    head: Vec<Fixed>,
+    /// The others, from the right.
+    tail: Vec<Fixed>,
+}
+
+/// How much of one label is fixed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fixed {
+    All,
+    /// This many bytes at its start and at its end.
+    Ends(usize, usize),
+}
+
+impl Label {
+    /// With its fixed start and end.
+    fn fixed(&self) -> (Fixed, [&str; 2]) {
+        match self {
+            Label::Literal(text) => (Fixed::All, [text, ""]),
+            Label::Capture { before, after } => (Fixed::Ends(before.len(), after.len()), [before, after]),
+            Label::One | Label::Many => (Fixed::Ends(0, 0), ["", ""]),
+        }
+    }
+}
+
+impl Shape {
+    /// The [`Pattern::fixed_text`] of any pattern of this shape that matches `host`.
+    pub fn fixed_text_in(&self, host: &str) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        for (fixed, label) in self.head.iter().zip(host.split('.')).chain(self.tail.iter().zip(host.rsplit('.'))) {
+            let ends = match *fixed {
+                Fixed::All => [label, ""],
+                Fixed::Ends(start, end) => [label.get(..start)?, label.get(label.len().checked_sub(end)?..)?],
+            };
+            ends.hash(&mut hasher);
+        }
+        Some(hasher.finish())
+    }
+}
 
 impl TryFrom<String> for Pattern {
     type Error = String;
@@ -68,6 +113,29 @@ impl Pattern {
         (literals, !self.labels.contains(&Label::Many), capture, self.labels.len())
     }
 
+    /// The labels before `**`, if there is one, and the others.
+    fn halves(&self) -> (Option<&[Label]>, &[Label]) {
+        match self.labels.iter().position(|label| *label == Label::Many) {
+            Some(many) => (Some(&self.labels[..many]), &self.labels[many + 1..]),
+            None => (None, &self.labels[..]),
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        let ((head, tail), fixed) = (self.halves(), |label: &Label| label.fixed().0);
+        Shape {
+            head: head.unwrap_or_default().iter().map(fixed).collect(),
+            tail: tail.iter().rev().map(fixed).collect(),
+        }
+    }
+
+    /// As a digest.
+    pub fn fixed_text(&self) -> u64 {
+        let ((head, tail), mut hasher) = (self.halves(), DefaultHasher::new());
+        head.unwrap_or_default().iter().chain(tail.iter().rev()).for_each(|label| label.fixed().1.hash(&mut hasher));
+        hasher.finish()
+    }
+
     pub fn matches<'h>(&self, host: &'h str) -> Option<Match<'h>> {
         let mut captured = None;
         let mut fits = |pattern: &Label, label: Option<&'h str>| match (pattern, label) {
@@ -79,10 +147,7 @@ impl Pattern {
             (_, label) => label.is_some(),
         };
         let mut labels = host.split('.');
-        let (head, tail) = match self.labels.iter().position(|label| *label == Label::Many) {
-            Some(many) => (Some(&self.labels[..many]), &self.labels[many + 1..]),
-            None => (None, &self.labels[..]),
-        };
+        let (head, tail) = self.halves();
         let matched = tail.iter().rev().all(|pattern| fits(pattern, labels.next_back()))
             && head.unwrap_or_default().iter().all(|pattern| fits(pattern, labels.next()))
             && labels.next().is_some() == head.is_some();

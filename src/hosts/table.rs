@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pattern::{Match, Pattern};
+use super::patterns::Patterns;
 use super::{Namespaces, Selector};
 use crate::glob::Globs;
 use crate::json::Field;
@@ -54,31 +55,31 @@ pub struct HostTable {
     entries: Vec<HostEntry>,
     literal: HashMap<String, usize>,
     /// Most specific first.
-    patterns: Vec<(Pattern, usize)>,
-    guests: Vec<(Pattern, usize)>,
+    patterns: Patterns,
+    guests: Patterns,
 }
 
 impl HostTable {
     pub fn new(entries: Vec<HostEntry>) -> Result<HostTable, (Field, String)> {
-        let mut table = HostTable::default();
+        let (mut literal, mut patterns, mut guests) = (HashMap::new(), Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         for (index, entry) in entries.iter().enumerate() {
             for (position, name) in entry.names.iter().enumerate() {
                 if !entry.paths.is_empty() {
-                    table.guests.push((name.clone(), index));
+                    guests.push((name.clone(), index));
                 } else if !seen.insert(&name.text) {
                     let message =
                         format!("{} is listed twice. Name all its namespaces in one entry.", Quoted(&name.text));
                     return Err((Field::new("hosts").index(index).then("names").index(position), message));
                 } else if name.is_literal() {
-                    table.literal.insert(name.text.clone(), index);
+                    literal.insert(name.text.clone(), index);
                 } else {
-                    table.patterns.push((name.clone(), index));
+                    patterns.push((name.clone(), index));
                 }
             }
         }
-        table.patterns.sort_by_key(|(pattern, _)| Reverse(pattern.specificity()));
-        Ok(HostTable { entries, ..table })
+        patterns.sort_by_key(|(pattern, _)| Reverse(pattern.specificity()));
+        Ok(HostTable { entries, literal, patterns: Patterns::new(patterns), guests: Patterns::new(guests) })
     }
 
     pub fn has_selectors(&self) -> bool {
@@ -109,16 +110,14 @@ impl HostTable {
 
     /// The path prefixes under which `namespace` may be a guest on `host`.
     pub fn guest_paths<'t>(&'t self, host: &str, namespace: &str, namespaces: &Namespaces) -> Vec<&'t str> {
-        let invitations = self.guests.iter().filter(|(pattern, index)| {
-            pattern.matches(host).is_some_and(|found| self.entries[*index].admits(&found, namespace, namespaces))
-        });
-        invitations.flat_map(|(_, index)| &self.entries[*index].paths).map(String::as_str).collect()
+        let invitations = self.guests.matching(host).map(|(index, found)| (&self.entries[index], found));
+        let own = invitations.filter(|(entry, found)| entry.admits(found, namespace, namespaces));
+        own.flat_map(|(entry, _)| &entry.paths).map(String::as_str).collect()
     }
 
     /// Whether some namespace may be a guest on one of these routes.
     pub(super) fn invites_guests_to(&self, host: &str, routes: &[Route]) -> bool {
-        let invitations = self.guests.iter().filter(|(pattern, _)| pattern.matches(host).is_some());
-        let mut prefixes = invitations.flat_map(|(_, index)| &self.entries[*index].paths);
+        let mut prefixes = self.guests.matching(host).flat_map(|(index, _)| &self.entries[index].paths);
         prefixes.any(|prefix| routes.iter().any(|route| route.is_under(prefix)))
     }
 
@@ -145,8 +144,7 @@ impl HostTable {
 
     fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Match<'h>)> {
         let literal = self.literal.get(host).map(|index| (*index, Match(None)));
-        let found = literal
-            .or_else(|| self.patterns.iter().find_map(|(pattern, index)| Some((*index, pattern.matches(host)?))));
+        let found = literal.or_else(|| self.patterns.matching(host).next());
         found.map(|(index, found)| (&self.entries[index], found))
     }
 }

@@ -1,5 +1,8 @@
 //! Finds the Kubernetes objects in a text, and tells those that matter from the rest.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use crate::json::{Field, Json};
 use crate::kinds::Type;
 use crate::kinds::ingress::Version;
@@ -33,8 +36,11 @@ impl Manifest {
 }
 
 /// Every object in `text`, with lists and admission requests unwrapped.
-pub fn manifests(text: &str) -> impl Iterator<Item = Result<Manifest, yaml::Error>> + '_ {
-    yaml::documents(text).flat_map(|document| {
+pub fn manifests(
+    text: &str,
+    alias_reserve: Rc<Cell<usize>>,
+) -> impl Iterator<Item = Result<Manifest, yaml::Error>> + '_ {
+    yaml::documents_within(text, alias_reserve).flat_map(|document| {
         let mut found = Vec::with_capacity(1);
         match document {
             Ok(document) => unwrap(document, &mut |manifest| found.push(Ok(manifest))),

@@ -1,5 +1,7 @@
 //! Reads the files, folders and standard input that the user named.
 
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -30,18 +32,28 @@ impl Input {
     /// What cannot be read goes to `errors`, and stops nothing.
     pub fn read(paths: &[PathBuf], keep_other_kinds: bool) -> Input {
         let mut input = Input::default();
-        let files: Vec<_> = paths.iter().flat_map(|path| files(path)).collect();
-        let read = files.into_par_iter().map(|path| {
-            let source = load(&path?)?;
+        let mut folders_seen = HashSet::new();
+        let files: Vec<_> = paths.iter().flat_map(|path| files(path, &mut folders_seen)).collect();
+        let parse = |source: &Source, alias_reserve| -> Vec<_> {
             let is_wanted = |found: &Result<Manifest, _>| {
                 keep_other_kinds || !matches!(found, Ok(Manifest { sort: Sort::Other, .. }))
             };
-            let found: Vec<_> = manifests(&source.text).filter(is_wanted).collect();
-            Ok((source, found))
+            manifests(&source.text, alias_reserve).filter(is_wanted).collect()
+        };
+        let read = files.into_par_iter().map(|path| {
+            let source = load(&path?)?;
+            Ok((parse(&source, Rc::default()), source))
         });
+        // The few files that need the reserve are read again, in order, so that the result is always the same.
+        let alias_reserve = Rc::new(Cell::new(yaml::ALIAS_RESERVE));
         for file in read.collect::<Vec<_>>() {
             match file {
-                Ok((source, found)) => input.add(Rc::new(source), found),
+                Ok((mut found, source)) => {
+                    if found.iter().any(|one| one.as_ref().is_err_and(yaml::Error::is_about_aliases)) {
+                        found = parse(&source, alias_reserve.clone());
+                    }
+                    input.add(Rc::new(source), found);
+                }
                 Err(problem) => input.errors.push(problem),
             }
         }
@@ -63,13 +75,17 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// A named file whatever it is called, or a folder's manifests in the order of their names.
-fn files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+/// A named file whatever it is called, or a folder's manifests in the order of their names. Links can lead to one
+/// folder in very many ways, so each is read once.
+fn files(path: &Path, folders_seen: &mut HashSet<PathBuf>) -> Vec<Result<PathBuf, Problem>> {
     if is_stdin(path) || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let visible = walk.filter_entry(|entry| entry.depth() == 0 || !entry.is_hidden());
+    let mut is_new = |folder: &Path| folder.canonicalize().map_or(true, |real| folders_seen.insert(real));
+    let visible = walk.filter_entry(|entry| {
+        (entry.depth() == 0 || !entry.is_hidden()) && (!entry.file_type().is_dir() || is_new(entry.path()))
+    });
     visible
         .filter_map(|entry| match entry {
             Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),

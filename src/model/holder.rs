@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::proxy::is_default;
 use super::{JoinedName, Presence, Proxy, Route, names};
+use crate::text::digest;
+
+const BARE_NAMES_KEPT: usize = 256;
 
 /// An object's `kind`, such as `HTTPRoute`.
 pub type KindName = CompactString;
@@ -43,6 +46,9 @@ pub struct Detail {
     /// Digests of its parents and of its whole matches, sorted. Empty for an Ingress.
     #[serde(skip)]
     pub signatures: Box<[Signature]>,
+    /// The hosts that a stored object holds beyond its claims: see [`Holder::digested`]. Sorted.
+    #[serde(skip)]
+    pub digested: Box<[u64]>,
     /// It is meant to repeat a route of its own namespace.
     #[serde(skip)]
     pub is_canary: bool,
@@ -54,10 +60,24 @@ pub struct Detail {
     pub lifts: Option<Proxy>,
 }
 
+/// A digest, whose top bit says of what. Parents sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Signature {
-    Parent(u64),
-    Match(u64),
+pub struct Signature(u64);
+
+impl Signature {
+    const MATCH: u64 = 1 << 63;
+
+    pub fn of_parent(digest: u64) -> Signature {
+        Signature(digest & !Signature::MATCH)
+    }
+
+    pub fn of_match(digest: u64) -> Signature {
+        Signature(digest | Signature::MATCH)
+    }
+
+    fn is_parent(self) -> bool {
+        self.0 & Signature::MATCH == 0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +152,24 @@ pub(super) fn sort_key(host: &str) -> (&str, &str) {
 }
 
 impl Holder {
+    /// For the index. Names with no route of their own cost an object so few bytes that it can have 100,000. Of
+    /// those past the first few hundred, only a digest is kept, which still holds the name.
+    pub fn digested(mut self) -> Holder {
+        if self.claims.len() <= BARE_NAMES_KEPT {
+            return self;
+        }
+        let (mut claims, mut bare_names) = (self.claims.into_vec(), 0);
+        let is_past_the_limit = |claim: &mut Claim| {
+            bare_names += usize::from(claim.routes.is_empty());
+            claim.routes.is_empty() && bare_names > BARE_NAMES_KEPT
+        };
+        let mut digests: Vec<u64> =
+            claims.extract_if(.., is_past_the_limit).map(|claim| digest(&*claim.host)).collect();
+        digests.sort_unstable();
+        (self.claims, self.detail.digested) = (claims.into(), digests.into());
+        self
+    }
+
     pub fn claim(&self, host: &str) -> Option<&Claim> {
         self.find(sort_key(host))
     }
@@ -168,7 +206,7 @@ impl Holder {
     }
 
     pub fn shares_a_parent(&self, other: &Holder) -> bool {
-        let mut parents = self.detail.signatures.iter().take_while(|one| matches!(one, Signature::Parent(_)));
+        let mut parents = self.detail.signatures.iter().take_while(|one| one.is_parent());
         parents.any(|parent| other.has_signature(*parent))
     }
 

@@ -17,6 +17,11 @@ impl<'a> Metadata<'a> {
         self.0.get("name").text()
     }
 
+    /// Its `generateName`, where it has no name yet.
+    pub fn name_or_prefix(self) -> &'a str {
+        Some(self.name()).filter(|name| !name.is_empty()).unwrap_or(self.generate_name())
+    }
+
     pub fn generate_name(self) -> &'a str {
         self.0.get("generateName").text()
     }

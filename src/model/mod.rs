@@ -19,5 +19,5 @@ pub use metadata::Metadata;
 pub use part::{Part, Port};
 pub use place::Place;
 pub use proxy::{JoinedName, Presence, Proxy, Ties, TlsOptions};
-pub use reading::{Exposure, Fault, Mention, Rank, Reading, Role, Unbound};
-pub use route::{Route, Routed};
+pub use reading::{Exposure, Fault, MAX_INVITED, Mention, Rank, Reading, Role, SHARE_WITH, Unbound, invited};
+pub use route::{Route, Routed, bounded};

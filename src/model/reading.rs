@@ -9,8 +9,19 @@ use super::route::{LONGEST, bounded};
 use super::{
     Claim, Detail, Holder, JoinedName, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature, names,
 };
+use crate::work::{self, Work};
 
-const SHARE_WITH: &str = "ingress-guard/share-with";
+pub const SHARE_WITH: &str = "ingress-guard/share-with";
+/// Of a longer list, the rest invites nobody.
+pub const MAX_INVITED: usize = 500;
+/// An object with more counts as being on all of them.
+const MAX_ENTRY_POINTS: usize = 32;
+
+/// The namespaces in the object's `share-with`.
+pub fn invited(metadata: Metadata<'_>) -> impl Iterator<Item = &str> {
+    let written = metadata.annotation(SHARE_WITH).into_iter().flat_map(|names| names.split(','));
+    written.map(str::trim).filter(|name| !name.is_empty())
+}
 
 #[derive(Default)]
 pub struct Reading<'a> {
@@ -162,6 +173,12 @@ impl<'a> Mention<'a> {
 }
 
 impl<'a> Reading<'a> {
+    /// Stops where the review's budget does.
+    pub fn add(&mut self, mentions: impl IntoIterator<Item = Mention<'a>>) {
+        let is_paid_for = |mention: &Mention| work::spend(Work::Claims, work::CLAIM * (1 + mention.paths.len()));
+        self.mentions.extend(mentions.into_iter().take_while(is_paid_for));
+    }
+
     /// `table` is the part of the proxy's configuration in which names must differ.
     pub fn join(&mut self, (proxy, table): (Proxy, &'static str), name: String, namespace: &str, place: Place<'a>) {
         // Most paths of an object lead to one backend.
@@ -203,7 +220,8 @@ impl<'a> Reading<'a> {
         let mut mentions: Vec<&Mention> =
             self.mentions.iter().filter(|mention| mention.role.holds() && mention.name.len() <= LONGEST).collect();
         mentions.sort_unstable_by(|a, b| sort_key(&a.name).cmp(&sort_key(&b.name)));
-        let invited = metadata.annotation(SHARE_WITH).into_iter().flat_map(|names| names.split(',')).map(str::trim);
+        let invited = invited(metadata).take(MAX_INVITED).filter(|name| names::is_dns_label(name));
+        let entry_points = if self.entry_points.len() > MAX_ENTRY_POINTS { &[] } else { &self.entry_points[..] };
         let matches = self.mentions.iter().flat_map(|mention| &mention.paths).filter_map(|path| path.signature);
         Holder {
             kind: kind.into(),
@@ -214,15 +232,16 @@ impl<'a> Reading<'a> {
             },
             created,
             class: bounded(&self.class),
-            share_with: sorted(invited.filter(|name| !name.is_empty()).map(CompactString::from)),
+            share_with: sorted(invited.map(CompactString::from)),
             claims: mentions.chunk_by(|a, b| a.name == b.name).map(|mentions| self.claim(mentions)).collect(),
             detail: Detail {
                 proxies: sorted(self.proxies.iter().copied()),
-                entry_points: sorted(self.entry_points.iter().map(|name| bounded(name))),
+                entry_points: sorted(entry_points.iter().map(|name| bounded(name))),
                 joined: sorted(self.joined.iter().map(|joined| joined.id)),
                 signatures: sorted(
-                    self.parents.iter().copied().map(Signature::Parent).chain(matches.map(Signature::Match)),
+                    self.parents.iter().copied().map(Signature::of_parent).chain(matches.map(Signature::of_match)),
                 ),
+                digested: Box::default(),
                 is_canary: self.is_canary,
                 diverts: self.diverts,
                 lifts: self.lifts.as_ref().map(|(proxy, _)| *proxy),

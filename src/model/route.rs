@@ -120,7 +120,7 @@ fn has_alternative(regex: &str) -> bool {
 }
 
 /// The hash is stable, since replicas compare it. Its `..` keeps an unseen tail from passing as a guest's.
-pub(super) fn bounded(text: &str) -> CompactString {
+pub fn bounded(text: &str) -> CompactString {
     if text.len() <= LONGEST {
         return text.into();
     }

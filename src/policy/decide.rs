@@ -9,13 +9,9 @@ use super::settings::{Setting, Settings};
 use super::{Decision, Finding, Guarded, Policy, Subject};
 use crate::controllers::Served;
 use crate::hosts::{Conflict, Facts};
-use crate::json::Field;
-use crate::kinds::{Kind, Object};
+use crate::kinds::Object;
 use crate::rules::{About, Check, Circumstances, Context, Group, Mode, Report, Violation};
-
-/// The rule id under which a request past a limit is refused.
-pub const LIMITS: &str = "limits";
-pub const MAX_PATHS: usize = 10_000;
+use crate::work::{self, Meter};
 
 /// How a write stands to what is stored.
 enum Change<'a> {
@@ -28,6 +24,11 @@ enum Change<'a> {
 struct Write<'a> {
     new: Context<'a>,
     change: Change<'a>,
+    meter: Meter,
+    /// For the work on the stored object. Past its budget it excuses less, and refuses nothing.
+    old_meter: Meter,
+    /// For the second look at the new object, which costs what the first did.
+    second_meter: Meter,
 }
 
 impl Policy {
@@ -45,11 +46,10 @@ impl Policy {
     ) -> Decision {
         let (object, old) = subject.read();
         let is_unchanged = old.as_ref().is_some_and(|old| old.configures_the_same_as(&object));
-        let paths = object.ingress.as_ref().map_or(0, |ingress| ingress.paths().count());
-        if paths > MAX_PATHS {
-            let message = format!("{paths} paths are more than the limit of {MAX_PATHS}");
-            let refusal = self.refusal(object.kind, Field::new("spec.rules"), message);
-            return if is_unchanged { Decision::default() } else { refusal.into() };
+        // What is stored past a limit can still be deleted, or lose its finalizers.
+        let refuse = |finding: Finding| if is_unchanged { Decision::default() } else { finding.into() };
+        if let Some(finding) = self.past_a_limit(&object) {
+            return refuse(finding);
         }
 
         let classes = facts.read().classes.clone();
@@ -63,25 +63,37 @@ impl Policy {
             }
             Context::new(circumstances, served, reading)
         };
-        let mut new = context(&object, is_solver);
+        let (meter, old_meter, second_meter): (Meter, Meter, Meter) = Default::default();
+        let mut new = meter.run(|| context(&object, is_solver));
+        if let Some(work) = meter.over_budget() {
+            return refuse(self.over_budget(work, ""));
+        }
         new.late_conflicts = late_conflicts;
         let change = match &old {
             None => Change::Create,
             Some(_) if is_unchanged => Change::Nothing,
             Some(old) => {
-                let old = context(old, true);
+                let old = old_meter.run(|| context(old, true));
                 new.matches_more = new.holder.matches_more_than(&old.holder);
                 Change::Update(Box::new(old))
             }
         };
-        self.judge(Write { new, change }, &self.settings_for(subject, &object, facts, now))
+        let write = Write { new, change, meter, old_meter, second_meter };
+        self.judge(write, &self.settings_for(subject, &object, facts, now))
     }
 
     fn judge(&self, write: Write, settings: &Settings) -> Decision {
         let (mut decision, is_solver) = (Decision::default(), write.new.is_solver);
+        let mut excess = None;
+        let mut note_excess = |rule: &str| {
+            if let Some(work) = write.meter.over_budget().filter(|_| !matches!(write.change, Change::Nothing)) {
+                excess.get_or_insert_with(|| self.over_budget(work, rule));
+            }
+        };
         for (about, check, setting) in settings.rules.iter().filter(|(.., setting)| setting.mode != Mode::Ignore) {
             if !(is_solver && about.group == Group::Convention) {
                 decision.add(|| about.id.into(), setting, write.report(about, &**check));
+                note_excess(about.id);
             }
             if let Some(guard) = about.guards.filter(|_| !matches!(write.change, Change::Nothing)) {
                 decision.guarded.push(Guarded { guard, rule: about.id, mode: setting.mode });
@@ -90,19 +102,16 @@ impl Policy {
         for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
             if setting.mode != Mode::Ignore && (!is_solver || rule.include_acme_solver) {
                 decision.add(|| rule.id.clone().into(), setting, write.report(&About::PLAIN, rule));
+                note_excess(&rule.id);
             }
         }
         drop_echoes(&mut decision.findings);
+        decision.findings.splice(..0, excess);
         let old_holder = match write.change {
             Change::Update(old) => Some(old.holder),
             Change::Create | Change::Nothing => None,
         };
         Decision { holder: write.new.holder, old_holder, ..decision }
-    }
-
-    /// For an object too large to judge.
-    pub fn refusal(&self, kind: &Kind, field: Field, message: String) -> Finding {
-        Finding::new(LIMITS, self.max_mode, field, message, format!("Split the {} into smaller ones.", kind.name))
     }
 
     pub(super) fn circumstances<'a>(
@@ -127,13 +136,19 @@ impl Policy {
 impl Write<'_> {
     /// One rule's findings, with those that the stored object had set apart.
     fn report(&self, about: &About, check: &(dyn Check + 'static)) -> Report {
-        let report = check.fill(&self.new, Report::default());
+        if !work::weigh(0) {
+            return Report::default();
+        }
+        let report = self.meter.run(|| check.fill(&self.new, Report::default()));
         match &self.change {
             _ if report.is_empty() => report,
             Change::Create => report,
             Change::Nothing => report.all_old(),
             Change::Update(old) if self.renews(about, old) => report,
-            Change::Update(old) => check.fill(&self.new, Report::after(check.fill(old, Report::default()))),
+            Change::Update(old) => {
+                let stored = self.old_meter.run(|| check.fill(old, Report::default()));
+                self.second_meter.run(|| check.fill(&self.new, Report::after(stored)))
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use super::defaulted_tls::TlsDefault;
 use super::fills::{Fill, take_harmless};
 use super::load::Fault;
 use super::settings::Settings;
-use super::{MAX_PATHS, Policy, Subject};
+use super::{Policy, Subject};
 use crate::controllers::Served;
 use crate::controllers::annotations::{self, Lookup, NGINX_PREFIX};
 use crate::hosts::{Facts, Standing};
@@ -22,6 +22,7 @@ use crate::kinds::ingress::{CLASS_ANNOTATION, Ingress};
 use crate::model::{Classes, Metadata, Reading, names};
 use crate::rules::{Context, Mode, Origin, Report};
 use crate::text::Quoted;
+use crate::work::Meter;
 
 /// One default can make another apply: a class brings its override, a list item its own defaults.
 const ROUNDS: usize = 8;
@@ -116,12 +117,19 @@ impl Policy {
     /// The object with its defaults, if it lacks any.
     pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
         let (object, old) = subject.read();
-        let paths = object.ingress.as_ref()?.paths().count();
+        object.ingress.as_ref()?;
         // On create, a deletionTimestamp is the client's own, and is about to be wiped.
         let is_terminating = subject.old.is_some_and(|old| Metadata::of(old).is_terminating());
-        if is_terminating || self.is_acme_solver(subject, &object, old.as_ref()) || paths > MAX_PATHS {
+        if is_terminating || self.is_acme_solver(subject, &object, old.as_ref()) || self.past_a_limit(&object).is_some()
+        {
             return None;
         }
+        // Past the budget, no default is known to be harmless.
+        let meter = Meter::default();
+        meter.run(|| self.fill_in_rounds(subject, facts, now)).filter(|_| meter.over_budget().is_none())
+    }
+
+    fn fill_in_rounds<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
         let mut result: Option<Json<'a>> = None;
         for _ in 0..ROUNDS {
             let json = result.as_ref().unwrap_or(subject.object);

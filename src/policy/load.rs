@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::file::{self, PolicyFile, SchemaEntry};
 use super::overrides::Override;
 use super::settings::{HouseRule, Layer};
+use super::shortlist::Shortlist;
 use super::{Mode, Policy, Sources, acme};
 use crate::controllers::Assignments;
 use crate::controllers::annotations::NGINX_PREFIX;
@@ -189,12 +190,15 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
         strict_prefixes: false,
     };
     base_settings.rules.iter().for_each(|(_, check, _)| check.describe_cluster(&mut assignments));
+    let hosts = Arc::new(HostTable::new(file.hosts)?);
     Ok(Policy {
+        reads_namespace_labels: hosts.has_selectors() || overrides.iter().any(Override::has_selector),
+        shortlist: Shortlist::new(overrides.iter().map(Override::filing)),
         hash: text::sha256_prefix(hashed.lock().as_bytes()),
         max_mode,
         assignments,
         acme_solver_users: file.acme_solver_users.unwrap_or_else(|| vec![acme::CERT_MANAGER.into()]),
-        hosts: Arc::new(HostTable::new(file.hosts)?),
+        hosts,
         house_rules,
         base,
         overrides,

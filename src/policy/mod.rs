@@ -7,9 +7,11 @@ mod defaults;
 mod file;
 mod fills;
 mod finding;
+mod limits;
 mod load;
 mod overrides;
 mod settings;
+mod shortlist;
 mod sources;
 #[cfg(test)]
 pub mod testing;
@@ -29,11 +31,12 @@ use crate::kinds::{Families, Object, Type};
 use crate::model::{Classes, Holder};
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
+use shortlist::{Shortlist, Trait};
 
 pub use crate::rules::{Mode, Origin};
-pub use decide::{LIMITS, MAX_PATHS};
 pub use file::schema as file_schema;
 pub use finding::{Decision, Finding, Guarded, fair_share};
+pub use limits::LIMITS;
 pub use load::PolicyError;
 pub use sources::Sources;
 
@@ -78,6 +81,8 @@ pub struct Policy {
     house_rules: Vec<HouseRule>,
     base: Layer,
     overrides: Vec<Override>,
+    shortlist: Shortlist,
+    reads_namespace_labels: bool,
     base_settings: Arc<Settings>,
     /// By the overrides that match.
     settings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
@@ -126,7 +131,7 @@ impl Policy {
     }
 
     pub fn reads_namespace_labels(&self) -> bool {
-        self.hosts.has_selectors() || self.overrides.iter().any(Override::has_selector)
+        self.reads_namespace_labels
     }
 
     /// The hosts that several namespaces hold without anyone's consent.
@@ -139,8 +144,16 @@ impl Policy {
     }
 
     fn settings_for(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> Arc<Settings> {
-        let applies = |index: &usize| self.overrides[*index].applies(subject, object, facts, now);
-        let matching: Vec<usize> = (0..self.overrides.len()).filter(applies).collect();
+        let mut matching = self.shortlist.of(|by| match by {
+            Trait::Namespace => vec![subject.namespace.into()],
+            Trait::Name => vec![object.metadata.name_or_prefix().into()],
+            Trait::User => subject.caller.iter().map(|caller| caller.user.into()).collect(),
+            Trait::Group => {
+                subject.caller.iter().flat_map(|caller| caller.groups).map(|group| (*group).into()).collect()
+            }
+            Trait::Label => facts.read().namespaces.labels(subject.namespace),
+        });
+        matching.retain(|index| self.overrides[*index].applies(subject, object, facts, now));
         if matching.is_empty() {
             return self.base_settings.clone();
         }

@@ -13,6 +13,7 @@ use super::defaults::Defaults;
 use super::file::{OverrideEntry, Rules};
 use super::load::Fault;
 use super::settings::{Layer, RuleLayer};
+use super::shortlist::Trait;
 use crate::glob::Globs;
 use crate::hosts::{Facts, Selector};
 use crate::json::Field;
@@ -127,19 +128,27 @@ impl Override {
         adds_exception || (order == Order::After && (lowers_mode || replaces_option))
     }
 
+    /// Where the shortlist keeps it.
+    pub fn filing(&self) -> Option<(Trait, Vec<String>)> {
+        let Match { namespaces, namespace_selector, names, users, groups, .. } = &self.matcher;
+        let globs =
+            [(Trait::Namespace, namespaces), (Trait::User, users), (Trait::Group, groups), (Trait::Name, names)];
+        let mut prefixes = globs.into_iter().filter_map(|(by, globs)| Some((by, globs.as_ref()?.prefixes())));
+        let labels = || Some((Trait::Label, namespace_selector.as_ref()?.required_labels()?));
+        prefixes.find(|(_, prefixes)| !prefixes.contains(&String::new())).or_else(labels)
+    }
+
     pub fn has_selector(&self) -> bool {
         self.matcher.namespace_selector.is_some()
     }
 
     pub fn applies(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> bool {
         let Match { namespaces, namespace_selector, names, kinds, classes, users, groups } = &self.matcher;
-        let name =
-            Some(object.metadata.name()).filter(|name| !name.is_empty()).unwrap_or(object.metadata.generate_name());
         let both_classes = object.ingress.as_ref().and_then(|ingress| ingress.classes());
         let (user, user_groups) = subject.caller.map(|caller| (caller.user, caller.groups)).unzip();
         self.expires.is_none_or(|expires| now < expires)
             && namespaces.as_ref().is_none_or(|globs| globs.matches(subject.namespace))
-            && names.as_ref().is_none_or(|globs| globs.matches(name))
+            && names.as_ref().is_none_or(|globs| globs.matches(object.metadata.name_or_prefix()))
             && kinds.as_ref().is_none_or(|kinds| kinds.has(object.kind))
             && classes
                 .as_ref()

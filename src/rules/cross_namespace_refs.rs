@@ -93,7 +93,7 @@ impl CrossNamespaceRefs {
 
     fn refuse_middleware(&self, field: Field, name: &str, report: &mut Report) {
         let listed = self.middleware_namespaces.iter().flat_map(Globs::patterns).take(10);
-        let allowed = text::list(["this namespace".to_owned()].into_iter().chain(listed), "or");
+        let allowed = text::list(["this namespace"].into_iter().chain(listed), "or");
         let message = format!("the middleware {} is another namespace's", Quoted(name));
         report.add(field, name, message, format!("Use a middleware of {allowed}."));
     }

@@ -7,9 +7,12 @@ use crate::json::{Field, Step};
 use crate::model::Unbound;
 use crate::schema::Mismatch;
 use crate::text::digest;
+use crate::work;
 
 /// Of each of the new and the old. The rest are counted.
 const KEPT: usize = 100;
+/// The work of one message, which may search for the nearest known name.
+const DESCRIBING: usize = 50_000;
 
 pub struct Violation {
     pub field: Field,
@@ -74,7 +77,7 @@ impl Report {
             }
             _ => &mut self.new,
         };
-        if kept.len() < KEPT || self.keeps_all {
+        if (kept.len() < KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
             let (message, help) = describe();
             kept.push(Violation { field, message, help });
         } else {

@@ -111,7 +111,7 @@ fn expectation(kind: &Kind, schema: &Value) -> String {
             format!("fits none of the allowed forms: it, or a part of it, {}", text::list(alternatives.take(5), "or"))
         }
         Kind::OneOfMultipleValid { .. } => "fits several forms of which only one may be used".into(),
-        Kind::BacktrackLimitExceeded { .. } => "takes too long to match against the schema's pattern".into(),
+        Kind::Custom { message, .. } => message.clone(),
         other => format!("does not meet the schema's {}", Plain(other.keyword())),
     }
 }

@@ -3,6 +3,7 @@
 pub mod builtin;
 mod defaults;
 mod describe;
+mod patterns;
 mod places;
 mod references;
 mod user;
@@ -11,12 +12,15 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::json::{Field, Instance, Json};
+use crate::work;
 
 pub use references::ReadFile;
 pub use user::UserSchema;
 
 /// `jsonschema` holds all its errors at once. Of an object with more values, only the first is asked for.
 const ALL_ERRORS_UP_TO: usize = 40_000;
+/// The work of one error. Each value may have one.
+const ERROR: usize = 3000;
 
 /// One way in which a value misses its schema.
 pub struct Mismatch {
@@ -50,8 +54,12 @@ impl Schema {
         if self.validator.is_valid(json) {
             return;
         }
+        let values = json.value_count();
+        if !work::weigh(values * ERROR) {
+            return;
+        }
         let mut places = places::Places::new(json, &self.expanded);
-        if json.value_count() <= ALL_ERRORS_UP_TO {
+        if values <= ALL_ERRORS_UP_TO {
             for error in self.validator.iter_errors(json) {
                 describe::mismatches(&error, &mut places, message, &mut report);
             }

@@ -3,18 +3,17 @@
 use jsonschema::PatternOptions;
 use serde_json::Value;
 
+use super::patterns::{self, BACKTRACK_LIMIT, Pattern, TOO_SLOW};
 use super::references::{self, Beside, ReadFile};
 use super::{Mismatch, Schema, defaults};
 use crate::json::{Field, Instance, Json};
 use crate::kinds::Kind;
 use crate::kinds::ingress::Version;
 
-/// Patterns with lookaround need a backtracking engine; this bounds it for one value.
-const BACKTRACK_LIMIT: usize = 100_000;
-
 pub struct UserSchema {
     schema: Schema,
     versions: Vec<Version>,
+    on_keys: Vec<Pattern>,
 }
 
 impl UserSchema {
@@ -24,6 +23,7 @@ impl UserSchema {
             .with_base_uri(references::BASE)
             .with_retriever(beside.clone())
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
+            .with_keyword("pattern", |_, pattern, _| Ok(Box::new(Pattern::compile(pattern)?)))
             .should_validate_formats(true)
             .build(source)
             .map_err(|error| match error.instance_path().as_str() {
@@ -32,7 +32,8 @@ impl UserSchema {
             })
             .map_err(|message| message.replace("file:///beside/", ""))?;
         let expanded = references::expand(source, beside).map_err(|error| error.to_string())?;
-        Ok(UserSchema { versions: versions(&expanded)?, schema: Schema { validator, expanded } })
+        let on_keys = patterns::backtracking_on_keys(&expanded);
+        Ok(UserSchema { on_keys, versions: versions(&expanded)?, schema: Schema { validator, expanded } })
     }
 
     pub fn versions(&self) -> &[Version] {
@@ -40,8 +41,25 @@ impl UserSchema {
     }
 
     /// `message` is what a mismatch says, where the schema has no `errorMessage` for it.
-    pub fn check(&self, json: &Json, message: Option<&str>, report: impl FnMut(Mismatch)) {
-        self.schema.check_saying(&json.without_nulls(), message, report);
+    pub fn check(&self, json: &Json, message: Option<&str>, mut report: impl FnMut(Mismatch)) {
+        let mut is_told = false;
+        if self.on_keys.iter().all(|pattern| patterns::ends_on_each_key(pattern, json)) {
+            self.schema.check_saying(&json.without_nulls(), message, |mismatch: Mismatch| {
+                is_told |= mismatch.message.contains(TOO_SLOW) || mismatch.help.contains(TOO_SLOW);
+                report(mismatch);
+            });
+        }
+        if patterns::take_given_up() && !is_told {
+            let metadata = json.get("metadata");
+            let configuration = [json.get("spec"), metadata.get("labels"), metadata.get("annotations")];
+            report(Mismatch {
+                field: Field::default(),
+                identity: (TOO_SLOW.into(), crate::text::digest(configuration)),
+                is_unknown_field: false,
+                message: format!("a key or a value {TOO_SLOW}"),
+                help: "Shorten it, or have the pattern made simpler.".into(),
+            });
+        }
     }
 
     /// The `default` of each field that `json` lacks.

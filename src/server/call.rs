@@ -14,12 +14,14 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::time::Instant;
 
 use super::body::Refused;
+use super::turns::Crowded;
 use super::{App, AuditFailure};
 use crate::admission::{self, Envelope, Judge, Judged, LARGE, Phase, Review, Verdict};
 use crate::audit::record;
 use crate::hosts::Conflict;
 use crate::metrics::Refusal;
 use crate::policy::Policy;
+use crate::work;
 
 /// For all that a call asks of the API server.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -32,7 +34,8 @@ pub struct Call<'a> {
     uri: &'a Uri,
     time: Timestamp,
     started: Instant,
-    is_large: bool,
+    /// Of its body.
+    bytes: usize,
 }
 
 pub async fn answer(app: &App, phase: Phase, request: Request) -> Response {
@@ -41,8 +44,8 @@ pub async fn answer(app: &App, phase: Phase, request: Request) -> Response {
     let peer = *head.extensions.get::<SocketAddr>().expect("the listener adds it");
     let received = app.bodies.read(body).await;
     let policy = app.policy.load_full();
-    let is_large = received.as_ref().is_ok_and(|body| body.bytes.len() >= LARGE);
-    let call = Call { app, policy: &policy, phase, peer, uri: &head.uri, time, started, is_large };
+    let bytes = received.as_ref().map_or(0, |body| body.bytes.len());
+    let call = Call { app, policy: &policy, phase, peer, uri: &head.uri, time, started, bytes };
     let mut response = match received {
         Ok(body) => call.answer(&body.bytes).await,
         Err(refused) => call.refuse(refused).await,
@@ -56,7 +59,8 @@ pub async fn answer(app: &App, phase: Phase, request: Request) -> Response {
 
 impl Call<'_> {
     async fn answer(&self, body: &[u8]) -> Response {
-        match self.compute(|| Review::parse(body)).await {
+        let parse = || Review::parse(body);
+        match if self.bytes < LARGE { parse() } else { tokio::task::block_in_place(parse) } {
             Ok(review) => {
                 let verdict = surviving_panic(self.verdict(&review), &self.app.metrics.panics).await;
                 self.conclude(&review, verdict).await
@@ -74,10 +78,7 @@ impl Call<'_> {
         if judged.lacks_namespace {
             if let Err(reason) = cluster.know_namespace(review.namespace.text(), self.deadline()).await {
                 let cause = format!("{reason}, and the policy reads its labels");
-                return match self.policy.may_deny() {
-                    true => Verdict { error: Some(cause + "; retry"), ..judged.verdict },
-                    false => Verdict { notice: Some(cause), ..judged.verdict },
-                };
+                return Verdict { error: Some(cause + "; retry"), ..judged.verdict };
             }
             judged = self.judge(review, &[]).await;
         }
@@ -86,7 +87,16 @@ impl Call<'_> {
 
     pub async fn judge(&self, review: &Review<'_>, late: &[Conflict]) -> Judged {
         let judge = Judge { phase: self.phase, policy: self.policy, facts: &self.app.facts, now: self.time, late };
-        self.compute(|| judge.judge(review)).await
+        if self.bytes < LARGE
+            && let Some(judged) = work::if_light(|| judge.judge(review))
+        {
+            return judged;
+        }
+        let judged = self.app.turns.take(review.namespace.text(), self.bytes, || judge.judge(review)).await;
+        judged.unwrap_or_else(|Crowded| {
+            self.app.metrics.refused(Refusal::InFlight);
+            Verdict::error("too many large writes of this namespace are waiting (--max-in-flight); retry").into()
+        })
     }
 
     /// Inside the `timeout` that the API server gives in the query, with time left to answer.
@@ -94,15 +104,6 @@ impl Call<'_> {
         let timeout = self.uri.query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("timeout="));
         let timeout = timeout.and_then(|timeout| humantime::parse_duration(timeout).ok());
         self.started + timeout.map_or(PATIENCE, |timeout| (timeout / 4 * 3).min(PATIENCE))
-    }
-
-    /// A large body is worked on in turn, and off the threads that serve connections.
-    async fn compute<T>(&self, work: impl FnOnce() -> T) -> T {
-        if !self.is_large {
-            return work();
-        }
-        let _turn = self.app.large_body_turn.acquire().await;
-        tokio::task::block_in_place(work)
     }
 
     /// Only a 200 reaches the user, and only a verdict holds under `failurePolicy: Ignore`.
@@ -118,10 +119,12 @@ impl Call<'_> {
     }
 
     async fn conclude(&self, review: &Review<'_>, mut verdict: Verdict) -> Response {
+        verdict.is_error_waived = !self.policy.may_deny();
         if let Err(error) = self.record(review, &verdict).await
             && self.app.on_audit_failure == AuditFailure::Deny
             && verdict.allowed()
         {
+            verdict.is_error_waived = false;
             verdict.error =
                 Some(format!("its audit record could not be written ({error}), and --audit-failure is deny"));
         }

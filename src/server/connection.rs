@@ -6,8 +6,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ use tower_service::Service;
 /// The API server drops an idle connection after 90 s, and does not retry if we close one first.
 const IDLE_SECONDS: u8 = 120;
 const HEADER_SECONDS: u8 = 10;
+/// The API server has given up on a call by then, with the chart's timeout.
+const STUCK_SECONDS: u8 = 6;
 const HEADER_BYTES: usize = 32 * 1024;
 
 const IDLE: u8 = 0;
@@ -29,14 +31,29 @@ const IN_HEADERS: u8 = 1;
 const IN_CALL: u8 = 2;
 
 /// Counted in ticks, so that a call costs no timer and no look at the clock.
-#[derive(Default)]
-struct Activity {
+pub struct Activity {
     state: AtomicU8,
     seconds: AtomicU8,
+    /// Orders connections by when each last changed its state.
+    stamp: AtomicU64,
 }
 
 impl Activity {
+    pub fn begin() -> Activity {
+        let activity = Activity { state: IDLE.into(), seconds: 0.into(), stamp: 0.into() };
+        activity.enter(IDLE);
+        activity
+    }
+
+    /// Less for a connection that has been quiet for longer. `None` during a call, unless that is stuck.
+    pub fn quiet_since(&self) -> Option<u64> {
+        let is_busy = self.state.load(Relaxed) == IN_CALL && self.seconds.load(Relaxed) < STUCK_SECONDS;
+        (!is_busy).then(|| self.stamp.load(Relaxed))
+    }
+
     fn enter(&self, state: u8) {
+        static STAMPS: AtomicU64 = AtomicU64::new(0);
+        self.stamp.store(STAMPS.fetch_add(1, Relaxed), Relaxed);
         self.state.store(state, Relaxed);
         self.seconds.store(0, Relaxed);
     }
@@ -56,9 +73,9 @@ pub async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     peer: SocketAddr,
     routes: Router,
+    activity: Arc<Activity>,
     mut stop: watch::Receiver<()>,
 ) {
-    let activity = Arc::new(Activity::default());
     let service = hyper::service::service_fn(|mut request: hyper::Request<hyper::body::Incoming>| {
         activity.enter(IN_CALL);
         request.extensions_mut().insert(peer);

@@ -1,15 +1,17 @@
-//! Accepts connections, up to a limit, until told to stop.
+//! Accepts connections until told to stop. At the limit, the one that has been idle for longest makes room.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
+use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::connection;
+use super::connection::{self, Activity};
 use crate::metrics::{Metrics, Refusal};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -28,11 +30,12 @@ pub struct Listener {
 impl Listener {
     /// Returns once `stop` has changed and the calls in flight are answered.
     pub async fn serve(self, mut stop: watch::Receiver<()>) {
-        let places = Arc::new(Semaphore::new(self.max_connections as usize));
+        let mut connections = Connections::default();
         loop {
             let accepted = tokio::select! {
                 biased;
                 _ = stop.changed() => break,
+                Some(()) = connections.next_closed() => continue,
                 accepted = self.socket.accept() => accepted,
             };
             let (stream, peer) = match accepted {
@@ -43,20 +46,21 @@ impl Listener {
                     continue;
                 }
             };
-            let Ok(place) = places.clone().try_acquire_owned() else {
+            if connections.open.len() >= self.max_connections as usize && !connections.close_the_quietest() {
                 if (self.metrics.refused(Refusal::Connections) + 1).is_power_of_two() {
-                    tracing::warn!("closing new connections: {} are open (--max-connections)", self.max_connections);
+                    tracing::warn!("closing new connections: {} are busy (--max-connections)", self.max_connections);
                 }
                 continue;
-            };
+            }
             let _ = stream.set_nodelay(true);
             let (tls, routes, metrics, stop) =
                 (self.tls.clone(), self.routes.clone(), self.metrics.clone(), stop.clone());
-            tokio::spawn(async move {
-                let _place = place;
-                let Some(tls) = tls else { return Box::pin(connection::serve(stream, peer, routes, stop)).await };
+            connections.add(|activity| async move {
+                let Some(tls) = tls else {
+                    return Box::pin(connection::serve(stream, peer, routes, activity, stop)).await;
+                };
                 match timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await.unwrap_or_else(|late| Err(late.into())) {
-                    Ok(stream) => connection::serve(stream, peer, routes, stop).await,
+                    Ok(stream) => connection::serve(stream, peer, routes, activity, stop).await,
                     Err(error) => {
                         if (metrics.refused(Refusal::Handshake) + 1).is_power_of_two() {
                             tracing::warn!("the TLS handshake with {peer} failed: {error}");
@@ -66,6 +70,33 @@ impl Listener {
             });
         }
         drop(self.socket);
-        let _ = timeout(DRAIN_TIMEOUT, places.acquire_many(self.max_connections)).await;
+        let _ = timeout(DRAIN_TIMEOUT, async { while connections.next_closed().await.is_some() {} }).await;
+    }
+}
+
+#[derive(Default)]
+struct Connections {
+    tasks: JoinSet<()>,
+    open: HashMap<Id, (Arc<Activity>, AbortHandle)>,
+}
+
+impl Connections {
+    fn add<F: Future<Output = ()> + Send + 'static>(&mut self, serve: impl FnOnce(Arc<Activity>) -> F) {
+        let activity = Arc::new(Activity::begin());
+        let task = self.tasks.spawn(serve(activity.clone()));
+        self.open.insert(task.id(), (activity, task));
+    }
+
+    /// `None` if there are no connections.
+    async fn next_closed(&mut self) -> Option<()> {
+        let ended = self.tasks.join_next_with_id().await?;
+        self.open.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+        Some(())
+    }
+
+    /// `false` if each one is in a call.
+    fn close_the_quietest(&mut self) -> bool {
+        let quietest = self.open.iter().filter_map(|(id, (activity, _))| Some((activity.quiet_since()?, *id))).min();
+        quietest.and_then(|(_, id)| self.open.remove(&id)).map(|(_, task)| task.abort()).is_some()
     }
 }

@@ -7,13 +7,13 @@ mod listener;
 mod reload;
 mod reservation;
 mod routes;
+mod turns;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 use parking_lot::RwLock;
-use tokio::sync::Semaphore;
 
 use crate::audit::Sink;
 use crate::cluster::Cluster;
@@ -27,6 +27,7 @@ pub use body::Bodies;
 pub use listener::Listener;
 pub use reload::{announce, follow_policy};
 pub use routes::{admin_routes, webhook_routes};
+pub use turns::Turns;
 
 /// What to do with a call whose audit record cannot be written.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -48,8 +49,7 @@ pub struct App {
     pub on_audit_failure: AuditFailure,
     pub metrics: Arc<Metrics>,
     pub bodies: Bodies,
-    /// Large bodies are judged one at a time, which bounds the memory that their trees take.
-    pub large_body_turn: Semaphore,
+    pub turns: Turns,
     /// Set by SIGTERM.
     pub is_draining: AtomicBool,
 }

@@ -16,6 +16,8 @@ use crate::rules::About;
 
 /// A healthy watch shows a write within this.
 const WATCH_LAG: Duration = Duration::from_millis(50);
+/// A reservation of more takes too long to make on a thread that serves connections.
+const MANY_CLAIMS: usize = 500;
 const RETRY: &str = "Wait a few seconds, then retry.";
 
 impl Call<'_> {
@@ -25,7 +27,10 @@ impl Call<'_> {
             tokio::time::sleep(WATCH_LAG).await;
             judged = self.judge(review, &[]).await;
         }
-        let Some(request) = self.request(review, &judged) else { return judged.verdict };
+        let request = || self.request(review, &judged);
+        let is_large = judged.verdict.decision.holder.claims.len() > MANY_CLAIMS;
+        let request = if is_large { tokio::task::block_in_place(request) } else { request() };
+        let Some(request) = request else { return judged.verdict };
         let (outcome, conflicts) = match cluster.reserve(request, self.deadline()).await {
             Ok(Outcome::Granted(conflicts)) => (Reserved::Granted, conflicts),
             Ok(Outcome::Refused(conflicts)) => (Reserved::Conflict, conflicts),

@@ -1,5 +1,6 @@
 //! Builds documents from the parser's events, and expands aliases within a budget.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
@@ -14,8 +15,9 @@ use crate::json::{Json, MAX_DEPTH};
 use crate::text::Plain;
 
 /// Anchors and aliases may copy this many times a document's length, and beyond that draw on a
-/// reserve that the whole text shares. So time and memory stay linear in the input.
+/// reserve that the whole run shares. So time and memory stay linear in the input.
 const ALIAS_FACTOR: usize = 32;
+pub const ALIASES_EXPAND: &str = "aliases expand";
 pub const ALIAS_RESERVE: usize = 16 << 20;
 /// What a copied value counts for, besides its text.
 const VALUE_SIZE: usize = 32;
@@ -40,7 +42,7 @@ struct Builder<'t> {
 }
 
 /// A piece holds more than one document only where `...` ends the first.
-pub fn read(piece: Piece, reserve: &mut usize) -> Vec<Result<Document, Error>> {
+pub fn read(piece: Piece, reserve: &Cell<usize>) -> Vec<Result<Document, Error>> {
     let options = granit_parser::options! {
         emit_comments: false,
         disallow_directives: true,
@@ -54,7 +56,7 @@ pub fn read(piece: Piece, reserve: &mut usize) -> Vec<Result<Document, Error>> {
         },
         piece,
         anchors: HashMap::new(),
-        budget: piece.text.len().saturating_mul(ALIAS_FACTOR).saturating_add(*reserve),
+        budget: piece.text.len().saturating_mul(ALIAS_FACTOR).saturating_add(reserve.get()),
         has_duplicates: false,
     };
     let mut documents = Vec::with_capacity(1);
@@ -62,7 +64,7 @@ pub fn read(piece: Piece, reserve: &mut usize) -> Vec<Result<Document, Error>> {
         let Some(document) = builder.document().transpose() else { break };
         documents.push(document);
     }
-    *reserve = builder.budget.min(*reserve);
+    reserve.update(|left| builder.budget.min(left));
     documents
 }
 
@@ -204,7 +206,7 @@ impl<'t> Builder<'t> {
 }
 
 fn spend(budget: &mut usize, size: usize, span: Span) -> Result<(), Error> {
-    let refusal = || Error::new(format!("aliases expand the document more than {ALIAS_FACTOR} times"), span);
+    let refusal = || Error::new(format!("{ALIASES_EXPAND} the document more than {ALIAS_FACTOR} times"), span);
     *budget = budget.checked_sub(size).ok_or_else(refusal)?;
     Ok(())
 }

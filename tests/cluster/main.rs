@@ -10,6 +10,7 @@ mod apply;
 mod availability;
 mod chart;
 mod classes;
+mod fairness;
 mod install;
 mod interleavings;
 #[cfg(feature = "shared-tests")]

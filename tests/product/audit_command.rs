@@ -63,13 +63,13 @@ fn log() -> String {
 fn the_table_has_a_row_for_each_call() {
     let run = audit(&["-"], log());
     let expected = "\
-TIME                  PHASE     OPERATION     NAMESPACE     INGRESS           USER              VERDICT  DETAILS
-2020-03-01T00:00:00Z  mutate    CREATE        shop          web               ann               allowed  patched
-2020-03-02T00:00:00Z  validate  CREATE        shop          web               ann               allowed  require-tls (warn), require-tls (warn, existing)
-2020-03-03T00:00:00Z  validate  CREATE        blog          web               bob               denied   snippets (deny), require-tls (audit)
-2020-03-04T00:00:00Z  validate  CREATE        shop          old               bob               allowed  require-tls (warn, existing)
-2020-03-05T00:00:00Z  validate  CREATE        legacy        app               cy                allowed  require-tls (warn)
-2020-03-06T00:00:00Z  validate  -             -             -                 -                 denied   error: too big
+TIME                  PHASE     OPERATION     NAMESPACE     INGRESS           USER              VERDICT  KIND       DETAILS
+2020-03-01T00:00:00Z  mutate    CREATE        shop          web               ann               allowed  Ingress    patched
+2020-03-02T00:00:00Z  validate  CREATE        shop          web               ann               allowed  Ingress    require-tls (warn), require-tls (warn, existing)
+2020-03-03T00:00:00Z  validate  CREATE        blog          web               bob               denied   Ingress    snippets (deny), require-tls (audit)
+2020-03-04T00:00:00Z  validate  CREATE        shop          old               bob               allowed  Ingress    require-tls (warn, existing)
+2020-03-05T00:00:00Z  validate  CREATE        legacy        app               cy                allowed  Ingress    require-tls (warn)
+2020-03-06T00:00:00Z  validate  -             -             -                 -                 denied   Ingress    error: too big
 ";
     assert_eq!((run.code, &*run.out, &*run.err), (0, expected, ""));
 }
@@ -80,15 +80,15 @@ fn the_summary_says_who_would_be_denied() {
 5 calls: 3 allowed, 2 denied.
 
 require-tls: deny mode would refuse 2 further calls by 2 users, to 2 Ingresses in 2 namespaces.
-NAMESPACE  INGRESS  USER  WOULD-DENY  DENIED  OVERRIDDEN  EXISTING
-blog       web      bob   1           0       0           0
-legacy     app      cy    0           0       1           0
-shop       old      bob   0           0       0           1
-shop       web      ann   1           0       0           0
+NAMESPACE  INGRESS  USER  WOULD-DENY  DENIED  OVERRIDDEN  EXISTING  KIND
+blog       web      bob   1           0       0           0         Ingress
+legacy     app      cy    0           0       1           0         Ingress
+shop       old      bob   0           0       0           1         Ingress
+shop       web      ann   1           0       0           0         Ingress
 
 snippets: deny mode would refuse no further call.
-NAMESPACE  INGRESS  USER  WOULD-DENY  DENIED  OVERRIDDEN  EXISTING
-blog       web      bob   0           1       0           0
+NAMESPACE  INGRESS  USER  WOULD-DENY  DENIED  OVERRIDDEN  EXISTING  KIND
+blog       web      bob   0           1       0           0         Ingress
 ";
     assert_eq!(audit(&["-", "--summary"], log()).out, expected);
     let one = audit(&["-", "--format", "summary", "--rule", "require-tls"], log()).out;
@@ -102,6 +102,8 @@ fn filters_combine() {
         ("-n blog --namespace legacy", "35"),
         ("--user bob -n shop", "4"),
         ("--rule snippets", "3"),
+        ("--kind Ingress", "123456"),
+        ("--kind HTTPRoute", ""),
         ("--verdict allowed", "1245"),
         ("--verdict warned", "245"),
         ("--verdict denied", "36"),

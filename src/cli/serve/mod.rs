@@ -12,11 +12,11 @@ use anyhow::{Context, bail, ensure};
 use arc_swap::ArcSwap;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use parking_lot::RwLock;
-use rustix::process::{Resource, getrlimit, setrlimit};
+use rustix::process::{Resource, Signal, getrlimit, setrlimit};
 use tempfile::NamedTempFile;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tracing::{Level, info, warn};
 use tracing_subscriber::filter::Targets;
@@ -26,7 +26,7 @@ use crate::cluster::{self, Cluster};
 use crate::hosts::Facts;
 use crate::metrics::Metrics;
 use crate::policy::{Policy, Sources};
-use crate::server::{self, App, Bodies, Listener};
+use crate::server::{self, App, Bodies, Listener, Turns};
 use crate::tls::{self, Identity};
 use crate::{audit, manifests, text};
 
@@ -66,6 +66,8 @@ fn start_logging(level: Level) -> impl Drop {
 
 async fn serve(args: Args) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // Each would end the process. With a handler, a write past the limit on file size only fails.
+    let _survived = (signal(SignalKind::hangup())?, signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
     let sources = Sources::default();
     let policy = args.policy.as_deref().map_or_else(|| Policy::load(None), |path| Policy::load_from(path, &sources))?;
     let metrics = Arc::new(Metrics::new());
@@ -93,7 +95,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         on_audit_failure: args.audit_failure,
         metrics: metrics.clone(),
         bodies: Bodies::new(args.max_body_size, args.max_in_flight.max(args.max_body_size)),
-        large_body_turn: Semaphore::new(1),
+        turns: Turns::new(args.max_in_flight / 2),
         is_draining: false.into(),
     });
     if let Some(path) = args.policy {
@@ -146,7 +148,7 @@ async fn connect(args: &Args) -> anyhow::Result<Option<cluster::Options>> {
     config.default_retry = false;
     let namespace = args.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
     Ok(Some(cluster::Options {
-        client: config.try_into()?,
+        client: cluster::patient(config.try_into()?),
         namespace,
         ledger: args.reservations.clone(),
         ttl: args.reservation_ttl,

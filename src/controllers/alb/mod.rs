@@ -46,7 +46,7 @@ fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
             continue;
         };
         let hosts = conditions.hosts().map(|host| Mention::made(host.trim(), Place::Annotation(key), Role::Alias));
-        reading.mentions.extend(hosts.filter(|mention| !mention.name.is_empty()));
+        reading.add(hosts.filter(|mention| !mention.name.is_empty()));
 
         let is_glob = |host: &str| names::wildcard_base(host).unwrap_or(host).contains(['*', '?']);
         let has_pattern = conditions.hosts().any(is_glob) || conditions.host_regexes().next().is_some();

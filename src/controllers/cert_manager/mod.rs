@@ -22,8 +22,6 @@ pub fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
             name.contains('.') && names::is_dns_name(name)
         };
         let hosts = List::Loose.items(annotation.value).filter(is_host);
-        reading
-            .mentions
-            .extend(hosts.map(|host| Mention::new(host, Place::Annotation(annotation.key), Role::AddedToCertificate)));
+        reading.add(hosts.map(|host| Mention::new(host, Place::Annotation(annotation.key), Role::AddedToCertificate)));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Served;
 use crate::model::{Mention, Place, Reading, Role};
+use crate::work::{self, Work};
 
 /// Version 0.22 dropped `alpha`.
 const PREFIXES: [&str; 2] = ["external-dns.alpha.kubernetes.io/", "external-dns.kubernetes.io/"];
@@ -23,17 +24,21 @@ pub fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     }
     if let Some(ingress) = served.object.ingress.as_ref().filter(|_| is_annotated) {
         let wildcards = ingress.tls_hosts().filter(|tls| tls.host.starts_with("*."));
-        reading.mentions.extend(wildcards.map(|tls| Mention::new(tls.host, tls.place(), Role::Published)));
+        reading.add(wildcards.map(|tls| Mention::new(tls.host, tls.place(), Role::Published)));
     }
 }
 
 /// It deletes every space, also inside a name.
 fn read_hostnames<'a>(key: &'a str, value: &'a str, reading: &mut Reading<'a>) {
     for name in value.replace(' ', "").split(',').map(str::trim).filter(|name| !name.is_empty()) {
+        // Mapping a name costs more than claiming it.
+        if !work::spend(Work::Claims, if name.is_ascii() { 0 } else { work::CLAIM + 100 * name.len() }) {
+            return;
+        }
         let mapped = if name.is_ascii() { Some(name.to_owned()) } else { to_ascii(name) };
         match mapped.map(|name| Mention::made(&name, Place::Annotation(key), Role::Record)) {
             Some(mention) if mention.name.is_empty() => {}
-            Some(mention) => reading.mentions.push(mention),
+            Some(mention) => reading.add([mention]),
             None => {
                 let message = "a name here is no valid DNS name, so it cannot be told whose it is";
                 reading.fault(Place::Annotation(key), value, message, "Write it in ASCII, or as Punycode.");

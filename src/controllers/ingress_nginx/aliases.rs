@@ -3,6 +3,7 @@
 use crate::controllers::Served;
 use crate::controllers::annotations::{Checked, List, names, require};
 use crate::model::{Mention, Place, Reading, Role};
+use crate::work::{self, Work};
 
 enum Alias<'a> {
     /// A host, or `*.` and a domain.
@@ -34,17 +35,21 @@ pub fn check(value: &str) -> Checked {
     })
 }
 
+fn is_in_budget() -> bool {
+    work::spend(Work::Claims, 0)
+}
+
 /// Under any prefix: ingress-nginx's is configurable, and HAProxy has the same key.
 pub(super) fn claim<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     for annotation in served.annotations.iter().filter(|annotation| annotation.key.ends_with("/server-alias")) {
         let place = || Place::Annotation(annotation.key);
         // Releases that did not quote an alias left nginx to split it at white space.
-        for item in List::Loose.items(annotation.value).flat_map(str::split_whitespace) {
+        for item in List::Loose.items(annotation.value).flat_map(str::split_whitespace).take_while(|_| is_in_budget()) {
             match Alias::parse(item) {
-                Alias::Name(name) => reading.mentions.push(Mention::new(name, place(), Role::Alias)),
+                Alias::Name(name) => reading.add([Mention::new(name, place(), Role::Alias)]),
                 Alias::Domain(domain) => {
-                    reading.mentions.push(Mention::new(domain, place(), Role::Alias));
-                    reading.mentions.push(Mention::made(&format!("*.{domain}"), place(), Role::Alias));
+                    reading.add([Mention::new(domain, place(), Role::Alias)]);
+                    reading.add([Mention::made(&format!("*.{domain}"), place(), Role::Alias)]);
                 }
                 Alias::Pattern => {
                     let message = "an alias that is a pattern can match other namespaces' hosts";

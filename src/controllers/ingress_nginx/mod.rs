@@ -57,7 +57,7 @@ fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     };
     for host in ingress.rules.iter().map(|rule| rule.host).filter(|host| !host.is_empty() && !host.starts_with('*')) {
         let other_side = host.strip_prefix("www.").map_or_else(|| format!("www.{host}"), str::to_owned);
-        reading.mentions.push(Mention::made(&other_side, Place::Annotation(redirect.key), Role::Redirect));
+        reading.add([Mention::made(&other_side, Place::Annotation(redirect.key), Role::Redirect)]);
     }
 }
 

@@ -19,6 +19,7 @@ pub use format::Texts;
 pub use keeper::Keeper;
 #[cfg(test)]
 pub use keeper::Plan;
+pub(super) use room::Room;
 pub use watchlist::Watchlist;
 pub use witness::Witness;
 
@@ -72,6 +73,10 @@ impl Ledger {
         self.floors.get(kind).copied().unwrap_or(0)
     }
 
+    pub fn bytes(&self) -> usize {
+        self.pending.iter().map(|reservation| reservation.bytes).sum()
+    }
+
     /// The kinds that the index has not seen enough of, with their floors.
     pub fn ahead_of(&self, index: &Index) -> impl Iterator<Item = (&str, u64)> {
         self.floors
@@ -103,6 +108,10 @@ impl Reservation {
         };
         let reservation = Reservation { id, uid: uid.into(), base, bytes: 0, holder };
         Some(Reservation { bytes: format::size(&reservation), ..reservation })
+    }
+
+    pub fn never_fits(&self) -> bool {
+        Room::never_fits(self)
     }
 
     /// The resourceVersion at which the index shows that this write has landed, or never will.

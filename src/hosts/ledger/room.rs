@@ -6,10 +6,22 @@ use compact_str::CompactString;
 
 use super::{Ledger, Reservation};
 
-/// Reservations in flight of one namespace, so that its failed creates cannot fill the ledger.
-const NAMESPACE_BYTES: usize = 256 * 1024;
-/// A ConfigMap holds 1 MiB.
-const LEDGER_BYTES: usize = 900 * 1024;
+const KIB: usize = 1024;
+
+/// A namespace may have `own` bytes in flight while the whole ledger stays within `total`.
+struct Share {
+    own: usize,
+    total: usize,
+}
+
+/// The fuller the ledger, the smaller the share. Each step has room for many namespaces beyond those that have filled
+/// the steps before it: 13, 112 and 80. An ordinary write takes half a KiB, and a ConfigMap holds 1 MiB.
+const SHARES: [Share; 4] = [
+    Share { own: 256 * KIB, total: 400 * KIB },
+    Share { own: 16 * KIB, total: 620 * KIB },
+    Share { own: 5 * KIB / 2, total: 900 * KIB },
+    Share { own: KIB, total: 980 * KIB },
+];
 
 #[derive(Default)]
 pub struct Room {
@@ -19,12 +31,12 @@ pub struct Room {
 
 impl Room {
     pub fn never_fits(reservation: &Reservation) -> bool {
-        reservation.bytes > NAMESPACE_BYTES
+        reservation.bytes > SHARES[0].own
     }
 
     /// Whether settled reservations should go at once.
     pub fn is_crowded(ledger: &Ledger) -> bool {
-        ledger.pending.iter().map(|reservation| reservation.bytes).sum::<usize>() > LEDGER_BYTES / 2
+        ledger.bytes() + SHARES[0].own > SHARES[0].total
     }
 
     pub fn count_settled(&mut self, reservation: &Reservation) {
@@ -38,6 +50,6 @@ impl Room {
 
     pub fn fits(&self, reservation: &Reservation) -> bool {
         let own = self.in_flight.get(&reservation.holder.namespace).copied().unwrap_or(0);
-        own + reservation.bytes <= NAMESPACE_BYTES && self.total + reservation.bytes <= LEDGER_BYTES
+        SHARES.iter().any(|share| own + reservation.bytes <= share.own && self.total + reservation.bytes <= share.total)
     }
 }

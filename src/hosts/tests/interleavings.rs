@@ -1,9 +1,10 @@
 //! The orders of events under which a lock for each host would store a duplicate, and the ledger's limits.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::world::{TTL, World, Write};
-use crate::hosts::ledger::Outcome;
+use crate::hosts::ledger::{Outcome, Reservation, Room};
 use crate::hosts::{ConflictKind, HostTable};
 
 pub const HOST: &str = "shop.example.com";
@@ -192,5 +193,26 @@ fn one_namespace_cannot_fill_the_ledger() {
     assert_eq!(outcome("a", 0, 6000), Outcome::TooLarge);
     assert_eq!(outcome("a", 1, 3000), Outcome::Granted(Vec::new()));
     assert_eq!(outcome("a", 2, 3000), Outcome::Full);
-    assert_eq!(outcome("b", 3, 3000), Outcome::Granted(Vec::new()));
+    assert_eq!(outcome("b", 3, 1000), Outcome::Granted(Vec::new()));
+}
+
+#[test]
+fn a_namespace_with_little_pending_has_room_beside_a_hundred_at_their_limit() {
+    let (mut ledger, mut room) = (Vec::new(), Room::default());
+    let mut world = World::new();
+    let mut reservation = |namespace: &str, bytes: usize| {
+        let request = world.write(namespace, "web", &[HOST]).request.unwrap();
+        Reservation { bytes, ..Arc::into_inner(request.reservation).unwrap() }
+    };
+    for namespace in 0..100 {
+        for bytes in [200_000, 50_000, 10_000, 2000, 400, 100] {
+            let next = reservation(&format!("greedy-{namespace}"), bytes);
+            while room.fits(&next) {
+                room.count_in_flight(&next);
+                ledger.push(bytes);
+            }
+        }
+    }
+    assert!((800_000..1_000_000).contains(&ledger.iter().sum::<usize>()));
+    assert!(room.fits(&reservation("shop", 2500)));
 }

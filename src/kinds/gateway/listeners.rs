@@ -35,9 +35,9 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
         }
         let mention = Mention { reach: Reach::AnyDepth, ..Mention::new(host, place, Role::Rule) };
         if reading.is_foreign {
-            reading.mentions.push(Mention { outranks_all: mention.is_wildcard(), ..mention });
+            reading.add([Mention { outranks_all: mention.is_wildcard(), ..mention }]);
         } else if !mention.is_broad() && !offered.contains(host) {
-            reading.mentions.push(mention);
+            reading.add([mention]);
         }
     }
 }

@@ -27,20 +27,21 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let whole = *object.kind != HTTP_ROUTE || paths.iter().any(|path| path_type(path.source) == "RegularExpression");
     let hostnames = object.spec.get("hostnames").items();
     let is_plain_redirect = is_plain_redirect(object);
-    for (index, host) in hostnames.iter().enumerate() {
+    let is_foreign = parents.is_foreign;
+    reading.add(hostnames.iter().enumerate().filter_map(|(index, host)| {
         let mention = Mention::new(host.text(), Place::at("spec.hostnames[]", [index]), Role::Rule);
         // On Traefik, a longer hostname beside the wildcard would raise its rank.
         if is_plain_redirect && mention.is_wildcard() && hostnames.len() == 1 {
-            continue;
+            return None;
         }
-        let outranks_all = parents.is_foreign && mention.is_wildcard();
-        reading.mentions.push(Mention { paths: paths.clone(), reach: Reach::AnyDepth, whole, outranks_all, ..mention });
-    }
+        let outranks_all = is_foreign && mention.is_wildcard();
+        Some(Mention { paths: paths.clone(), reach: Reach::AnyDepth, whole, outranks_all, ..mention })
+    }));
 
     let names_every_host = hostnames.is_empty() || hostnames.iter().any(|host| host.text().is_empty());
     if names_every_host && !parents.gateways.is_empty() && !is_plain_redirect {
         let place = Place::at("spec.hostnames", []);
-        reading.mentions.push(Mention { paths, ..Mention::new("", place.clone(), Role::Rule) });
+        reading.add([Mention { paths, ..Mention::new("", place.clone(), Role::Rule) }]);
         let (exposure, message) = match parents.is_foreign {
             true => (Exposure::Shared, "a route on another namespace's Gateway has no hostnames"),
             false => (Exposure::Fallback, "a route with no hostnames catches every host of its Gateway"),

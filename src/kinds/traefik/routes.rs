@@ -8,6 +8,7 @@ use crate::json::Json;
 use crate::kinds::{Object, Parts, each};
 use crate::model::{Exposure, Mention, Part, Place, Port, Reading, Role, Route, Routed, Unbound};
 use crate::text::{self, digest};
+use crate::work::{self, Work};
 
 /// The entry points that Traefik's chart opens to everyone.
 const USUAL_ENTRY_POINTS: [&str; 2] = ["web", "websecure"];
@@ -23,7 +24,12 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let is_own = |parent: &Json| parent.get("namespace").as_word().is_none_or(|name| name == object.namespace);
     let is_child = protocol == Protocol::Http && !parents.is_empty() && parents.iter().all(is_own);
 
+    let mut allowance = rule::ALLOWANCE;
     for (index, route) in each(object.spec, "routes") {
+        // Parsing a match costs about what the claims of as many bytes would.
+        if !work::spend(Work::Claims, 40 * route.get("match").text().len()) {
+            break;
+        }
         let (text, place) = (route.get("match").text(), Place::at("spec.routes[].match", [index]));
         let priority = route.get("priority").as_i64().unwrap_or(0);
         let unbound = |is_fallback, message, help| Unbound {
@@ -33,7 +39,7 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
             help,
             identity: Some(digest((text, priority))),
         };
-        let rule = match rule::parse(text, protocol) {
+        let rule = match rule::parse(text, protocol, &mut allowance) {
             Ok(rule) => rule,
             Err(error) => {
                 let help = "Write matchers as Traefik documents them, such as Host(`example.com`) && Path(`/a`).";
@@ -50,9 +56,9 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
             };
             reading.unbound.push(unbound(is_fallback, "the match can take requests for any host".into(), help));
         }
-        reading.mentions.extend(mentions(&rule.branches, route, &place, protocol));
+        reading.add(mentions(&rule.branches, route, &place, protocol));
         let left_out = rule.other_hosts.iter().map(|host| Mention::made(host, place.clone(), Role::LeftOut));
-        reading.mentions.extend(left_out);
+        reading.add(left_out);
     }
     reading.parents.push(digest(&reading.class));
     reading.entry_points = entry_points;

@@ -5,8 +5,10 @@
 use std::rc::Rc;
 
 use super::tokens::{Token, Tokens};
+use crate::model::bounded;
 
 const MAX_DEPTH: usize = 64;
+pub const ALLOWANCE: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Protocol {
@@ -72,11 +74,14 @@ const TCP: &[(&str, Matcher)] = &[
 
 type Parsed<T> = Result<T, &'static str>;
 
-pub fn parse(text: &str, protocol: Protocol) -> Parsed<Rule> {
+/// `allowance` is how many branches `&&` may still make in the whole object.
+pub fn parse(text: &str, protocol: Protocol, allowance: &mut usize) -> Parsed<Rule> {
     let mut tokens = Tokens::new(text);
     let matchers = if protocol == Protocol::Http { HTTP } else { TCP };
-    let mut parser = Parser { current: tokens.next()?, tokens, matchers, hosts: Vec::new(), allowance: 4 * text.len() };
-    let mut branches = parser.alternatives(false, 0)?.all;
+    let mut parser = Parser { current: tokens.next()?, tokens, matchers, hosts: Vec::new(), allowance: *allowance };
+    let branches = parser.alternatives(false, 0);
+    *allowance = parser.allowance;
+    let mut branches = branches?.all;
     parser.expect(&Token::End, "two matchers need && or || between them")?;
     branches.sort_unstable();
     branches.dedup();
@@ -182,6 +187,8 @@ impl<'a> Parser<'a> {
     }
 
     fn branch(&mut self, matcher: Matcher, value: &str) -> Parsed<Branch> {
+        // Each branch copies its path.
+        let short = || Rc::from(&*bounded(value));
         let path = match matcher {
             Matcher::Host if value.is_empty() || !value.is_ascii() => return Err("a host is empty, or is not ASCII"),
             Matcher::Host if matches!(value.trim_end_matches('.'), "*" | "") => None,
@@ -191,10 +198,10 @@ impl<'a> Parser<'a> {
                 return Ok(Branch { host: Some(host), path: None });
             }
             // In the second syntax, braces hold a pattern.
-            Matcher::Path | Matcher::PathPrefix if value.contains('{') => Some(PathMatch::Pattern(value.into())),
-            Matcher::Path => Some(PathMatch::Exact(value.into())),
-            Matcher::PathPrefix => Some(PathMatch::Prefix(value.into())),
-            Matcher::PathRegexp => Some(PathMatch::Pattern(value.into())),
+            Matcher::Path | Matcher::PathPrefix if value.contains('{') => Some(PathMatch::Pattern(short())),
+            Matcher::Path => Some(PathMatch::Exact(short())),
+            Matcher::PathPrefix => Some(PathMatch::Prefix(short())),
+            Matcher::PathRegexp => Some(PathMatch::Pattern(short())),
             Matcher::Other => None,
         };
         Ok(Branch { host: None, path })
@@ -228,7 +235,7 @@ mod tests {
 
     /// The hosts of the branches, with `?` for any, and then the others behind a `-`.
     fn hosts(text: &str) -> String {
-        let rule = parse(text, Protocol::Http).unwrap_or_else(|error| panic!("{text}: {error}"));
+        let rule = parse(text, Protocol::Http, &mut { ALLOWANCE }).unwrap_or_else(|error| panic!("{text}: {error}"));
         let mut hosts: Vec<String> =
             rule.branches.iter().map(|one| one.host.as_deref().unwrap_or("?").into()).collect();
         hosts.dedup();
@@ -295,7 +302,7 @@ mod tests {
             "HostSNI(`a`)",
             &deep,
         ] {
-            assert!(parse(text, Protocol::Http).is_err(), "{text:.60}");
+            assert!(parse(text, Protocol::Http, &mut { ALLOWANCE }).is_err(), "{text:.60}");
         }
     }
 }

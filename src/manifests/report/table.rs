@@ -8,7 +8,8 @@ use super::{HostConflict, Report};
 use crate::text::{self, Plain};
 
 pub fn write(report: &Report, conflicts: &[HostConflict], out: &mut dyn Write) -> io::Result<()> {
-    let mut hits: BTreeMap<(&str, &str, &str), BTreeSet<(&str, &str)>> = BTreeMap::new();
+    type KindAndName<'a> = (&'a str, &'a str);
+    let mut hits: BTreeMap<(&str, &str, &str), BTreeSet<KindAndName>> = BTreeMap::new();
     for verdict in &report.results {
         for finding in verdict.findings.iter().map(|located| &located.finding) {
             let key = (&*finding.rule, &*verdict.namespace, finding.mode.as_str());

@@ -2,6 +2,7 @@ mod defaults;
 mod loading;
 mod rollout;
 mod rule_options;
+mod takeovers;
 mod tenancy;
 
 const SNIPPET: &str = "metadata.annotations[nginx.ingress.kubernetes.io/server-snippet]: a";

@@ -38,7 +38,8 @@ pub struct Cluster {
     version: Kubernetes,
     server: Mutex<Option<Process>>,
     etcd_address: SocketAddr,
-    _etcd: Process,
+    etcd_peers: SocketAddr,
+    etcd: Mutex<Option<Process>>,
     names: AtomicUsize,
     dir: TempDir,
 }
@@ -46,25 +47,12 @@ pub struct Cluster {
 impl Cluster {
     pub fn start(version: Kubernetes) -> Self {
         let dir = TempDir::with_prefix("ingress-guard-").unwrap();
-        let (address, etcd_address) = (free_address(), free_address());
-        let (clients, peers) = (format!("http://{etcd_address}"), format!("http://{}", free_address()));
-        let mut etcd = tools::command("etcd");
-        etcd.current_dir(&dir)
-            .args(["--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=200"])
-            .args(["--listen-client-urls", &clients, "--advertise-client-urls", &clients])
-            .args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers])
-            .arg(format!("--initial-cluster=default={peers}"));
-        let etcd = Process::spawn(&mut etcd, &dir.path().join("etcd"));
-        wait::until("etcd", || {
-            etcd.assert_running();
-            Client::plain(etcd_address).get("/health").is_ok()
-        });
-
+        let [address, etcd_address, etcd_peers] = [(); 3].map(|()| free_address());
         let identity = Identity::new("127.0.0.1");
         let token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
         let api = Client::tls(address, "127.0.0.1", &identity.ca).with_token(&token);
-        let (server, names) = Default::default();
-        let cluster = Self { api, address, identity, version, server, etcd_address, _etcd: etcd, names, dir };
+        let (server, etcd, names) = Default::default();
+        let cluster = Self { api, address, identity, version, server, etcd_address, etcd_peers, etcd, names, dir };
         let signer = rcgen::KeyPair::generate().unwrap();
         cluster.write("accounts.key", &signer.serialize_pem());
         cluster.write("accounts.pub", &signer.public_key_pem());
@@ -73,8 +61,34 @@ impl Cluster {
         cluster.write("tokens.csv", &format!("{token},admin,admin,system:masters\n"));
         cluster.write("audit.yaml", AUDIT_POLICY);
         cluster.write("kubeconfig", &cluster.kubeconfig(address, &token).to_string());
+        cluster.start_etcd();
         cluster.start_api_server();
         cluster
+    }
+
+    fn start_etcd(&self) {
+        let (clients, peers) = (format!("http://{}", self.etcd_address), format!("http://{}", self.etcd_peers));
+        let mut etcd = tools::command("etcd");
+        etcd.current_dir(&self.dir)
+            .args(["--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=200"])
+            .args(["--listen-client-urls", &clients, "--advertise-client-urls", &clients])
+            .args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers])
+            .arg(format!("--initial-cluster=default={peers}"));
+        let etcd = Process::spawn(&mut etcd, &self.unique_path("etcd"));
+        wait::until("etcd", || {
+            etcd.assert_running();
+            Client::plain(self.etcd_address).get("/health").is_ok()
+        });
+        *self.etcd.lock() = Some(etcd);
+    }
+
+    /// Stops the control plane, runs a shell command beside the folder `etcd`, and starts it again.
+    pub fn while_stopped(&self, command: &str) {
+        self.stop_api_server();
+        self.etcd.lock().take();
+        run(Command::new("sh").args(["-c", command]).current_dir(&self.dir), "").ok();
+        self.start_etcd();
+        self.start_api_server();
     }
 
     pub fn stop_api_server(&self) {

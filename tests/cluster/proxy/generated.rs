@@ -48,7 +48,7 @@ fn pick<T: Copy>(rng: &mut Rng, among: &[T]) -> T {
 
 fn host(rng: &mut Rng) -> String {
     let (owned, _) = pick(rng, &OWNED);
-    match rng.u8(..20) {
+    match rng.u8(..32) {
         0..3 => String::new(),
         3..5 => format!("www.{owned}"),
         5..7 => "*.example.com".into(),
@@ -60,7 +60,7 @@ fn host(rng: &mut Rng) -> String {
 
 fn some_ingress(rng: &mut Rng) -> Vec<Object> {
     let (class, host, path) = (pick(rng, &["traefik", "nginx"]), host(rng), pick(rng, &PATHS));
-    let id = pick(rng, &["blog/web", "blog/web", "blog/web", "blog/prod-web", "blog/prod-site"]);
+    let id = pick(rng, &["blog/web", "blog/web", "blog/web", "blog/web", "blog/prod-web", "blog/prod-site"]);
     let backends = ["web", "web", "web", "web", "prod-api", "prod-web", "prod-web-web"];
     let mut object = ingress(class, id, &host, path).with_backend(pick(rng, &backends));
     if rng.u8(..8) > 0 {
@@ -104,8 +104,11 @@ fn run(preset: &str, share: f64) {
         let rng = &mut Rng::with_seed(seed);
         let mut objects = if rng.u8(..3) > 0 { some_ingress(rng) } else { vec![some_route(rng)] };
         objects.retain(|object| {
-            let reply = site.cluster().store(object);
+            let reply = site.store(object);
             assert!(reply.is_ok() || reply.code == 422 || reply.text.contains("denied the request"), "{reply:?}");
+            if !reply.is_ok() {
+                println!("seed {seed}: {}", reply.json()["message"]);
+            }
             reply.is_ok()
         });
         if objects.is_empty() {

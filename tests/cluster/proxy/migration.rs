@@ -29,9 +29,9 @@ fn no_write_is_denied_and_no_request_fails_while_a_rival_keeps_trying() {
         });
         // There, back, and there again.
         let moves = [(&old, &new), (&new, &old), (&old, &new)].map(|(from, to)| {
-            let stored = cluster.store(to);
+            let stored = site.store(to);
             site.settle();
-            let deleted = cluster.api.delete(&from.path());
+            let deleted = site.remove(from);
             site.settle();
             [stored, deleted]
         });

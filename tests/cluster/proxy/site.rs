@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use crate::harness::cluster::Cluster;
-use crate::harness::http::Task;
+use crate::harness::http::{Reply, Task};
 use crate::harness::pki::Identity;
 use crate::harness::release::{Release, VALIDATING};
 use crate::harness::tools::Kubernetes;
@@ -42,6 +42,8 @@ pub struct Site {
     start: Record,
     certificates: Vec<(CertificateDer<'static>, String)>,
     marks: Cell<u32>,
+    /// Its provider is slow, so it is waited for only after a write of its kinds.
+    has_gateway_changed: Cell<bool>,
     backends: Vec<Task>,
 }
 
@@ -86,8 +88,8 @@ impl Site {
         wait::within(wait::PATIENCE, "the selector", || release.cluster.try_out(&refused).success());
 
         let traefik = Traefik::start(&release.cluster);
-        let (start, certificates, marks, backends) = Default::default();
-        let mut site = Site { traefik, release, start, certificates, marks, backends };
+        let (start, certificates, marks, has_gateway_changed, backends) = Default::default();
+        let mut site = Site { traefik, release, start, certificates, marks, has_gateway_changed, backends };
         site.add_backends();
         site.add_owners();
         site.settle();
@@ -105,7 +107,24 @@ impl Site {
     }
 
     pub fn put(&self, object: &Object) {
-        self.cluster().store(&object.unguarded()).ok();
+        self.store(&object.unguarded()).ok();
+    }
+
+    pub fn store(&self, object: &Object) -> Reply {
+        let reply = self.cluster().store(object);
+        if reply.is_ok() {
+            self.note_write(object);
+        }
+        reply
+    }
+
+    pub fn remove(&self, object: &Object) -> Reply {
+        self.note_write(object);
+        self.cluster().api.delete(&object.path())
+    }
+
+    fn note_write(&self, object: &Object) {
+        self.has_gateway_changed.update(|has| has || object.collection().contains("gateway"));
     }
 
     fn add_backends(&mut self) {
@@ -184,9 +203,10 @@ impl Site {
 
     /// Returns once each provider has loaded all earlier writes. It takes two rounds, since kinds are watched apart.
     pub fn settle(&self) {
+        let count = if self.has_gateway_changed.take() { 4 } else { 3 };
         for _ in 0..2 {
             let mark = format!("mark{:06}", self.marks.replace(self.marks.get() + 1));
-            for marker in markers(&format!("/{mark}")) {
+            for marker in &markers(&format!("/{mark}"))[..count] {
                 self.cluster().api.patch(&marker.path(), &json!({"spec": marker.0["spec"]})).ok();
             }
             wait::within(wait::PATIENCE, "Traefik to load a change", || {
@@ -194,7 +214,7 @@ impl Site {
                     self.traefik.routers(&mark).iter().map(|router| router["provider"].to_string()).collect();
                 providers.sort();
                 providers.dedup();
-                if providers.len() == 4 { Ok(()) } else { Err(format!("only {providers:?} have")) }
+                if providers.len() == count { Ok(()) } else { Err(format!("only {providers:?} have")) }
             });
         }
     }
@@ -228,7 +248,7 @@ impl Site {
     pub fn clear(&self, objects: &[Object]) {
         let count = || self.release.replicas[0].metric("index_objects", &[]);
         let before = count();
-        objects.iter().for_each(|object| self.cluster().remove(object));
+        objects.iter().for_each(|object| _ = self.remove(object).ok());
         wait::until("the guard to see deletions", || count() <= before - objects.len() as f64);
     }
 }
@@ -239,7 +259,7 @@ fn markers(path: &str) -> [Object; 4] {
     [
         ingress("traefik", "marker/traefik", host, path),
         ingress("nginx", "marker/nginx", host, path),
-        Object::route("HTTPRoute", "marker/gateway", host, path),
         Object::route("IngressRoute", "marker/crd", host, path),
+        Object::route("HTTPRoute", "marker/gateway", host, path),
     ]
 }

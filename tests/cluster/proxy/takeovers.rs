@@ -18,8 +18,8 @@ fn takeover(site: &Site, rule: &str, objects: &[Object]) {
     site.clear(objects);
 
     let (last, harmless) = objects.split_last().unwrap();
-    harmless.iter().for_each(|object| _ = site.cluster().store(object).ok());
-    site.cluster().store(last).assert_denied(rule, "");
+    harmless.iter().for_each(|object| _ = site.store(object).ok());
+    site.store(last).assert_denied(rule, "");
     assert_eq!(site.changes(), [""; 0]);
     site.clear(harmless);
 }
@@ -57,10 +57,10 @@ fn by_ingress() {
     takeover(site, collides, &[nginx(OWN, "/"), canary]);
 
     // A guest, and a redirect, each end the bank's check of client certificates.
-    takeover(site, "allowed-hosts", &[traefik("bank.example.com", "/blog/")]);
+    takeover(site, owns, &[traefik("bank.example.com", "/blog/")]);
     let redirect = nginx("www.bank.example.com", "/").annotated("nginx/from-to-www-redirect", "true");
     takeover(site, "allowed-hosts", &[redirect.with_tls("www.bank.example.com", "tls")]);
-    takeover(site, "allowed-hosts", &[traefik("shop.example.com", "/blog")]);
+    takeover(site, owns, &[traefik("shop.example.com", "/blog")]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn by_other_kinds() {
 fn that_only_strict_denies() {
     let site = &Site::start("strict");
     let backend = json!({"service": {"name": "web", "port": {"number": 80}}});
-    let default_backend = traefik(OWN, "/").with_tls(OWN, "tls").with("spec/defaultBackend", backend);
+    let default_backend = traefik(OWN, "/").with("spec/rules", json!([])).with("spec/defaultBackend", backend);
     takeover(site, "catch-all", &[default_backend]);
     takeover(site, "catch-all", &[traefik("", "/").annotated("traefik/router.priority", "1")]);
     let client_auth = json!({"clientAuth": {"clientAuthType": "RequireAnyClientCert"}});

@@ -24,7 +24,8 @@ fn json_places_each_finding() {
     let report = Folder::with(&[("web.yaml", format!("# shop\n{}", web("/a;b")))]).report("web.yaml");
     let finding = &report["results"][0]["findings"][0];
     let expected = json!({"errors": [], "results": [{
-        "file": "web.yaml", "line": 2, "namespace": "shop", "name": "web", "allowed": false, "patch": [],
+        "file": "web.yaml", "line": 2, "kind": "Ingress", "namespace": "shop", "name": "web",
+        "allowed": false, "patch": [],
         "findings": [{
             "rule": "safe-path", "mode": "deny", "field": "spec.rules[0].http.paths[0].path", "line": 12, "column": 19,
             "message": finding["message"].as_str().unwrap(), "help": finding["help"].as_str().unwrap(),

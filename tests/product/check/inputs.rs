@@ -112,3 +112,28 @@ fn files_as_people_save_them_give_the_same_report() {
     let folder = Folder::with(&[("a.yaml", utf16), ("policy.yaml", policy.into())]);
     assert_eq!(folder.report("--policy policy.yaml a.yaml"), clean);
 }
+
+#[test]
+fn aliases_have_one_budget_for_the_whole_run() {
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 10].join(","));
+    let text = format!("apiVersion: v1\nkind: ConfigMap\na0: &a0 x\n{}", (1..=5).map(level).collect::<String>());
+    let names: Vec<String> = (0..200).map(|number| format!("{number:03}.yaml")).collect();
+    let mut files: Vec<(&str, String)> = names.iter().map(|name| (&**name, text.clone())).collect();
+    files
+        .push(("web.yaml", web("/").replace("name: web\n", "name: &name web\n").replace("name: web,", "name: *name,")));
+    let report = Folder::with(&files).report(".");
+    // The first two are within it.
+    assert_eq!((items(&report["errors"]).len(), &report["errors"][0]["file"]), (198, &json!("002.yaml")));
+    assert!(report["errors"][0]["message"].as_str().unwrap().starts_with("aliases expand"));
+    assert_eq!(report["results"][0]["allowed"], true);
+}
+
+#[test]
+fn a_folder_that_many_links_lead_to_is_read_once() {
+    let names: Vec<String> = (0..25).map(|number| format!("{number}/web.yaml")).collect();
+    let folder = Folder::with(&names.iter().map(|name| (&**name, web("/"))).collect::<Vec<_>>());
+    for (number, link) in (0..24).flat_map(|number| [(number, "a"), (number, "b")]) {
+        std::os::unix::fs::symlink(format!("../{}", number + 1), folder.path(&format!("{number}/{link}"))).unwrap();
+    }
+    assert_eq!(folder.verdicts(".").len(), 25);
+}

@@ -30,7 +30,8 @@ overrides: [{match: {namespaces: [blog]}, rules: {snippets: {mode: audit}}, reas
         let expected = json!({
             "time": record["time"], "phase": phase, "uid": review["request"]["uid"], "operation": "CREATE",
             "dryRun": true, "user": "dev", "groups": ["system:authenticated"], "peer": record["peer"],
-            "apiVersion": "networking.k8s.io/v1", "namespace": "blog", "name": "web", "hosts": ["blog.example.com"],
+            "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "namespace": "blog", "name": "web",
+            "hosts": ["blog.example.com"],
             "allowed": true, "findings": record["findings"], "patch": patch, "policy": record["policy"],
             "durationMicros": record["durationMicros"].as_u64().unwrap(),
         });

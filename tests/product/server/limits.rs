@@ -9,7 +9,7 @@ use crate::support::{assert_has, wait};
 
 const KIB: usize = 1024;
 
-fn padded(review: &Value, size: usize) -> String {
+pub fn padded(review: &Value, size: usize) -> String {
     let text = review.to_string();
     let blanks = " ".repeat(size - text.len());
     text + &blanks
@@ -75,14 +75,30 @@ fn bytes_in_flight() {
 }
 
 #[test]
-fn connections() {
-    let server = Server::start("--max-connections 8");
+fn connections_in_a_call_are_kept_and_idle_ones_make_room() {
+    let (server, review) = (Server::start("--max-connections 8"), create(&ingress()));
     let mut open: Vec<_> = (0..8).map(|_| server.connect()).collect();
+    open[0].call("/validate", &review).assert_allowed();
+    open.push(server.connect());
+    open.remove(1).wait_for_close();
+    for connection in &mut open {
+        connection.send(head("/validate", 1).replace("Host:", "Expect: 100-continue\r\nHost:")).unwrap();
+        assert_eq!(connection.reply().unwrap().code, 100);
+    }
     assert!(server.try_connect().is_err());
     assert_eq!(server.refused("connections"), 1);
-    server.wait_for_log("8 are open (--max-connections)");
-    open.pop().unwrap().call("/validate", &create(&ingress())).assert_allowed();
-    wait::value("a free place", || server.try_connect().ok()).call("/validate", &create(&ingress())).assert_allowed();
+    server.wait_for_log("8 are busy (--max-connections)");
+    open.pop();
+    wait::value("a free place", || server.try_connect().ok()).call("/validate", &review).assert_allowed();
+}
+
+#[test]
+fn silent_connections_keep_out_no_call_and_no_probe() {
+    let server = Server::start("--max-connections 64");
+    let silent = |address| (0..200).map(|_| Connection::open(address, None).unwrap()).collect::<Vec<_>>();
+    let _silent = [server.address(), server.admin_address()].map(silent);
+    server.validate(&create(&ingress())).assert_allowed();
+    assert_eq!((server.admin("/readyz").code, server.refused("connections")), (200, 0));
 }
 
 #[test]
@@ -94,7 +110,7 @@ fn headers() {
 }
 
 /// Creating or changing `object` is refused for `cause`, but a stored one can lose its finalizer or be replaced.
-fn assert_past_limit(server: &Server, object: &Value, cause: &str) {
+pub fn assert_past_limit(server: &Server, object: &Value, cause: &str) {
     let (mut stored, mut relabelled) = (object.clone(), object.clone());
     stored["metadata"]["finalizers"] = json!(["example.com/keep"]);
     relabelled["metadata"]["labels"] = json!({"team": "blog"});

@@ -14,3 +14,4 @@ mod schemas;
 mod shutdown;
 mod start;
 mod timeouts;
+mod work;

@@ -1,0 +1,64 @@
+//! What the other kinds of route cost, in CPU and in memory.
+
+use serde_json::json;
+
+use crate::Options;
+use crate::figures::Figures;
+use crate::harness::cluster::Cluster;
+use crate::installed::Installed;
+use crate::load::{self, Trial};
+use crate::memory::{cluster_with_tenants, store_each};
+use crate::objects::{Case, Id};
+use crate::report::{grouped, table};
+use crate::standalone::Standalone;
+
+pub const ALL_KINDS: &str = "kinds: [ingress, gateway-api, traefik]\n";
+const KINDS: [&str; 3] = ["Ingress", "HTTPRoute", "IngressRoute"];
+
+pub fn run(options: &Options, figures: &mut Figures) {
+    figures.route_to_ingress = Some(reviews(options));
+    figures.mixed_mib = Some(memory(options));
+}
+
+fn reviews(options: &Options) -> f64 {
+    let server = Standalone::guard_with(&options.binary, ALL_KINDS, options.ingresses(10_000));
+    let cases = [Case::create(), Case::create_route(KINDS[1]), Case::create_route(KINDS[2])];
+    let mut trials = cases.map(|case| Trial::new(&server, case));
+    load::interleave(options, &mut trials);
+    let rows = KINDS.iter().zip(&trials).map(|(kind, trial)| format!("{kind} | {}", trial.cells()));
+    table("An allowed create of each kind", &format!("kind | {}", load::COLUMNS), rows);
+    trials[1].cpu().max(trials[2].cpu()) / trials[0].cpu()
+}
+
+/// Returns the peak in MiB.
+fn memory(options: &Options) -> f64 {
+    let ((cluster, tenants), count) = (cluster_with_tenants(), options.ingresses(100_000));
+    define(&cluster, "gateway.networking.k8s.io", "v1", KINDS[1]);
+    define(&cluster, "traefik.io", "v1alpha1", KINDS[2]);
+    store_each(&cluster, 0..count, |number| match (Id::stored(number), KINDS[number % 3]) {
+        (id, "Ingress") => (id.collection(), id.applied()),
+        (id, kind) => id.applied_as(kind),
+    });
+    let policy = json!({"preset": "strict", "kinds": ["ingress", "gateway-api", "traefik"]});
+    let replica = Installed::with_policy(options, &cluster, &tenants, &policy).start_replica();
+    assert_eq!(replica.metric("index_objects", &[]), count);
+    let (ready, peak) = (replica.startup.as_secs_f64(), replica.peak_mib());
+    let row = format!("{} | {ready:.2} | {:.1} | {peak:.1}", grouped(count), replica.resident_mib());
+    table("Watching a third of each kind", "objects | ready after, s | when ready, MiB | peak, MiB", [row]);
+    peak
+}
+
+/// A CRD with no schema, which stores the same objects as the real one, and sooner.
+fn define(cluster: &Cluster, group: &str, version: &str, kind: &str) {
+    let plural = kind.to_lowercase() + "s";
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let crd = json!({
+        "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}},
+        "spec": {
+            "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
+        },
+    });
+    cluster.api.post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd).ok();
+    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").ok();
+}

@@ -1,0 +1,27 @@
+//! This build beside the first release's.
+
+use crate::Options;
+use crate::figures::Figures;
+use crate::harness::tools;
+use crate::load::{self, Trial};
+use crate::objects::Case;
+use crate::report::table;
+use crate::standalone::Standalone;
+
+pub fn run(options: &Options, figures: &mut Figures) {
+    let stored = options.ingresses(10_000);
+    let servers = [Standalone::guard_with(&tools::first_release(), "", stored), Standalone::guard(options, stored)];
+    let names = ["allowed create", "update", "denial", "mutation"];
+    let cases = [Case::create(), Case::update(), Case::taken_host(), Case::mutation()];
+    let mut trials: Vec<Trial> =
+        cases.iter().flat_map(|case| servers.iter().map(|server| Trial::new(server, case.clone()))).collect();
+    load::interleave(options, &mut trials);
+
+    let pairs = || trials.chunks(2).map(|pair| (pair[0].cpu(), pair[1].cpu()));
+    table(
+        "CPU a review, beside the first release",
+        "case | first release, µs | this build, µs | ratio",
+        names.iter().zip(pairs()).map(|(name, (old, new))| format!("{name} | {old:.1} | {new:.1} | {:.2}×", new / old)),
+    );
+    figures.to_first_release = pairs().map(|(old, new)| new / old).reduce(f64::max);
+}

@@ -1,0 +1,123 @@
+//! What one tenant can cost the others.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::Options;
+use crate::figures::Figures;
+use crate::harness::http::Client;
+use crate::installed::Installed;
+use crate::kinds::ALL_KINDS;
+use crate::memory::{cluster_with_tenants, store_each};
+use crate::objects::{Case, Id};
+use crate::report::{Samples, grouped, table};
+use crate::standalone::{HOST, Standalone};
+use crate::worst_objects::{self, HOUSE_RULE};
+
+const FLOODERS: usize = 8;
+
+pub fn run(options: &Options, figures: &mut Figures) {
+    // The rule only warns, since the benchmark's own Ingress breaks it.
+    let policy = format!("{ALL_KINDS}rules: {{schema/paths: {{mode: audit}}}}{HOUSE_RULE}");
+    let (server, cases) =
+        (Standalone::guard_with(&options.binary, &policy, options.ingresses(10_000)), worst_objects::all());
+    figures.worst_seconds = Some(one_at_a_time(&server, &cases));
+    figures.flooded_p99_ms = Some(flooded(options, &server, &cases));
+    drop(server);
+    figures.large_start_mib = Some(starts(options));
+}
+
+fn client(server: &Standalone) -> Client {
+    Client::tls(server.server.address, HOST, &server.folder.ca)
+}
+
+/// Returns the seconds of the costliest.
+fn one_at_a_time(server: &Standalone, cases: &[(&str, Case)]) -> f64 {
+    let (client, mut rows, mut worst) = (client(server), Vec::new(), 0.0);
+    for (name, case) in cases {
+        // An update judges the stored object too.
+        let mut update = case.review.clone();
+        update["request"]["operation"] = "UPDATE".into();
+        update["request"]["oldObject"] = update["request"]["object"].clone();
+        update["request"]["object"]["metadata"]["labels"]["changed"] = "yes".into();
+        let mut rules = String::new();
+        let times =
+            [("/mutate", &case.review), ("/validate", &update), ("/validate", &case.review)].map(|(route, review)| {
+                let cpu = |_| {
+                    let before = server.server.cpu_times();
+                    rules = client.post(route, review).ok()["response"]["auditAnnotations"]["rules"].to_string();
+                    server.server.cpu_since(&before).as_secs_f64()
+                };
+                (0..3).map(cpu).collect::<Samples>().median()
+            });
+        worst = times.into_iter().fold(worst, f64::max);
+        let [mutate, update, create] = times.map(|seconds| seconds * 1e3);
+        let limits = if rules.contains("limits") { "yes" } else { "no" };
+        rows.push(format!("{name} | {create:.0} | {update:.0} | {mutate:.0} | {limits}"));
+    }
+    table("The costliest objects, in CPU", "object | create, ms | update, ms | mutation, ms | past a limit", rows);
+    worst
+}
+
+/// Returns the p99 of another namespace's small reviews, in milliseconds.
+fn flooded(options: &Options, server: &Standalone, cases: &[(&str, Case)]) -> f64 {
+    let (client, is_done, mut small) = (client(server), AtomicBool::new(false), Case::create());
+    small.review["request"]["namespace"] = "bystander".into();
+    let (mut latencies, mut failed_probes) = (Vec::new(), 0);
+    thread::scope(|scope| {
+        for flooder in 0..FLOODERS {
+            let reviews = cases.iter().cycle().skip(flooder * 2).take_while(|_| !is_done.load(Ordering::Relaxed));
+            scope.spawn(|| reviews.for_each(|(_, case)| _ = client.post("/validate", &case.review)));
+        }
+        let end = Instant::now() + 5 * options.seconds;
+        while Instant::now() < end {
+            let began = Instant::now();
+            let is_allowed = client.post("/validate", &small.review).text.contains(r#""allowed":true"#);
+            latencies.push(if is_allowed { began.elapsed().as_secs_f64() * 1e3 } else { f64::INFINITY });
+            // The kubelet waits one second.
+            let began = Instant::now();
+            failed_probes += usize::from(!server.server.is_ready() || began.elapsed() > Duration::from_secs(1));
+            thread::sleep(Duration::from_millis(5));
+        }
+        is_done.store(true, Ordering::Relaxed);
+    });
+    assert_eq!(failed_probes, 0);
+    let (count, latencies) = (latencies.len(), Samples::from_iter(latencies));
+    let (p50, p99, peak) = (latencies.median(), latencies.quantile(0.99), server.server.peak_mib());
+    table(
+        &format!("Small reviews, while another namespace sends those on {FLOODERS} connections"),
+        "reviews | p50, ms | p99, ms | failed probes | peak, MiB",
+        [format!("{} | {p50:.1} | {p99:.1} | {failed_probes} | {peak:.1}", grouped(count))],
+    );
+    p99
+}
+
+/// Returns the peaks in MiB.
+fn starts(options: &Options) -> [f64; 2] {
+    let (cluster, tenants) = cluster_with_tenants();
+    let (mut installed, mut stored, mut rows) = (Installed::new(options, &cluster, &tenants), 0, Vec::new());
+    let peaks = [300, 3000].map(|count| {
+        let count = options.ingresses(count);
+        store_each(&cluster, stored..count, |number| {
+            let id = Id::stored(number);
+            let mut object = match number % 3 {
+                0 => worst_objects::annotated("ingress-guard/share-with", worst_objects::invitations()),
+                1 => worst_objects::annotated("example.com/note", "&".repeat(260_000)),
+                _ => worst_objects::annotated(
+                    "nginx.ingress.kubernetes.io/server-alias",
+                    worst_objects::aliases(&id.host()),
+                ),
+            };
+            object["metadata"]["name"] = id.name.as_str().into();
+            (id.collection(), object)
+        });
+        stored = count;
+        let replica = installed.start_replica();
+        assert_eq!(replica.metric("index_ingresses", &[]), count);
+        rows.push(format!("{} | {:.1} | {:.1}", grouped(count), replica.startup.as_secs_f64(), replica.peak_mib()));
+        replica.peak_mib()
+    });
+    table("A start on Ingresses of 260 kB", "Ingresses | ready after, s | peak, MiB", rows);
+    peaks
+}
