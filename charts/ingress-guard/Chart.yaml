@@ -1,6 +1,6 @@
 apiVersion: v2
 name: ingress-guard
-description: An admission webhook for Ingress objects
+description: An admission webhook that guards a shared ingress proxy
 type: application
 version: 0.1.0
 appVersion: 0.1.0
