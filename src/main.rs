@@ -16,6 +16,7 @@ mod yaml;
 
 // Adapters.
 mod admission;
+mod adoption;
 mod audit;
 mod cli;
 mod cluster;

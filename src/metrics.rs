@@ -17,6 +17,7 @@ use crate::kinds::ingress::INGRESS;
 use crate::tls::TlsMetrics;
 
 const BUCKETS: [f64; 13] = [0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0];
+const OTHER_KIND: &str = "other";
 const VERDICTS: [&str; 2] = ["denied", "allowed"];
 
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +106,9 @@ pub struct Metrics {
     registry: Registry,
     reviews: Family<ByCall, Counter>,
     kind_reviews: Family<ByKind, Counter>,
+    /// The series of every call, so that it looks none up. Those of a phase are by operation, and all by verdict.
+    of_phases: Vec<(Vec<[Counter; 2]>, Histogram)>,
+    of_kinds: Vec<[Counter; 2]>,
     durations: Family<Label, Histogram, fn() -> Histogram>,
     findings: Family<ByRule, Counter>,
     kind_findings: Family<ByKindAndRule, Counter>,
@@ -137,16 +141,19 @@ fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &
 
 impl Metrics {
     pub fn new() -> Metrics {
-        let metrics = Metrics::registered();
+        let mut metrics = Metrics::registered();
         // These series exist from the start, so that `increase()` sees their first event.
         for phase in Phase::ALL.map(Phase::as_str) {
-            metrics.durations.get_or_create_owned(&[("phase", phase)]);
-            for operation in Operation::ALL.map(Operation::as_str) {
-                _ = VERDICTS.map(|verdict| metrics.reviews.get_or_create_owned(&ByCall { phase, operation, verdict }));
-            }
+            let of_operation = |operation| {
+                VERDICTS.map(|verdict| metrics.reviews.get_or_create_owned(&ByCall { phase, operation, verdict }))
+            };
+            let calls = Operation::ALL.map(Operation::as_str).map(of_operation).into();
+            metrics.of_phases.push((calls, metrics.durations.get_or_create_owned(&[("phase", phase)])));
         }
-        for kind in KINDS.iter().map(|kind| kind.name) {
-            _ = VERDICTS.map(|verdict| metrics.kind_reviews.get_or_create_owned(&ByKind { kind, verdict }));
+        for kind in KINDS.iter().map(|kind| kind.name).chain([OTHER_KIND]) {
+            metrics
+                .of_kinds
+                .push(VERDICTS.map(|verdict| metrics.kind_reviews.get_or_create_owned(&ByKind { kind, verdict })));
         }
         _ = Refusal::ALL.map(|reason| metrics.refusals.get_or_create_owned(&reason.label()));
         _ = Reserved::ALL.map(|outcome| metrics.reservations.get_or_create_owned(&outcome.label()));
@@ -160,6 +167,8 @@ impl Metrics {
         r.register("review_duration_seconds", "Time from a call's headers to its verdict", durations.clone());
         Metrics {
             reviews: add(r, "reviews", "Admission calls answered with a verdict"),
+            of_phases: Vec::new(),
+            of_kinds: Vec::new(),
             kind_reviews: add(r, "kind_reviews", "Validating calls, by the object's kind"),
             durations,
             findings: add(r, "findings", "Findings, by rule and the mode that they had"),
@@ -195,13 +204,15 @@ impl Metrics {
     }
 
     pub fn reviewed(&self, phase: Phase, review: &Review, verdict: &Verdict, duration: Duration) {
-        let (operation, outcome) = (review.operation().as_str(), if verdict.allowed() { "allowed" } else { "denied" });
-        self.reviews.get_or_create(&ByCall { phase: phase.as_str(), operation, verdict: outcome }).inc();
-        self.durations.get_or_create(&[("phase", phase.as_str())]).observe(duration.as_secs_f64());
-        let kind = review.known_kind().map_or("other", |kind| kind.name);
+        let (outcome, known_kind) = (usize::from(verdict.allowed()), review.known_kind());
+        let (calls, durations) = &self.of_phases[phase as usize];
+        calls[review.operation() as usize][outcome].inc();
+        durations.observe(duration.as_secs_f64());
         if phase == Phase::Validate {
-            self.kind_reviews.get_or_create(&ByKind { kind, verdict: outcome }).inc();
+            let place = KINDS.iter().position(|kind| Some(*kind) == known_kind).unwrap_or(KINDS.len());
+            self.of_kinds[place][outcome].inc();
         }
+        let kind = known_kind.map_or(OTHER_KIND, |kind| kind.name);
         for finding in &verdict.decision.findings {
             let (rule, mode) = (&finding.rule, finding.mode.as_str());
             self.findings.get_or_create(&ByRule { rule: rule.clone(), mode }).inc();

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 use std::hash::{BuildHasher, Hash, RandomState};
+use std::io;
 use std::sync::LazyLock;
 
 /// A name or key, as it is. The cut leaves the longest valid key (317 characters) whole.
@@ -10,15 +11,21 @@ pub struct Plain<'a>(pub &'a str);
 /// A value, in quotes.
 pub struct Quoted<'a>(pub &'a str);
 
+const LONGEST_NAME: usize = 320;
+
 impl Display for Plain<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        escape(f, self.0, 320, false)
+        escape(f, self.0, LONGEST_NAME, false)
     }
 }
 
 impl serde::Serialize for Plain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        if self.0.len() <= LONGEST_NAME && is_plain(self.0) {
+            serializer.serialize_str(self.0)
+        } else {
+            serializer.collect_str(self)
+        }
     }
 }
 
@@ -30,10 +37,12 @@ impl Display for Quoted<'_> {
     }
 }
 
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"'))
+}
+
 fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt::Result {
-    if text.len() <= limit
-        && text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"'))
-    {
+    if text.len() <= limit && is_plain(text) {
         return f.write_str(text);
     }
     let mut chars = text.chars();
@@ -87,6 +96,17 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -
 /// `1 rule`, `2 rules`, `2 Ingresses`.
 pub fn count(number: usize, noun: &str) -> String {
     if number == 1 { format!("1 {noun}") } else { format!("{number} {}", plural(noun)) }
+}
+
+/// Columns that are as wide as their widest cell.
+pub fn table<const N: usize>(heads: [&str; N], mut rows: Vec<[String; N]>, out: &mut dyn io::Write) -> io::Result<()> {
+    rows.insert(0, heads.map(String::from));
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let padded = row.iter().zip(widths).take(N - 1).map(|(cell, width)| format!("{cell:width$}  "));
+        writeln!(out, "{}{}", padded.collect::<String>(), row[N - 1])
+    })
 }
 
 pub fn plural(noun: &str) -> String {

@@ -16,6 +16,8 @@ pub struct Figures {
     pub binary_mb: Option<f64>,
     pub to_first_release: Option<f64>,
     pub route_to_ingress: Option<f64>,
+    pub init_to_scan: Option<f64>,
+    pub pinned_to_plain: Option<f64>,
     pub mixed_mib: Option<f64>,
     pub worst_seconds: Option<f64>,
     pub flooded_p99_ms: Option<f64>,
@@ -50,6 +52,8 @@ impl Figures {
                 " MiB",
                 f64::le,
             ),
+            ratio("the slower of `init` and `hosts` against `scan`", self.init_to_scan, 2.0, 1.0),
+            ratio("CPU with 10,000 pinned hosts against none", self.pinned_to_plain, 1.1, 1.0),
         ];
         table("Targets", "figure | measured | must | aim | meets", rows);
     }

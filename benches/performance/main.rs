@@ -5,6 +5,7 @@
 mod harness;
 
 // The parts.
+mod adoption;
 mod cluster;
 mod kinds;
 mod memory;
@@ -51,6 +52,8 @@ enum Part {
     Kinds,
     /// The costliest objects, a namespace that floods, and a start on large objects
     Worst,
+    /// `init` and `hosts` beside `scan`, and a policy of pinned hosts
+    Adoption,
 }
 
 /// Measures ingress-guard, and prints Markdown tables.
@@ -112,6 +115,7 @@ fn main() {
             Part::Memory => memory::run(&options, &mut figures),
             Part::Release => release::run(&options, &mut figures),
             Part::Kinds => kinds::run(&options, &mut figures),
+            Part::Adoption => adoption::run(&options, &mut figures),
             Part::Worst => worst::run(&options, &mut figures),
         }
         eprintln!("{part:?} took {:.0?}", began.elapsed());

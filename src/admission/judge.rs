@@ -161,7 +161,7 @@ impl Judge<'_> {
             }
         };
         // A stored object past the limits excuses nothing, but can be replaced by one within them.
-        let old = old_text.and_then(|text| Json::parse(text).ok());
+        let old = old_text.and_then(|_| review.take_old_tree().ok());
         let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
         let subject = Subject {
             shape,
@@ -174,7 +174,7 @@ impl Judge<'_> {
         };
         let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
         Judged {
-            lacks_namespace: self.policy.reads_namespace_labels()
+            lacks_namespace: self.policy.reads_namespaces()
                 && !self.facts.read().namespaces.contains(subject.namespace),
             verdict: Verdict { name, ..self.verdict(&subject) },
             uid: metadata.uid().into(),

@@ -25,6 +25,8 @@ pub struct Record {
     pub namespace: Option<String>,
     pub name: Option<String>,
     #[serde(default)]
+    pub hosts: Vec<String>,
+    #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub omitted_findings: usize,
@@ -40,6 +42,9 @@ fn ingress() -> String {
 pub struct Finding {
     pub rule: String,
     pub mode: String,
+    /// The first release wrote none.
+    #[serde(rename = "uncappedMode")]
+    pub uncapped_mode: Option<String>,
     #[serde(rename = "override")]
     pub overridden_by: Option<serde_json::Value>,
     #[serde(default)]

@@ -1,4 +1,4 @@
-//! Who would be denied if a rule went from warn to deny?
+//! Who would be denied if `maxMode` were lifted? Or, of named rules: if they went from warn to deny?
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -10,6 +10,8 @@ use crate::text::{Plain, count};
 /// What a rule means for a call, mildest first. A call takes the gravest of its findings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
+    /// The rule only warns or records, with or without `maxMode`.
+    Mild,
     /// The stored object had the finding, so no mode denies it.
     Existing,
     /// An override set the mode, and would go on doing so.
@@ -19,17 +21,20 @@ enum Outcome {
 }
 
 impl Outcome {
-    fn of(finding: &Finding) -> Outcome {
+    /// `uncapped_mode` is `None` where the question is about `deny` mode.
+    fn of(finding: &Finding, uncapped_mode: Option<&str>) -> Outcome {
         match finding {
             Finding { existing: true, .. } => Outcome::Existing,
             Finding { mode, .. } if mode == "deny" => Outcome::Denied,
+            _ if uncapped_mode == Some("deny") => Outcome::WouldDeny,
             Finding { overridden_by: Some(_), .. } => Outcome::Overridden,
+            _ if uncapped_mode.is_some() => Outcome::Mild,
             _ => Outcome::WouldDeny,
         }
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Writer {
     namespace: String,
     name: String,
@@ -38,10 +43,18 @@ struct Writer {
 }
 
 /// Calls, indexed by `Outcome`.
-type Tally = [usize; 4];
+type Tally = [usize; 5];
 
 #[derive(Default)]
 pub struct Summary {
+    /// The rules that are asked about. With none, the question is about `maxMode`.
+    asked: Vec<String>,
+    /// Calls with findings that do not say which mode they would have had.
+    unknown: usize,
+    /// Those with findings that do.
+    known: usize,
+    /// The calls that only `maxMode` let through.
+    gated: BTreeMap<Writer, Tally>,
     calls: usize,
     denied: usize,
     capped: usize,
@@ -49,8 +62,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Counts a call, and its findings of the rules that are `wanted`.
-    pub fn add(&mut self, record: &Record, wanted: impl Fn(&str) -> bool) {
+    pub fn new(asked: Vec<String>) -> Summary {
+        Summary { asked, ..Summary::default() }
+    }
+
+    pub fn add(&mut self, record: &Record) {
         // The same write comes again to be validated.
         if record.phase == "mutate" && record.allowed {
             return;
@@ -58,18 +74,35 @@ impl Summary {
         self.calls += 1;
         self.denied += usize::from(!record.allowed);
         self.capped += usize::from(record.omitted_findings > 0);
+        self.unknown += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_none()));
+        self.known += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_some()));
         let mut outcomes = BTreeMap::new();
-        for finding in record.findings.iter().filter(|finding| wanted(&finding.rule)) {
-            let gravest = outcomes.entry(&finding.rule).or_insert(Outcome::Existing);
-            *gravest = Outcome::of(finding).max(*gravest);
+        for finding in
+            record.findings.iter().filter(|finding| self.asked.is_empty() || self.asked.contains(&finding.rule))
+        {
+            let gravest = outcomes.entry(&finding.rule).or_insert(Outcome::Mild);
+            *gravest =
+                Outcome::of(finding, finding.uncapped_mode.as_deref().filter(|_| self.asked.is_empty())).max(*gravest);
         }
-        for (rule, outcome) in outcomes {
-            let [namespace, name, user] =
-                [&record.namespace, &record.name, &record.user].map(|text| text.clone().unwrap_or_default());
-            let writers = self.rules.entry(rule.clone()).or_default();
-            writers.entry(Writer { namespace, name, kind: record.kind.clone(), user }).or_default()
-                [outcome as usize] += 1;
+        let [namespace, name, user] =
+            [&record.namespace, &record.name, &record.user].map(|text| text.clone().unwrap_or_default());
+        let writer = Writer { namespace, name, kind: record.kind.clone(), user };
+        let would_deny = |finding: &Finding| finding.uncapped_mode.as_deref() == Some("deny");
+        if record.allowed && (record.error.is_some() || record.findings.iter().any(would_deny)) {
+            self.gated.entry(writer.clone()).or_default()[Outcome::WouldDeny as usize] += 1;
         }
+        for (rule, outcome) in outcomes.into_iter().filter(|(_, outcome)| *outcome != Outcome::Mild) {
+            self.rules.entry(rule.clone()).or_default().entry(writer.clone()).or_default()[outcome as usize] += 1;
+        }
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let calls = count(self.unknown, "call");
+        (self.asked.is_empty() && self.unknown > 0).then(|| {
+            format!(
+                "the records of {calls} are too old to say what lifting maxMode would do; the tables are for deny mode"
+            )
+        })
     }
 
     pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
@@ -82,8 +115,13 @@ impl Summary {
                 count(self.capped, "call")
             )?;
         }
+        let is_about_the_cap = self.asked.is_empty() && self.unknown == 0;
+        if self.asked.is_empty() && (is_about_the_cap || self.known > 0) {
+            writeln!(out, "Lifting maxMode {}", would_refuse(&self.gated))?;
+        }
         for (rule, writers) in &self.rules {
-            writeln!(out, "\n{}: {}", Plain(rule), headline(writers))?;
+            let cause = if is_about_the_cap { "lifting maxMode" } else { "deny mode" };
+            writeln!(out, "\n{}: {cause} {}", Plain(rule), would_refuse(writers))?;
             let header = ["NAMESPACE", "INGRESS", "USER", "WOULD-DENY", "DENIED", "OVERRIDDEN", "EXISTING", "KIND"];
             let rows = writers.iter().map(|(writer, tally)| row(writer, tally));
             let rows: Vec<_> = std::iter::once(header.map(String::from)).chain(rows).collect();
@@ -97,11 +135,11 @@ impl Summary {
 
 fn row(writer: &Writer, tally: &Tally) -> [String; 8] {
     let [namespace, name, user] = [&writer.namespace, &writer.name, &writer.user].map(|text| cell(Some(text)));
-    let [existing, overridden, would_deny, denied] = tally.map(|calls| calls.to_string());
+    let [_, existing, overridden, would_deny, denied] = tally.map(|calls| calls.to_string());
     [namespace, name, user, would_deny, denied, overridden, existing, cell(Some(&writer.kind))]
 }
 
-fn headline(writers: &BTreeMap<Writer, Tally>) -> String {
+fn would_refuse(writers: &BTreeMap<Writer, Tally>) -> String {
     let (mut calls, mut users, mut objects, mut namespaces) = (0, BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for (writer, tally) in writers.iter().filter(|(_, tally)| tally[Outcome::WouldDeny as usize] > 0) {
         calls += tally[Outcome::WouldDeny as usize];
@@ -110,10 +148,10 @@ fn headline(writers: &BTreeMap<Writer, Tally>) -> String {
         namespaces.insert(&writer.namespace);
     }
     if calls == 0 {
-        return "deny mode would refuse no further call.".to_owned();
+        return "would refuse no further call.".to_owned();
     }
     format!(
-        "deny mode would refuse {} by {}, to {} in {}.",
+        "would refuse {} by {}, to {} in {}.",
         count(calls, "further call"),
         count(users.len(), "user"),
         count(objects.len(), if objects.iter().all(|(kind, ..)| *kind == "Ingress") { "Ingress" } else { "object" }),

@@ -1,6 +1,7 @@
 //! `audit`: filters and summarises audit logs.
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +13,9 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use crate::audit::read::{Line, Record, next_line};
 use crate::audit::summary::Summary;
 use crate::audit::table::Calls;
+use crate::glob::Globs;
 use crate::kinds::KINDS;
+use crate::model::names;
 use crate::text::{self, Plain, Quoted, count, nearest};
 
 #[derive(clap::Args)]
@@ -44,6 +47,12 @@ struct Filter {
     /// Only calls about this kind, such as HTTPRoute; may be repeated
     #[arg(long, value_parser = kind)]
     kind: Vec<String>,
+    /// Only calls about an object of this name; may be repeated
+    #[arg(long)]
+    name: Vec<String>,
+    /// Only calls about an object with this host, or one that this glob matches; may be repeated
+    #[arg(long, value_parser = host)]
+    host: Vec<Globs>,
     /// Only calls by this user; may be repeated
     #[arg(long)]
     user: Vec<String>,
@@ -61,7 +70,7 @@ enum Format {
     Table,
     /// The records, unchanged, one a line
     Json,
-    /// By rule: who would be denied if it went to deny
+    /// What lifting maxMode would refuse. With --rule, what that rule would in deny mode
     Summary,
 }
 
@@ -92,6 +101,10 @@ fn kind(text: &str) -> Result<String, String> {
     found.map(str::to_owned).ok_or_else(|| format!("expected {}", text::list(names(), "or")))
 }
 
+fn host(text: &str) -> Result<Globs, Infallible> {
+    Ok(vec![names::canonical_host(text).into_owned()].into())
+}
+
 fn is_among(wanted: &[String], value: Option<&str>) -> bool {
     wanted.is_empty() || wanted.iter().any(|wanted| value == Some(wanted))
 }
@@ -102,6 +115,8 @@ impl Filter {
             && self.until.is_none_or(|until| record.time < until)
             && is_among(&self.namespace, record.namespace.as_deref())
             && is_among(&self.kind, Some(&record.kind))
+            && is_among(&self.name, record.name.as_deref())
+            && (self.host.is_empty() || record.hosts.iter().any(|host| self.host.iter().any(|glob| glob.matches(host))))
             && is_among(&self.user, record.user.as_deref())
             && (self.rule.is_empty() || record.findings.iter().any(|finding| self.rule.contains(&finding.rule)))
             && self.verdict.is_none_or(|verdict| match verdict {
@@ -118,10 +133,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let mut report = Report {
         format: if args.summary { Format::Summary } else { args.format },
+        summary: Summary::new(args.filter.rule.clone()),
         filter: args.filter,
         out: BufWriter::new(io::stdout().lock()),
         calls: Calls::default(),
-        summary: Summary::default(),
         seen: Seen::default(),
     };
     match args.paths.iter().try_for_each(|path| report.read(path)).and_then(|()| report.finish()) {
@@ -184,7 +199,7 @@ impl Report {
             match self.format {
                 Format::Table => self.calls.print(&mut self.out, &record)?,
                 Format::Json => writeln!(self.out, "{json}")?,
-                Format::Summary => self.summary.add(&record, |rule| is_among(&self.filter.rule, Some(rule))),
+                Format::Summary => self.summary.add(&record),
             }
         }
         self.seen.rules.extend(record.findings.into_iter().map(|finding| finding.rule));
@@ -197,6 +212,9 @@ impl Report {
         }
         self.out.flush()?;
         let (seen, mut notes) = (&self.seen, io::stderr());
+        if let Some(note) = self.summary.note() {
+            writeln!(notes, "note: {note}")?;
+        }
         if seen.torn > 0 {
             writeln!(notes, "Passed over {}.", count(seen.torn, "torn record"))?;
         }

@@ -14,8 +14,8 @@ const EXAMPLES: &str = "Each example changes a valid Ingress, `blog/web` on `blo
     stores `shop.example.com` in namespace `shop`, `www.example.org/` in namespace `blog`, and an Ingress for the\n\
     Service `web` in namespace `blog-prod`. After `kind: HTTPRoute`, it changes a like route on the Gateway `infra/edge`.";
 const HOUSE_RULES: &str = "`schema/NAME` is a house rule: the entry of that name in the policy's `schemas`.";
-const LIMIT: &str = "`limits` refuses an Ingress too large to judge: more than 10,000 paths, 200,000 JSON values or\n\
-    64 levels. Only `maxMode` changes its mode.";
+const LIMIT: &str = "`limits` refuses an object too large or too costly to judge, such as an Ingress with more than\n\
+    10,000 paths. Its message says what to shrink. Only `maxMode` changes its mode.";
 
 #[derive(clap::Args)]
 #[group(multiple = false)]

@@ -3,9 +3,12 @@
 mod audit;
 mod check;
 mod explain;
+mod hosts;
+mod init;
 mod probe;
 mod scan;
 mod serve;
+mod source;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,6 +31,10 @@ enum Command {
     Check(check::Args),
     /// Judge every object stored in a cluster, as if it were new
     Scan(scan::Args),
+    /// Draft a policy that admits all that is stored
+    Init(init::Args),
+    /// Show who holds each host
+    Hosts(hosts::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Filter and summarise audit logs
@@ -43,6 +50,8 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(args),
         Command::Scan(args) => scan::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Hosts(args) => hosts::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Probe(args) => probe::run(args),

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, Client};
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -21,6 +21,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::hosts::Facts;
 use crate::hosts::ledger::{Outcome, Request};
+use crate::json::Json;
 use crate::kinds::KINDS;
 use crate::metrics::Metrics;
 use crate::model::names;
@@ -95,7 +96,7 @@ impl Cluster {
         let namespaces = &mut self.state.facts.write().namespaces;
         // If the watch has shown it meanwhile, the watch's is the newer.
         if !namespaces.contains(name) {
-            namespaces.set(name, namespace.labels());
+            namespaces.store(&Json::from(&serde_json::json!({"metadata": namespace.metadata})));
         }
         Ok(())
     }

@@ -33,6 +33,18 @@ impl<'a> Served<'a> {
     }
 
     pub fn read(&self) -> Reading<'a> {
+        let mut reading = self.read_names();
+        for placement in self.placements.iter().filter(|_| work::spend(Work::Claims, 0)) {
+            reading.proxies.push(placement.proxy);
+            if let Some(controller) = placement.controller {
+                (controller.serves)(self, placement, &mut reading);
+            }
+        }
+        reading
+    }
+
+    /// All that it claims, and nothing of how an Ingress is served.
+    pub fn read_names(&self) -> Reading<'a> {
         let mut reading = Reading::default();
         if self.object.ingress.as_ref().is_some_and(|ingress| !work::spend(Work::Claims, self.cost_of(ingress))) {
             return reading;
@@ -46,12 +58,6 @@ impl<'a> Served<'a> {
         }
         for claims in CONTROLLERS.iter().map(|controller| &controller.claims).chain(COMPANIONS) {
             claims(self, &mut reading);
-        }
-        for placement in &self.placements {
-            reading.proxies.push(placement.proxy);
-            if let Some(controller) = placement.controller {
-                (controller.serves)(self, placement, &mut reading);
-            }
         }
         reading
     }
@@ -69,7 +75,7 @@ impl<'a> Served<'a> {
     pub fn stored(&self, created: i64) -> Holder {
         let mut reading = self.read();
         reading.drop_what_is_not_held();
-        self.holder(&reading, created).digested()
+        self.holder(&reading, created)
     }
 
     pub fn holder(&self, reading: &Reading, created: i64) -> Holder {

@@ -48,7 +48,7 @@ pub struct Bar {
 }
 
 /// The sorts of conflict that a policy may treat differently. One rule reports each.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Guard {
     Hosts,
     Wildcards,
@@ -111,7 +111,27 @@ impl<'a> View<'a> {
     }
 
     fn route_owner(&self, holder: &Holder, host: &str, route: &Route) -> Option<Other<'a>> {
-        self.others(&holder.namespace, |index| index.on_route(host, route)).find(|other| other.holder.meets(holder))
+        let (ours, index) = (&*holder.namespace, &self.facts.index);
+        let is_ours_stored = || index.on_route(host, route).is_some_and(|tenants| !tenants.of(ours).is_empty());
+        let objects = |other: &Other| {
+            let theirs = &*other.holder.namespace;
+            let is_guest = other.holder.claim(host).is_some_and(|claim| self.is_guest(claim, theirs));
+            // A namespace that came by our invitation does not turn against us.
+            let is_our_invitee = holder.shares_routes_with(theirs) && !self.facts.is_order_unknown && is_ours_stored();
+            other.holder.meets(holder)
+                && (is_guest || !self.overrules(host, ours, theirs))
+                && !self.table.shares_routes(host, [ours, theirs], &self.facts.namespaces)
+                && !is_our_invitee
+                && !self.on_its_host(other.holder, host).any(|consent| consent.shares_routes_with(ours))
+        };
+        self.others(ours, |index| index.on_route(host, route)).find(objects)
+    }
+
+    /// `holder`, and the other objects by which its namespace is on `host`.
+    pub(super) fn on_its_host(&self, holder: &'a Holder, host: &str) -> impl Iterator<Item = &'a Holder> + use<'a> {
+        let tenants = self.facts.index.on_host(&host.into()).filter(|_| !self.facts.is_order_unknown);
+        let siblings = tenants.into_iter().flat_map(|tenants| tenants.of(&holder.namespace));
+        std::iter::once(holder).chain(siblings.map(|sibling| &**sibling))
     }
 
     /// Another namespace's TLS options on `host` that differ from ours. Only a later holder's count for nothing,
@@ -129,7 +149,8 @@ impl<'a> View<'a> {
         let parties = self.parties_before(host, self.entitlement(host, &holder.namespace));
         let age_of = |namespace| parties.iter().find(|party| party.namespace() == namespace).map(|party| party.age);
         let their_age = age_of(&other.holder.namespace)?;
-        let is_ours_older = age_of(&holder.namespace).is_some_and(|ours| ours < their_age);
+        let is_ours_older =
+            !self.facts.is_order_unknown && age_of(&holder.namespace).is_some_and(|ours| ours < their_age);
         (!is_ours_older).then(|| other.conflict(host, ConflictKind::TlsOptions))
     }
 
@@ -162,7 +183,10 @@ impl<'a> View<'a> {
             let (host, namespace) = (&added.host, &*new.namespace);
             let own = self.facts.index.on_host(host).map_or(&[][..], |tenants| tenants.of(namespace));
             old.is_some_and(|old| old.claim(host).is_some_and(|claim| !self.is_guest(claim, namespace)))
-                && matches!(self.entitlement(host, namespace), Standing::Unlisted | Standing::Granted { shared: false })
+                && matches!(
+                    self.entitlement(host, namespace),
+                    Standing::Unlisted | Standing::Annotated | Standing::Granted { shared: false }
+                )
                 && new.share_with.is_empty()
                 && own.iter().all(|sibling| sibling.share_with.is_empty())
                 && !self.is_contested(host, namespace)

@@ -300,6 +300,10 @@ impl Index {
         from_suffix.take_while(move |(host, _)| host.ends_with(&*suffix) && work::weigh(LOOK_UP))
     }
 
+    pub(super) fn all_hosts(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.hosts.keys().map(|host| &host.0)
+    }
+
     pub(super) fn has_wildcards(&self) -> bool {
         !self.wildcards.is_empty()
     }

@@ -3,6 +3,7 @@
 //! Nothing here knows a kind or a controller. It all works on [`Holder`](crate::model::Holder)s.
 
 mod conflict;
+mod grants;
 mod index;
 pub mod ledger;
 mod namespaces;
@@ -13,6 +14,7 @@ mod pattern;
 mod patterns;
 mod stored;
 mod table;
+mod tenancy;
 mod tenants;
 #[cfg(test)]
 mod tests;
@@ -23,8 +25,10 @@ use std::sync::Arc;
 pub use conflict::{Bar, Conflict, ConflictKind, Guard};
 pub use index::{Index, ObjectId, Revision};
 pub use namespaces::{Namespaces, Selector};
+pub use pattern::Pattern;
 pub use stored::HostConflict;
 pub use table::{HostEntry, HostTable, Standing};
+pub use tenancy::Tenancy;
 pub use view::View;
 
 use crate::model::Classes;
@@ -35,4 +39,6 @@ pub struct Facts {
     pub index: Index,
     pub namespaces: Namespaces,
     pub classes: Arc<Classes>,
+    /// The stored objects are about to be created again in an unknown order, so none can count on another.
+    pub is_order_unknown: bool,
 }

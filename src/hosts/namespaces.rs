@@ -1,56 +1,87 @@
-//! Namespace labels, and selectors over them.
+//! Namespaces' labels and annotations, and selectors over the labels.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use compact_str::CompactString;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::grants::Grants;
 use crate::json::Json;
 
 /// The API server sets it on every Namespace.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+type Pairs = Box<[(CompactString, CompactString)]>;
+
+/// Longer annotations are not kept. A grant of this length has over a thousand names.
+const LONGEST_ANNOTATION: usize = 32 * 1024;
 
 #[derive(Default)]
-pub struct Namespaces(HashMap<CompactString, Box<[(CompactString, CompactString)]>>);
+pub struct Namespaces {
+    labels: HashMap<CompactString, Pairs>,
+    /// Any of them may be named by a later policy.
+    annotations: HashMap<CompactString, Pairs>,
+    /// By annotation key. Each is made when it is first asked for.
+    grants: Mutex<HashMap<String, Arc<Grants>>>,
+}
 
 impl Namespaces {
-    pub fn set<K: AsRef<str>, V: AsRef<str>>(&mut self, name: &str, labels: impl IntoIterator<Item = (K, V)>) {
-        let labels = labels.into_iter().map(|(key, value)| (key.as_ref().into(), value.as_ref().into()));
-        self.0.insert(name.into(), labels.collect());
-    }
-
     /// From a Namespace object.
     pub fn store(&mut self, object: &Json) {
         let metadata = object.get("metadata");
-        let labels = metadata.get("labels").members().iter().map(|(key, value)| (key, value.text()));
-        self.set(metadata.get("name").text(), labels);
+        let pairs = |key| -> Pairs {
+            let members = metadata.get(key).members().iter().map(|(key, value)| (&**key, value.text()));
+            let kept = members.filter(|(key, value)| *key != LAST_APPLIED && value.len() <= LONGEST_ANNOTATION);
+            kept.map(|(key, value)| (key.into(), value.into())).collect()
+        };
+        let (name, annotations) = (metadata.get("name").text(), pairs("annotations"));
+        self.labels.insert(name.into(), pairs("labels"));
+        if self.annotations.get(name).map_or(&[][..], |known| known) != &*annotations {
+            self.annotations.insert(name.into(), annotations);
+            self.grants.get_mut().clear();
+        }
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.0.remove(name);
+        self.labels.remove(name);
+        if self.annotations.remove(name).is_some() {
+            self.grants.get_mut().clear();
+        }
+    }
+
+    pub(super) fn grants(&self, key: &str) -> Arc<Grants> {
+        let values = self.annotations.iter().filter_map(|(namespace, pairs)| Some((namespace, value_of(pairs, key)?)));
+        self.grants.lock().entry(key.to_owned()).or_insert_with(|| Arc::new(Grants::new(values))).clone()
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.labels.contains_key(name)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(CompactString::as_str)
+        self.labels.keys().map(CompactString::as_str)
     }
 
     /// Each as `key=value`.
     pub fn labels(&self, namespace: &str) -> Vec<String> {
-        let stored = self.0.get(namespace).into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
+        let stored = self.labels.get(namespace).into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
         stored.chain([format!("{NAME_LABEL}={namespace}")]).collect()
     }
 
-    fn label<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
+    pub fn label<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
         if key == NAME_LABEL {
             return Some(namespace);
         }
-        self.0.get(namespace)?.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        value_of(self.labels.get(namespace)?, key)
     }
+}
+
+fn value_of<'a>(pairs: &'a Pairs, key: &str) -> Option<&'a str> {
+    pairs.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
 }
 
 /// A Kubernetes label selector over Namespaces.

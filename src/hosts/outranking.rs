@@ -27,7 +27,7 @@ impl<'a> View<'a> {
 
     /// For each proxy, the victim that is easiest to outrank. Every route that outranks anyone outranks that one.
     fn weakest_victims(&self, holder: &Holder, claim: &Claim) -> Vec<Victim<'a>> {
-        let is_spared = |victim: &Victim| self.is_spared(holder, claim, victim);
+        let is_spared = |victim: &Victim<'a>| self.is_spared(holder, claim, victim);
         if claim.service.outranks_all {
             return self.covered_victims(holder, claim).find(|victim| !is_spared(victim)).into_iter().collect();
         }
@@ -120,15 +120,13 @@ impl<'a> View<'a> {
     }
 
     /// Whether the victim consents, or we could have a route on its host anyway.
-    fn is_spared(&self, holder: &Holder, claim: &Claim, victim: &Victim) -> bool {
+    fn is_spared(&self, holder: &Holder, claim: &Claim, victim: &Victim<'a>) -> bool {
         let (host, namespace, theirs) = (&victim.claim.host, &*holder.namespace, victim.other.holder);
-        let on_host = self.facts.index.on_host(host).map_or(&[][..], |tenants| tenants.of(&theirs.namespace));
         let is_given_to_us = match self.entitlement(host, namespace) {
             Standing::Granted { shared } => shared || self.entitlement(host, &theirs.namespace) == Standing::Excluded,
             _ => false,
         };
-        theirs.shares_with(namespace)
-            || on_host.iter().any(|sibling| sibling.shares_with(namespace))
+        self.on_its_host(theirs, host).any(|consent| consent.shares_with(namespace))
             || is_given_to_us
             || self.holding(host, namespace).is_some()
             || (!claim.host.is_empty() && self.table.is_guest(claim, host, namespace, &self.facts.namespaces))

@@ -21,22 +21,26 @@ impl<'a> View<'a> {
             let others = self.others(&holder.namespace, move |index| index.with_wildcard_on(domain));
             others.filter_map(move |other| Some((other, other.holder.wildcard_on(domain)?)))
         });
-        wildcards.filter(|(_, theirs)| theirs.covers(host)).find(|(other, theirs)| self.objects(other, theirs, holder))
+        wildcards
+            .filter(|(_, theirs)| theirs.covers(host))
+            .find(|(other, theirs)| self.objects(other, theirs, holder, claim))
     }
 
     /// Whoever holds a host may accept a wildcard over it.
     fn host_under(&self, holder: &Holder, claim: &Claim) -> Option<(Other<'a>, &'a Claim)> {
         names::wildcard_base(&claim.host)?;
         // A host that came by our invitation does not turn against us.
-        let held_it_before =
-            self.facts.index.on_host(&claim.host).is_some_and(|tenants| !tenants.of(&holder.namespace).is_empty());
+        let held_it_before = !self.facts.is_order_unknown
+            && self.facts.index.on_host(&claim.host).is_some_and(|tenants| !tenants.of(&holder.namespace).is_empty());
         let was_invited = |other: &Other| held_it_before && holder.shares_with(&other.holder.namespace);
         self.covered(&holder.namespace, claim)
-            .find(|(other, theirs)| self.objects(other, theirs, holder) && !was_invited(other))
+            .find(|(other, theirs)| self.objects(other, theirs, holder, claim) && !was_invited(other))
     }
 
-    fn objects(&self, other: &Other, theirs: &Claim, holder: &Holder) -> bool {
-        !other.holder.shares_with(&holder.namespace) && !self.is_guest(theirs, &other.holder.namespace)
+    fn objects(&self, other: &Other, theirs: &Claim, holder: &Holder, ours: &Claim) -> bool {
+        !other.holder.shares_with(&holder.namespace)
+            && !self.is_guest(theirs, &other.holder.namespace)
+            && !self.overrules(&ours.host, &holder.namespace, &other.holder.namespace)
     }
 
     /// The claims of other namespaces that the wildcard `claim` covers.

@@ -56,13 +56,16 @@ impl<'a> View<'a> {
 
     /// A stored object by which `namespace` holds `host`.
     pub(super) fn holding(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
-        let index = &self.facts.index;
+        let index = Some(&self.facts.index).filter(|_| !self.facts.is_order_unknown)?;
         let mut own = index.on_host(host).into_iter().flat_map(|tenants| tenants.of(namespace)).map(|holder| &**holder);
         let by_digest = || index.with_digest_of(host).find(|holder| holder.namespace == namespace);
         own.find(|holder| index.is_confirmed(holder) && self.is_held_by(host, holder)).or_else(by_digest)
     }
 
     pub(super) fn right(&self, host: &Arc<str>, namespace: &str, parties: &[Party<'a>]) -> Option<Right<'a>> {
+        if self.facts.is_order_unknown {
+            return None;
+        }
         let is_first_in_flight = parties.first().is_some_and(|first| first.pending && first.namespace() == namespace);
         (self.holding(host, namespace).map(Right::Holds))
             .or_else(|| invitation(parties, namespace).map(Right::InvitedBy))
@@ -73,7 +76,7 @@ impl<'a> View<'a> {
     pub(super) fn parties_before(&self, host: &Arc<str>, entitlement: Standing) -> Vec<Party<'a>> {
         let mut parties = self.parties(host);
         if matches!(entitlement, Standing::Granted { .. }) {
-            parties.retain(|party| party.pending || party.standing != Standing::Excluded);
+            parties.retain(|party| party.standing != Standing::Excluded);
         }
         parties
     }

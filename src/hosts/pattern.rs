@@ -1,4 +1,4 @@
-//! A name in the policy's `hosts`: `*` is one label, `**` one or more, and `{namespace}` captures.
+//! A name in the policy's `hosts`: `*` is one label or a part of one, `**` one or more, and `{namespace}` captures.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -21,7 +21,15 @@ pub struct Pattern {
 #[derive(Clone, Debug, PartialEq)]
 enum Label {
     Literal(String),
-    Capture { before: String, after: String },
+    Capture {
+        before: String,
+        after: String,
+    },
+    /// With `*` between the two, of which one may be empty.
+    Partly {
+        before: String,
+        after: String,
+    },
     One,
     Many,
 }
@@ -51,7 +59,9 @@ impl Label {
     fn fixed(&self) -> (Fixed, [&str; 2]) {
         match self {
             Label::Literal(text) => (Fixed::All, [text, ""]),
-            Label::Capture { before, after } => (Fixed::Ends(before.len(), after.len()), [before, after]),
+            Label::Capture { before, after } | Label::Partly { before, after } => {
+                (Fixed::Ends(before.len(), after.len()), [before, after])
+            }
             Label::One | Label::Many => (Fixed::Ends(0, 0), ["", ""]),
         }
     }
@@ -83,9 +93,15 @@ impl TryFrom<String> for Pattern {
             (_, Some((before, after))) if names::is_subdomain(&format!("{before}a{after}")) => {
                 Ok(Label::Capture { before: before.into(), after: after.into() })
             }
+            _ if let Some((before, after)) = label.split_once('*')
+                && names::is_subdomain(&format!("{before}a{after}")) =>
+            {
+                Ok(Label::Partly { before: before.into(), after: after.into() })
+            }
+            (_, Some(_)) if label.contains('*') => Err(format!("{} has * and {CAPTURE} in one label", Quoted(&text))),
             _ if names::is_subdomain(label) => Ok(Label::Literal(label.into())),
             _ => Err(format!(
-                "{} is not a host name: {} is neither a DNS label, *, ** nor {CAPTURE}",
+                "{} is not a host name: {} is neither a DNS label, one with a single *, ** nor {CAPTURE}",
                 Quoted(&text),
                 Quoted(label)
             )),
@@ -103,14 +119,19 @@ impl Pattern {
         self.labels.iter().all(|label| matches!(label, Label::Literal(_)))
     }
 
-    /// Greater is more specific: literal labels, then `*` before `**`, then a capture before `*`.
+    /// Greater is more specific: literal labels, then `*` before `**`, then more text beside a `*`, then a capture
+    /// before `*`.
     pub fn specificity(&self) -> impl Ord + use<> {
         let literals = self.labels.iter().filter(|label| matches!(label, Label::Literal(_))).count();
         let capture = self.labels.iter().find_map(|label| match label {
             Label::Capture { before, after } => Some(before.len() + after.len()),
             _ => None,
         });
-        (literals, !self.labels.contains(&Label::Many), capture, self.labels.len())
+        let beside_stars = self.labels.iter().map(|label| match label {
+            Label::Partly { before, after } => before.len() + after.len(),
+            _ => 0,
+        });
+        (literals, !self.labels.contains(&Label::Many), beside_stars.sum::<usize>(), capture, self.labels.len())
     }
 
     /// The labels before `**`, if there is one, and the others.
@@ -143,6 +164,9 @@ impl Pattern {
             (Label::Capture { before, after }, Some(label)) => {
                 captured = label.strip_prefix(before.as_str()).and_then(|rest| rest.strip_suffix(after.as_str()));
                 captured.is_some_and(names::is_dns_label)
+            }
+            (Label::Partly { before, after }, Some(label)) => {
+                label.strip_prefix(before.as_str()).is_some_and(|rest| rest.ends_with(after.as_str()))
             }
             (_, label) => label.is_some(),
         };

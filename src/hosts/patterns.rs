@@ -46,7 +46,20 @@ mod tests {
     #[test]
     fn it_finds_what_a_scan_does() {
         let rng = &mut fastrand::Rng::with_seed(1);
-        let labels = ["a", "b", "a-b", "*", "**", "{namespace}", "a-{namespace}", "{namespace}-b", "b{namespace}a"];
+        let labels = [
+            "a",
+            "b",
+            "a-b",
+            "*",
+            "**",
+            "{namespace}",
+            "a-{namespace}",
+            "{namespace}-b",
+            "b{namespace}a",
+            "a*",
+            "*-b",
+            "b*a",
+        ];
         let all: Vec<Pattern> = (0..400).filter_map(|_| name(rng, &labels).try_into().ok()).collect();
         let (patterns, mut found) = (Patterns::new(all.iter().cloned().zip(0..).collect()), 0);
         for _ in 0..2000 {

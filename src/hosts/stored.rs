@@ -75,7 +75,7 @@ impl View<'_> {
 }
 
 /// Whether everyone but the first holder is there by the policy or by invitation.
-fn is_agreed(parties: &[Party]) -> bool {
+pub(super) fn is_agreed(parties: &[Party]) -> bool {
     let has_consent = |party: &&Party| {
         party.standing == Standing::Granted { shared: true } || invitation(parties, party.namespace()).is_some()
     };

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use compact_str::CompactString;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::pattern::{Match, Pattern};
 use super::patterns::Patterns;
@@ -18,15 +19,25 @@ use crate::text::{self, Quoted};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct HostEntry {
-    /// Host names. `*` is one label, `**` is one or more, and `{namespace}` is the one namespace that may use it.
+    /// Host names. `*` is one label or a part of one, `**` is one or more, and `{namespace}` is the one namespace that may use it.
+    #[serde(default)]
     #[schemars(length(min = 1))]
     names: Vec<Pattern>,
+    /// In place of `names`: an annotation on Namespaces that lists the names granted to each. Tenants must not be able
+    /// to set it.
+    #[schemars(length(min = 1))]
+    namespace_annotation: Option<String>,
     /// Globs of the namespaces that may use them. Without this and a selector, any may.
     namespaces: Option<Globs>,
     namespace_selector: Option<Selector>,
     /// These namespaces may use a name at the same time, on different routes.
     #[serde(default)]
     shared: bool,
+    /// With `shared`: they may even have the very same route, as for blue and green.
+    #[serde(default)]
+    same_routes: bool,
+    /// Globs of the only Ingress classes on which the names may be used.
+    classes: Option<Globs>,
     /// These namespaces are guests under these path prefixes, and claim no host.
     #[serde(default)]
     #[schemars(length(min = 1), inner(pattern("^/")))]
@@ -34,6 +45,20 @@ pub struct HostEntry {
 }
 
 impl HostEntry {
+    /// The key at fault, and why.
+    fn fault(&self) -> Option<(&'static str, &'static str)> {
+        let is_grant = self.namespace_annotation.is_some();
+        if self.names.is_empty() != is_grant {
+            Some(("names", "give either names or namespaceAnnotation"))
+        } else if is_grant && (self.shared || !self.paths.is_empty()) {
+            Some(("namespaceAnnotation", "this cannot stand beside shared or paths. List such hosts under names."))
+        } else if self.same_routes && (!self.shared || !self.paths.is_empty()) {
+            Some(("sameRoutes", "this needs shared: true, and no paths"))
+        } else {
+            None
+        }
+    }
+
     fn admits(&self, Match(captured): &Match, namespace: &str, namespaces: &Namespaces) -> bool {
         captured.is_none_or(|captured| captured == namespace)
             && self.namespaces.as_ref().is_none_or(|globs| globs.matches(namespace))
@@ -45,9 +70,24 @@ impl HostEntry {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     Unlisted,
-    Granted { shared: bool },
+    Granted {
+        shared: bool,
+    },
+    /// By an annotation on its Namespace, which gives it no right against a holder.
+    Annotated,
     Guest,
     Excluded,
+}
+
+/// The entry that speaks for a host.
+#[derive(Serialize)]
+pub struct Speaker {
+    /// In the policy's `hosts`.
+    pub index: usize,
+    /// The one of its names that matches, or its annotation.
+    pub name: String,
+    /// In words.
+    pub grantees: String,
 }
 
 #[derive(Default)]
@@ -57,6 +97,9 @@ pub struct HostTable {
     /// Most specific first.
     patterns: Patterns,
     guests: Patterns,
+    /// The entries with an annotation.
+    grants: Vec<usize>,
+    has_classes: bool,
 }
 
 impl HostTable {
@@ -64,6 +107,9 @@ impl HostTable {
         let (mut literal, mut patterns, mut guests) = (HashMap::new(), Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         for (index, entry) in entries.iter().enumerate() {
+            if let Some((key, fault)) = entry.fault() {
+                return Err((Field::new("hosts").index(index).then(key), fault.into()));
+            }
             for (position, name) in entry.names.iter().enumerate() {
                 if !entry.paths.is_empty() {
                     guests.push((name.clone(), index));
@@ -79,22 +125,28 @@ impl HostTable {
             }
         }
         patterns.sort_by_key(|(pattern, _)| Reverse(pattern.specificity()));
-        Ok(HostTable { entries, literal, patterns: Patterns::new(patterns), guests: Patterns::new(guests) })
+        let grants = (0..entries.len()).filter(|index| entries[*index].namespace_annotation.is_some()).collect();
+        let has_classes = entries.iter().any(|entry| entry.classes.is_some());
+        Ok(HostTable {
+            grants,
+            has_classes,
+            entries,
+            literal,
+            patterns: Patterns::new(patterns),
+            guests: Patterns::new(guests),
+        })
     }
 
-    pub fn has_selectors(&self) -> bool {
-        self.entries.iter().any(|entry| entry.namespace_selector.is_some())
+    pub fn reads_namespaces(&self) -> bool {
+        !self.grants.is_empty() || self.entries.iter().any(|entry| entry.namespace_selector.is_some())
+    }
+
+    pub fn has_classes(&self) -> bool {
+        self.has_classes
     }
 
     pub fn has_guests(&self) -> bool {
         !self.guests.is_empty()
-    }
-
-    pub fn standing(&self, claim: &Claim, namespace: &str, namespaces: &Namespaces) -> Standing {
-        match self.is_guest(claim, &claim.host, namespace, namespaces) {
-            true => Standing::Guest,
-            false => self.entitlement(&claim.host, namespace, namespaces),
-        }
     }
 
     /// The standing of a claim that is no guest's.
@@ -104,8 +156,64 @@ impl HostTable {
                 Standing::Granted { shared: entry.shared }
             }
             Some(_) => Standing::Excluded,
-            None => Standing::Unlisted,
+            None => match self.grant_for(host, namespaces) {
+                Some((_, grantees)) if grantees.iter().any(|name| name == namespace) => Standing::Annotated,
+                Some(_) => Standing::Excluded,
+                None => Standing::Unlisted,
+            },
         }
+    }
+
+    /// Whether an entry with `names` speaks for `host`.
+    pub(super) fn names(&self, host: &str) -> bool {
+        self.entry_for(host).is_some()
+    }
+
+    /// Whether the policy lets these two have the very same route on `host`.
+    pub(super) fn shares_routes(&self, host: &str, both: [&str; 2], namespaces: &Namespaces) -> bool {
+        self.entry_for(host).is_some_and(|(entry, found)| {
+            entry.same_routes && both.iter().all(|one| entry.admits(&found, one, namespaces))
+        })
+    }
+
+    /// The only classes on which `host` may be used. Each list must hold.
+    pub fn classes_for(&self, host: &str, namespace: &str, namespaces: &Namespaces) -> Vec<&Globs> {
+        let speaking = self.entry_for(host).map(|(entry, _)| entry);
+        let speaking = speaking.or_else(|| Some(&self.entries[self.grant_for(host, namespaces)?.0]));
+        let invitations = self.guests.matching(host).map(|(index, found)| (&self.entries[index], found));
+        let own =
+            invitations.filter(|(entry, found)| entry.admits(found, namespace, namespaces)).map(|(entry, _)| entry);
+        speaking.into_iter().chain(own).filter_map(|entry| entry.classes.as_ref()).collect()
+    }
+
+    pub fn speaker(&self, host: &str, namespaces: &Namespaces) -> Option<Speaker> {
+        let grantees = || self.grantees(host, namespaces);
+        let Some((index, _)) = self.index_for(host) else {
+            let (index, _) = self.grant_for(host, namespaces)?;
+            return Some(Speaker {
+                index,
+                name: self.entries[index].namespace_annotation.clone()?,
+                grantees: grantees(),
+            });
+        };
+        let names = &self.entries[index].names;
+        let name = match self.literal.contains_key(host) {
+            true => host,
+            false => {
+                &names.iter().filter(|name| name.matches(host).is_some()).max_by_key(|name| name.specificity())?.text
+            }
+        };
+        Some(Speaker { index, name: name.into(), grantees: grantees() })
+    }
+
+    /// The first entry whose annotation grants `host`, and to whom.
+    fn grant_for(&self, host: &str, namespaces: &Namespaces) -> Option<(usize, Vec<CompactString>)> {
+        self.grants.iter().find_map(|index| {
+            let entry = &self.entries[*index];
+            let grants = namespaces.grants(entry.namespace_annotation.as_ref()?);
+            let grantees = grants.of(host, |namespace| entry.admits(&Match(None), namespace, namespaces));
+            (!grantees.is_empty()).then_some((*index, grantees))
+        })
     }
 
     /// The path prefixes under which `namespace` may be a guest on `host`.
@@ -122,12 +230,16 @@ impl HostTable {
     }
 
     /// Whom the policy gives `host` to, in words.
-    pub fn grantees(&self, host: &str) -> String {
+    pub fn grantees(&self, host: &str, namespaces: &Namespaces) -> String {
         match self.entry_for(host) {
             Some((_, Match(Some(namespace)))) => format!("namespace {namespace}"),
             Some((HostEntry { namespace_selector: Some(_), .. }, _)) => "namespaces with certain labels".into(),
             Some((HostEntry { namespaces: Some(globs), .. }, _)) if !globs.is_empty() => {
                 format!("namespace {}", text::list(globs.patterns().take(10), "or"))
+            }
+            Some((HostEntry { namespaces: None, .. }, _)) => "any namespace".into(),
+            None if let Some((_, grantees)) = self.grant_for(host, namespaces) => {
+                format!("namespace {}", text::list(grantees.iter().take(10), "or"))
             }
             _ => "no namespace".into(),
         }
@@ -143,8 +255,10 @@ impl HostTable {
     }
 
     fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Match<'h>)> {
-        let literal = self.literal.get(host).map(|index| (*index, Match(None)));
-        let found = literal.or_else(|| self.patterns.matching(host).next());
-        found.map(|(index, found)| (&self.entries[index], found))
+        self.index_for(host).map(|(index, found)| (&self.entries[index], found))
+    }
+
+    fn index_for<'h>(&self, host: &'h str) -> Option<(usize, Match<'h>)> {
+        self.literal.get(host).map(|index| (*index, Match(None))).or_else(|| self.patterns.matching(host).next())
     }
 }

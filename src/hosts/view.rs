@@ -24,12 +24,24 @@ pub(super) struct Other<'a> {
 
 impl<'a> View<'a> {
     pub fn standing(&self, claim: &Claim, namespace: &str) -> Standing {
-        self.table.standing(claim, namespace, &self.facts.namespaces)
+        if self.is_guest(claim, namespace) { Standing::Guest } else { self.entitlement(&claim.host, namespace) }
     }
 
     /// What the policy says of the namespace on this host, guests' paths aside.
     pub fn entitlement(&self, host: &str, namespace: &str) -> Standing {
-        self.table.entitlement(host, namespace, &self.facts.namespaces)
+        let is_stored_there =
+            || self.facts.index.on_host(&host.into()).is_some_and(|all| !all.of(namespace).is_empty());
+        match self.table.entitlement(host, namespace, &self.facts.namespaces) {
+            // A grant on another Namespace evicts nobody.
+            Standing::Excluded if !self.table.names(host) && is_stored_there() => Standing::Unlisted,
+            standing => standing,
+        }
+    }
+
+    /// Whether the policy gives `host` to `namespace`, and not to `other`. Its word is final.
+    pub(super) fn overrules(&self, host: &str, namespace: &str, other: &str) -> bool {
+        matches!(self.entitlement(host, namespace), Standing::Granted { .. })
+            && self.entitlement(host, other) == Standing::Excluded
     }
 
     pub fn guest_paths(&self, host: &str, namespace: &str) -> Vec<&'a str> {

@@ -54,7 +54,7 @@ impl Checker<'_> {
             verdict.locate(source, document);
             report.results.push(verdict);
         }
-        report.notes.extend(passed_over.note());
+        report.notes.extend(passed_over.note().into_iter().chain(self.policy.warnings().map(Problem::new)));
         if report.results.iter().any(|verdict| !verdict.kind.is_ingress()) {
             let note = "only an Ingress's structure is checked here; that of other kinds is left to their CRDs";
             report.notes.push(Problem::new(note.into()));

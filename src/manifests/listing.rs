@@ -6,15 +6,19 @@ use kube::Client;
 use kube::api::GetParams;
 use kube::core::Request;
 
+use super::report::Problem;
 use super::stored::PassedOver;
 use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
-use crate::kinds::{Families, KINDS, Kind};
+use crate::kinds::{Families, KINDS, Kind, Type};
+use crate::policy::Policy;
 use crate::text::{self, Plain};
 
 /// Objects as the API server wrote them, so that fields newer than this program survive.
 #[derive(Default)]
 pub struct Listing {
-    pub objects: Vec<(&'static Kind, String)>,
+    pub objects: Vec<(Type, String)>,
+    /// No API server has validated them.
+    pub is_of_files: bool,
     /// The kinds of which the caller's role kept other namespaces' objects out of sight.
     pub partial: Vec<&'static Kind>,
     pub passed_over: PassedOver,
@@ -30,6 +34,13 @@ struct Lister<'a> {
 }
 
 impl Listing {
+    /// Takes out the objects of kinds that the policy leaves out, and says so.
+    pub fn drop_unjudged(&mut self, policy: &Policy) -> Option<Problem> {
+        let mut passed_over = PassedOver::default();
+        self.objects.retain(|(shape, _)| passed_over.judges(policy, shape.kind));
+        passed_over.note()
+    }
+
     /// With `only`, other namespaces are still read where that is allowed, since they hold hosts.
     pub async fn fetch(
         client: &Client,
@@ -41,7 +52,7 @@ impl Listing {
         for kind in families.kinds() {
             let failed = || format!("cannot list {}", text::plural(kind.name));
             let (objects, is_partial) = lister.of_kind(kind).await.map_err(plain).with_context(failed)?;
-            listing.objects.extend(objects.into_iter().map(|object| (kind, object)));
+            listing.objects.extend(objects.into_iter().map(|object| (Type::listed(kind), object)));
             listing.partial.extend(is_partial.then_some(kind));
         }
         for kind in KINDS.iter().filter(|kind| !families.include(kind)) {
@@ -117,7 +128,7 @@ fn unless_forbidden<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// The client's errors repeat their causes, and dump the API server's whole answer.
-fn plain(error: anyhow::Error) -> anyhow::Error {
+pub(super) fn plain(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref() {
         Some(kube::Error::Api(status)) => anyhow::anyhow!("{}", Plain(&status.message)),
         _ => anyhow::anyhow!("{}", error.root_cause()),

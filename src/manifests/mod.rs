@@ -2,6 +2,8 @@
 
 mod find;
 mod input;
+mod installed;
+mod items;
 mod judge;
 mod listing;
 mod replay;
@@ -9,9 +11,11 @@ mod report;
 mod stored;
 
 pub use input::{Input, is_stdin};
+pub use installed::installed_policy;
+pub use items::Item;
 pub use judge::Checker;
 pub use listing::Listing;
-pub use replay::replay;
+pub use replay::{blind_spots, replay};
 pub use report::{Options, Report, ignore_closed_pipe};
 pub use stored::Existing;
 

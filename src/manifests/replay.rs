@@ -1,100 +1,86 @@
 //! Judges a cluster's objects as if they were created again, from the oldest.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use parking_lot::RwLock;
-use serde::Deserialize;
 
+use super::items::as_stored;
 use super::judge::admit;
 use super::listing::Listing;
-use super::report::{Problem, Report, Verdict};
+use super::report::{OverrideUse, Problem, Report, Survey, Verdict};
 use super::stored::store;
-use crate::hosts::Facts;
-use crate::json::{Budget, Field, Json};
-use crate::kinds::{Object, Type};
-use crate::policy::{Origin, Policy, Subject};
+use crate::json::{Field, Json};
+use crate::kinds::Object;
+use crate::policy::{Policy, Subject};
 use crate::text::{self, Plain};
 
-#[derive(Default, Deserialize)]
-struct Head<'a> {
-    #[serde(borrow)]
-    metadata: Metadata<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata<'a> {
-    namespace: &'a str,
-    name: &'a str,
-    creation_timestamp: Timestamp,
-    resource_version: &'a str,
-}
-
-/// With `only`, the objects of other namespaces hold their hosts but are not judged.
-pub fn replay(policy: &Policy, listing: Listing, only: Option<&str>) -> Report {
+/// With `only`, the objects of other namespaces hold their hosts but are not judged. `label` is the key of a
+/// Namespace's label to count by.
+pub fn replay(policy: &Policy, listing: &Listing, only: Option<&str>, label: Option<&str>) -> Report {
     let scope = only.map_or("all namespaces".to_owned(), |namespace| format!("namespace {}", Plain(namespace)));
-    let (noun, notes) = (policy.families().noun(), blind_spots(policy, &listing));
-    let mut report = Report { scope, noun, notes, ..Report::default() };
-    let mut facts = Facts::default();
-    listing.namespaces.iter().flatten().for_each(|text| facts.namespaces.store(&as_stored(text)));
-    listing.classes.iter().flatten().for_each(|text| Arc::make_mut(&mut facts.classes).store(&as_stored(text)));
-    if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.namespaces.contains(namespace)) {
+    let mut notes = blind_spots(listing, policy.reads_namespaces() || label.is_some());
+    notes.extend(policy.warnings().map(Problem::new));
+    let mut report = Report { scope, noun: policy.families().noun(), notes, ..Report::default() };
+    let (facts, now) = (RwLock::new(listing.surroundings()), Timestamp::now());
+    if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.read().namespaces.contains(namespace)) {
         report.errors.push(Problem::new(format!("the cluster has no {}", report.scope)));
     }
 
-    let mut stored: Vec<_> = listing.objects.iter().map(|(kind, text)| (metadata(text), *kind, text)).collect();
-    // Creation times have one-second steps. Within one, the order of the last writes is the best guess.
-    stored.sort_by_key(|(metadata, ..)| (metadata.creation_timestamp, metadata.resource_version.parse::<u64>().ok()));
-    let (facts, now) = (RwLock::new(facts), Timestamp::now());
-    for (Metadata { namespace, name, creation_timestamp, .. }, kind, text) in stored {
-        let (shape, parsed) = (Type::listed(kind), Json::parse(text));
-        if only.is_none_or(|only| only == namespace) {
-            report.results.push(match &parsed {
+    let (mut overrides, mut used) = (OverrideUse::default(), BTreeSet::new());
+    for item in listing.oldest_first() {
+        let (kind, parsed) = (item.shape.kind, Json::parse(item.text));
+        if only.is_none_or(|only| only == item.namespace) {
+            let mut verdict = match &parsed {
                 Ok(object) => {
-                    let origin = Origin::ApiServer;
-                    let subject = Subject { shape, sent_as: shape, object, old: None, namespace, caller: None, origin };
-                    admit(policy, subject, &facts, now).0
+                    let (verdict, defaulted) = admit(policy, item.subject(object), &facts, now);
+                    let subject = Subject { object: defaulted.as_ref().unwrap_or(object), ..item.subject(object) };
+                    let matching = policy.overrides_for(&subject, &facts, now);
+                    if !matching.is_empty() && !verdict.would_be_denied() {
+                        overrides.admitted +=
+                            usize::from(!policy.decide_with_no_overrides(&subject, &facts).allowed_uncapped());
+                    }
+                    used.extend(matching);
+                    verdict
                 }
-                Err(error) => Verdict::new(
-                    kind,
-                    namespace,
-                    name,
-                    policy.refusal(kind, Field::default(), error.to_string()).into(),
-                ),
-            });
+                Err(error) => {
+                    let refusal = policy.refusal(kind, Field::default(), error.to_string());
+                    Verdict::new(kind, &item.namespace, &item.name, refusal.into())
+                }
+            };
+            verdict.label = label.and_then(|key| Some(facts.read().namespaces.label(&item.namespace, key)?.to_owned()));
+            report.results.push(verdict);
         }
-        let json = parsed.unwrap_or_else(|_| as_stored(text));
-        store(policy, &Object::read(shape, &json, namespace), creation_timestamp.as_second(), &facts);
+        let json = parsed.unwrap_or_else(|_| as_stored(item.text));
+        store(policy, &Object::read(item.shape, &json, &item.namespace), item.created, &facts);
     }
     report.results.sort_by(|a, b| (&a.namespace, &a.name, a.kind.name).cmp(&(&b.namespace, &b.name, b.kind.name)));
 
+    for (index, state) in policy.override_states(now).enumerate() {
+        if state.has_expired {
+            overrides.expired.push(state.label.into());
+        } else if only.is_none() && !state.needs_a_caller && !used.contains(&index) {
+            overrides.unused.push(state.label.into());
+        }
+    }
     let mut conflicts = policy.conflicts(&facts.read());
     conflicts.retain(|conflict| only.is_none_or(|only| conflict.namespaces.iter().any(|party| party == only)));
-    Report { conflicts: Some(conflicts), ..report }
+    let overrides = policy.override_states(now).next().map(|_| overrides);
+    Report { survey: Some(Survey { conflicts, overrides, label: label.map(Into::into), is_summary: false }), ..report }
 }
 
-fn blind_spots(policy: &Policy, listing: &Listing) -> Vec<Problem> {
-    let lacks_labels = listing.namespaces.is_none() && policy.reads_namespace_labels();
+/// What the caller's role kept out of sight.
+pub fn blind_spots(listing: &Listing, needs_namespaces: bool) -> Vec<Problem> {
     let unseen = text::list(listing.partial.iter().map(|kind| text::plural(kind.name)), "or");
     let notes = [
         (!unseen.is_empty()).then(|| {
             format!("you may not list {unseen} in all namespaces, so hosts that others hold were not checked")
         }),
-        lacks_labels.then(|| "you may not read Namespaces, so each namespaceSelector saw no labels".into()),
+        (listing.namespaces.is_none() && needs_namespaces)
+            .then(|| "you may not read Namespaces, so each namespaceSelector saw no labels".into()),
         listing.classes.is_none().then(|| {
             "you may not list IngressClasses, so controllers were told by the policy or by their classes' names".into()
         }),
     ];
     notes.into_iter().flatten().map(Problem::new).chain(listing.passed_over.note()).collect()
-}
-
-/// With no limit on its size: an object that is too large to judge still holds its hosts.
-fn as_stored(text: &str) -> Json<'_> {
-    Json::parse_within(text, Budget::STORED).unwrap_or_default()
-}
-
-/// Read apart, so that only one object at a time is held as a tree.
-fn metadata(text: &str) -> Metadata<'_> {
-    serde_json::from_str::<Head>(text).unwrap_or_default().metadata
 }

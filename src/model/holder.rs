@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compact_str::CompactString;
+use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 
 use super::proxy::is_default;
@@ -23,7 +23,7 @@ pub struct Holder {
     pub created: i64,
     /// What the object is attached to: an Ingress's class, or a hash of a route's parents.
     pub class: CompactString,
-    /// Sorted.
+    /// The namespaces that it invites, and a [`route_invitation`] for those that may have its very routes. Sorted.
     pub share_with: Box<[CompactString]>,
     /// Sorted by domain, then by first label.
     pub claims: Box<[Claim]>,
@@ -147,6 +147,11 @@ impl Claim {
     }
 }
 
+/// No namespace has such a name, so the first release reads past it in the ledger.
+pub(super) fn route_invitation(namespace: &str) -> CompactString {
+    format_compact!("={namespace}")
+}
+
 pub(super) fn sort_key(host: &str) -> (&str, &str) {
     names::split_at(host, b'.').map_or(("", host), |(label, domain)| (domain, label))
 }
@@ -190,6 +195,14 @@ impl Holder {
 
     pub fn shares_with(&self, namespace: &str) -> bool {
         self.share_with.binary_search_by_key(&namespace, CompactString::as_str).is_ok()
+    }
+
+    pub fn shares_routes_with(&self, namespace: &str) -> bool {
+        !self.share_with.is_empty() && self.shares_with(&route_invitation(namespace))
+    }
+
+    pub fn invited(&self) -> impl Iterator<Item = &str> {
+        self.share_with.iter().map(CompactString::as_str).filter(|name| names::is_dns_label(name))
     }
 
     pub fn has_the_class_of(&self, other: &Holder) -> bool {

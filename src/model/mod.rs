@@ -19,5 +19,8 @@ pub use metadata::Metadata;
 pub use part::{Part, Port};
 pub use place::Place;
 pub use proxy::{JoinedName, Presence, Proxy, Ties, TlsOptions};
-pub use reading::{Exposure, Fault, MAX_INVITED, Mention, Rank, Reading, Role, SHARE_WITH, Unbound, invited};
+pub use reading::{
+    DEFAULTED_TLS, Exposure, Fault, MAX_INVITED, Mention, OWN_KEYS, Rank, Reading, Role, SHARE_ROUTES_WITH, SHARE_WITH,
+    Unbound, listed,
+};
 pub use route::{Route, Routed, bounded};

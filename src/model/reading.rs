@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use compact_str::{CompactString, format_compact};
 
-use super::holder::sort_key;
+use super::holder::{route_invitation, sort_key};
 use super::route::{LONGEST, bounded};
 use super::{
     Claim, Detail, Holder, JoinedName, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature, names,
@@ -12,14 +12,17 @@ use super::{
 use crate::work::{self, Work};
 
 pub const SHARE_WITH: &str = "ingress-guard/share-with";
+pub const SHARE_ROUTES_WITH: &str = "ingress-guard/share-routes-with";
+pub const DEFAULTED_TLS: &str = "ingress-guard/defaulted-tls";
+pub const OWN_KEYS: [&str; 3] = [SHARE_WITH, SHARE_ROUTES_WITH, DEFAULTED_TLS];
 /// Of a longer list, the rest invites nobody.
 pub const MAX_INVITED: usize = 500;
 /// An object with more counts as being on all of them.
 const MAX_ENTRY_POINTS: usize = 32;
 
-/// The namespaces in the object's `share-with`.
-pub fn invited(metadata: Metadata<'_>) -> impl Iterator<Item = &str> {
-    let written = metadata.annotation(SHARE_WITH).into_iter().flat_map(|names| names.split(','));
+/// The namespaces in the object's annotation `key`.
+pub fn listed<'a>(metadata: Metadata<'a>, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let written = metadata.annotation(key).into_iter().flat_map(|names| names.split(','));
     written.map(str::trim).filter(|name| !name.is_empty())
 }
 
@@ -220,7 +223,8 @@ impl<'a> Reading<'a> {
         let mut mentions: Vec<&Mention> =
             self.mentions.iter().filter(|mention| mention.role.holds() && mention.name.len() <= LONGEST).collect();
         mentions.sort_unstable_by(|a, b| sort_key(&a.name).cmp(&sort_key(&b.name)));
-        let invited = invited(metadata).take(MAX_INVITED).filter(|name| names::is_dns_label(name));
+        let valid = |key| listed(metadata, key).take(MAX_INVITED).filter(|name| names::is_dns_label(name));
+        let to_routes = valid(SHARE_ROUTES_WITH).flat_map(|name| [name.into(), route_invitation(name)]);
         let entry_points = if self.entry_points.len() > MAX_ENTRY_POINTS { &[] } else { &self.entry_points[..] };
         let matches = self.mentions.iter().flat_map(|mention| &mention.paths).filter_map(|path| path.signature);
         Holder {
@@ -232,7 +236,7 @@ impl<'a> Reading<'a> {
             },
             created,
             class: bounded(&self.class),
-            share_with: sorted(invited.map(CompactString::from)),
+            share_with: sorted(valid(SHARE_WITH).map(CompactString::from).chain(to_routes)),
             claims: mentions.chunk_by(|a, b| a.name == b.name).map(|mentions| self.claim(mentions)).collect(),
             detail: Detail {
                 proxies: sorted(self.proxies.iter().copied()),

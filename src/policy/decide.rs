@@ -1,11 +1,13 @@
 //! The one decision behind the webhook, `check` and `scan`. It does no I/O and reads no clock.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
-use super::settings::{Setting, Settings};
+use super::selection::Selection;
+use super::settings::Setting;
 use super::{Decision, Finding, Guarded, Policy, Subject};
 use crate::controllers::Served;
 use crate::hosts::{Conflict, Facts};
@@ -20,6 +22,9 @@ enum Change<'a> {
     Nothing,
     Update(Box<Context<'a>>),
 }
+
+/// A rule as it is set for one group of hosts.
+type Configured<'a> = (&'a (dyn Check + 'static), &'a Setting);
 
 struct Write<'a> {
     new: Context<'a>,
@@ -36,13 +41,13 @@ impl Policy {
         self.decide_with(subject, facts, now, &[])
     }
 
-    /// `late_conflicts` are those that the reservation ledger found.
-    pub fn decide_with(
+    /// `overrides` picks those that apply.
+    pub(super) fn decide_under(
         &self,
         subject: &Subject,
         facts: &RwLock<Facts>,
-        now: Timestamp,
         late_conflicts: &[Conflict],
+        overrides: impl FnOnce(&Object) -> Vec<usize>,
     ) -> Decision {
         let (object, old) = subject.read();
         let is_unchanged = old.as_ref().is_some_and(|old| old.configures_the_same_as(&object));
@@ -78,33 +83,48 @@ impl Policy {
                 Change::Update(Box::new(old))
             }
         };
-        let write = Write { new, change, meter, old_meter, second_meter };
-        self.judge(write, &self.settings_for(subject, &object, facts, now))
+        let selection = self.select(&overrides(&object), &new);
+        self.judge(Write { new, change, meter, old_meter, second_meter }, &selection)
     }
 
-    fn judge(&self, write: Write, settings: &Settings) -> Decision {
-        let (mut decision, is_solver) = (Decision::default(), write.new.is_solver);
-        let mut excess = None;
-        let mut note_excess = |rule: &str| {
+    fn judge(&self, write: Write, selection: &Selection) -> Decision {
+        let (mut decision, mut excess, is_solver) = (Decision::default(), None, write.new.is_solver);
+        // Most rules find nothing, and leave it as it is for the next.
+        let mut report = Report::default();
+        let mut run = |id: &dyn Fn() -> Cow<'static, str>, about: &About, groups: &[Configured]| {
+            // The rule runs once for each group of hosts, unless all have the same settings for it.
+            let is_uniform = groups[1..].iter().all(|(_, setting)| setting.layers == groups[0].1.layers);
+            for (group, (check, setting)) in groups.iter().enumerate().take(if is_uniform { 1 } else { groups.len() }) {
+                if setting.mode == Mode::Ignore || !work::weigh(0) {
+                    continue;
+                }
+                report.only = selection.groups.clone().filter(|_| !is_uniform).map(|groups| (groups, group));
+                write.meter.run(|| check.add_to(&write.new, &mut report));
+                if !report.is_empty() {
+                    decision.add(id, setting, write.set_old_apart(std::mem::take(&mut report), about, *check));
+                }
+            }
             if let Some(work) = write.meter.over_budget().filter(|_| !matches!(write.change, Change::Nothing)) {
-                excess.get_or_insert_with(|| self.over_budget(work, rule));
+                excess.get_or_insert_with(|| self.over_budget(work, &id()));
             }
         };
-        for (about, check, setting) in settings.rules.iter().filter(|(.., setting)| setting.mode != Mode::Ignore) {
+        let (mut groups, mut guarded): (Vec<Configured>, _) = (Vec::new(), Vec::new());
+        for (index, (about, ..)) in selection.settings[0].rules.iter().enumerate() {
+            groups.clear();
+            groups.extend(selection.settings.iter().map(|all| (&*all.rules[index].1, &all.rules[index].2)));
             if !(is_solver && about.group == Group::Convention) {
-                decision.add(|| about.id.into(), setting, write.report(about, &**check));
-                note_excess(about.id);
+                run(&|| about.id.into(), about, &groups);
             }
-            if let Some(guard) = about.guards.filter(|_| !matches!(write.change, Change::Nothing)) {
-                decision.guarded.push(Guarded { guard, rule: about.id, mode: setting.mode });
+            guarded.extend(write.guarded(about, &groups, selection));
+        }
+        for (index, rule) in self.house_rules.iter().enumerate() {
+            groups.clear();
+            groups.extend(selection.settings.iter().map(|all| (rule as &dyn Check, &all.house_rules[index])));
+            if !is_solver || rule.include_acme_solver {
+                run(&|| rule.id.clone().into(), &rule.about, &groups);
             }
         }
-        for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
-            if setting.mode != Mode::Ignore && (!is_solver || rule.include_acme_solver) {
-                decision.add(|| rule.id.clone().into(), setting, write.report(&About::PLAIN, rule));
-                note_excess(&rule.id);
-            }
-        }
+        decision.guarded = guarded;
         drop_echoes(&mut decision.findings);
         decision.findings.splice(..0, excess);
         let old_holder = match write.change {
@@ -134,22 +154,33 @@ impl Policy {
 }
 
 impl Write<'_> {
-    /// One rule's findings, with those that the stored object had set apart.
-    fn report(&self, about: &About, check: &(dyn Check + 'static)) -> Report {
-        if !work::weigh(0) {
-            return Report::default();
-        }
-        let report = self.meter.run(|| check.fill(&self.new, Report::default()));
+    /// Sets those of one rule's findings apart that the stored object had too.
+    fn set_old_apart(&self, report: Report, about: &About, check: &(dyn Check + 'static)) -> Report {
         match &self.change {
-            _ if report.is_empty() => report,
             Change::Create => report,
             Change::Nothing => report.all_old(),
             Change::Update(old) if self.renews(about, old) => report,
             Change::Update(old) => {
                 let stored = self.old_meter.run(|| check.fill(old, Report::default()));
-                self.second_meter.run(|| check.fill(&self.new, Report::after(stored)))
+                let mut excusing = Report::after(stored);
+                excusing.only = report.only;
+                self.second_meter.run(|| check.fill(&self.new, excusing))
             }
         }
+    }
+
+    /// What the ledger is to enforce for this rule.
+    fn guarded(&self, about: &'static About, groups: &[Configured], selection: &Selection) -> Option<Guarded> {
+        let guard = about.guards.filter(|_| !matches!(self.change, Change::Nothing))?;
+        let (_, strictest) = groups.iter().max_by_key(|(_, setting)| setting.uncapped_mode)?;
+        let mut excused = Vec::new();
+        if let Some(of_hosts) = &selection.groups {
+            let is_milder = |host: &Arc<str>| groups[of_hosts.of_host(host)].1.mode < strictest.mode;
+            excused =
+                self.new.holder.hosts().map(|claim| claim.host.clone()).chain(["".into()]).filter(is_milder).collect();
+        }
+        let Setting { mode, uncapped_mode, .. } = **strictest;
+        (mode != Mode::Ignore).then_some(Guarded { guard, rule: about.id, mode, uncapped_mode, excused })
     }
 
     /// Whether an offence that the stored object had now does more harm than it did.
@@ -164,7 +195,8 @@ impl Write<'_> {
                 .any(|mention| old.holder.claim(&mention.name).is_none() && new.holder.claim(&mention.name).is_some())
         };
         let adds_route = || new.holder.claims_added_since(Some(&old.holder)).iter().any(|claim| !claim.host.is_empty());
-        new.holder.class != old.holder.class
+        about.renewed_by_any_change
+            || new.holder.class != old.holder.class
             || both_classes(new) != both_classes(old)
             || (about.group == Group::Safety && adds_host())
             || (about.renewed_by_routes && adds_route())
@@ -173,15 +205,24 @@ impl Write<'_> {
 
 impl Decision {
     fn add(&mut self, rule: impl Fn() -> Cow<'static, str>, setting: &Setting, report: Report) {
-        if report.is_empty() {
-            return;
-        }
         for (offences, existing) in [(report.new, false), (report.old, true)] {
-            let mode = if existing { setting.mode.min(Mode::Warn) } else { setting.mode };
+            let [mode, uncapped_mode] =
+                [setting.mode, setting.uncapped_mode].map(|mode| if existing { mode.min(Mode::Warn) } else { mode });
             self.omitted[mode as usize] += offences.omitted;
-            for Violation { field, message, help } in offences.kept {
-                let changed_by = setting.changed_by.clone();
-                self.findings.push(Finding { rule: rule(), mode, field, message, help, changed_by, existing });
+            for Violation { field, host, message, mut help } in offences.kept {
+                help.extend(setting.help.iter().flat_map(|own| [" ", own]));
+                let (rule, changed_by) = (rule(), setting.changed_by.clone());
+                self.findings.push(Finding {
+                    rule,
+                    mode,
+                    uncapped_mode,
+                    field,
+                    host,
+                    message,
+                    help,
+                    changed_by,
+                    existing,
+                });
             }
         }
     }
@@ -193,7 +234,7 @@ fn drop_echoes(findings: &mut Vec<Finding>) {
         let Some(first_rule) = About::of(&finding.rule).and_then(|about| about.echoes) else { return false };
         findings
             .iter()
-            .filter(|first| first.rule == first_rule && first.mode >= finding.mode)
+            .filter(|first| first.rule == first_rule && first.uncapped_mode >= finding.uncapped_mode)
             .any(|first| first.field.starts_with(&finding.field) || finding.field.starts_with(&first.field))
     };
     let mut echoes = findings.iter().map(is_echo).collect::<Vec<_>>().into_iter();

@@ -16,7 +16,7 @@ use crate::kinds::ingress::Ingress;
 use crate::model::names;
 use crate::text;
 
-const MARK: &str = "ingress-guard/defaulted-tls";
+const MARK: &str = crate::model::DEFAULTED_TLS;
 
 /// As the mark, it hands a stored `tls` over to the default.
 const ADOPT: &str = "true";

@@ -48,6 +48,13 @@ enum PathType {
 }
 
 impl Defaults {
+    pub fn is_empty(&self) -> bool {
+        matches!(
+            self,
+            Defaults { path_type: None, ingress_class_name: None, labels: None, annotations: None, tls: None }
+        )
+    }
+
     /// Key by key, and so for labels and annotations.
     pub(super) fn or(self, beneath: Defaults) -> Defaults {
         let merged = |over: Option<BTreeMap<_, _>>, under: Option<BTreeMap<_, _>>| {
@@ -134,7 +141,7 @@ impl Policy {
         for _ in 0..ROUNDS {
             let json = result.as_ref().unwrap_or(subject.object);
             let object = Object::read(subject.shape, json, subject.namespace);
-            let settings = self.settings_for(subject, &object, facts, now);
+            let settings = self.object_settings(&self.matching(subject, &object, facts, now).in_force);
             let steps = self.steps(&settings, subject, &object, facts);
             let faults = |next: &Json| self.new_faults(&object, next, &settings, subject, facts);
             match take_harmless(steps, json, faults) {

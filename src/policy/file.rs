@@ -51,11 +51,14 @@ pub struct PolicyFile {
     pub nginx_annotation_prefix: Option<String>,
 }
 
+const HELP: &str = "A sentence or a link of your own, which is added to each finding's help.";
+
 pub type Rules = BTreeMap<String, RuleEntry>;
 
 #[derive(Clone, Default, Deserialize)]
 pub struct RuleEntry {
     pub mode: Option<Mode>,
+    pub help: Option<String>,
     #[serde(flatten)]
     pub options: Map<String, Value>,
 }
@@ -113,6 +116,11 @@ pub struct SchemaEntry {
     pub file: Option<PathBuf>,
     /// What a finding says, where the schema has no `errorMessage` of its own.
     pub message: Option<String>,
+    #[schemars(description = HELP, length(max = 320))]
+    pub help: Option<String>,
+    /// Its findings count as new whenever the spec, a label or an annotation changes.
+    #[serde(default)]
+    pub every_change: bool,
     /// The schema's `default` keywords fill absent fields.
     #[serde(default)]
     pub apply_defaults: bool,
@@ -149,6 +157,7 @@ fn rules_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         options["description"] = manual.split("\n\n").next().unwrap_or_default().replace('\n', " ").into();
         options["type"] = json!(["object", "null"]);
         options["properties"]["mode"] = mode.clone();
+        options["properties"]["help"] = json!({"description": HELP, "type": ["string", "null"], "maxLength": 320});
         options
     };
     let rules: Map<_, _> = REGISTRY.iter().map(|rule| (rule.about.id.into(), entry((rule.schema)()))).collect();

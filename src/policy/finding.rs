@@ -14,7 +14,13 @@ use crate::rules::Mode;
 pub struct Finding {
     pub rule: Cow<'static, str>,
     pub mode: Mode,
+    /// What the mode would be without `maxMode`.
+    #[serde(rename = "uncappedMode")]
+    pub uncapped_mode: Mode,
     pub field: Field,
+    /// The host that it is about, where its rule says so.
+    #[serde(skip)]
+    pub host: Option<Arc<str>>,
     pub message: String,
     pub help: String,
     /// The override that changed the rule's mode.
@@ -26,7 +32,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// One that no rule's check made: a limit, or a step that failed.
+    /// One that no rule's check made: a limit, or a step that failed. Only `maxMode` keeps it from denying.
     pub fn new(
         rule: &'static str,
         mode: Mode,
@@ -37,7 +43,9 @@ impl Finding {
         Finding {
             rule: rule.into(),
             mode,
+            uncapped_mode: Mode::Deny,
             field,
+            host: None,
             message: message.into(),
             help: help.into(),
             changed_by: None,
@@ -67,11 +75,14 @@ pub struct Decision {
 }
 
 /// A rule that is on, and that a reservation enforces.
-#[derive(Clone, Copy)]
 pub struct Guarded {
     pub guard: Guard,
     pub rule: &'static str,
+    /// The strictest that it has for any host.
     pub mode: Mode,
+    pub uncapped_mode: Mode,
+    /// The hosts for which an override makes it milder. An empty one stands for what is about no host.
+    pub excused: Vec<Arc<str>>,
 }
 
 impl Decision {
@@ -81,6 +92,11 @@ impl Decision {
 
     pub fn omitted_in(&self, mode: Mode) -> usize {
         self.omitted[mode as usize]
+    }
+
+    /// Whether it would be allowed without `maxMode`.
+    pub fn allowed_uncapped(&self) -> bool {
+        self.findings.iter().all(|finding| finding.uncapped_mode != Mode::Deny)
     }
 
     pub fn allowed(&self) -> bool {

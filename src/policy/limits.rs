@@ -7,7 +7,7 @@ use crate::controllers::Served;
 use crate::hosts::Facts;
 use crate::json::Field;
 use crate::kinds::{Kind, Object};
-use crate::model::{MAX_INVITED, SHARE_WITH, invited};
+use crate::model::{MAX_INVITED, SHARE_ROUTES_WITH, SHARE_WITH, listed};
 use crate::work::{MAX_CLAIMS, Meter, Work};
 
 /// The rule id under which a request past a limit is refused.
@@ -27,10 +27,11 @@ impl Policy {
             let message = format!("{paths} paths are more than the limit of {MAX_PATHS}");
             return Some(self.refusal(object.kind, Field::new("spec.rules"), message));
         }
-        invited(object.metadata).nth(MAX_INVITED)?;
+        let is_too_long = |key: &&str| listed(object.metadata, key).nth(MAX_INVITED).is_some();
+        let key = [SHARE_WITH, SHARE_ROUTES_WITH].into_iter().find(is_too_long)?;
         let message = format!("it lists more than the limit of {MAX_INVITED} namespaces");
         let help = "List fewer, or have the host marked as shared in the policy's hosts.";
-        Some(Finding::new(LIMITS, self.max_mode, Field::annotation(SHARE_WITH), message, help))
+        Some(Finding::new(LIMITS, self.max_mode, Field::annotation(key), message, help))
     }
 
     /// The decision of a call that only defaults: the claims, for the audit record, unless they are too many. Such a
@@ -39,7 +40,7 @@ impl Policy {
         let ((object, old), classes, meter) = (subject.read(), facts.read().classes.clone(), Meter::default());
         let holder = meter.run(|| {
             let served = Served::new(&object, self.setup(&classes));
-            served.holder(&served.read(), 0)
+            served.holder(&served.read_names(), 0)
         });
         let is_changed = |_: &Work| !old.is_some_and(|old| old.configures_the_same_as(&object));
         match meter.over_budget().filter(is_changed) {

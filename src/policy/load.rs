@@ -16,6 +16,7 @@ use crate::controllers::Assignments;
 use crate::controllers::annotations::NGINX_PREFIX;
 use crate::hosts::HostTable;
 use crate::json::{Field, Json};
+use crate::rules::About;
 use crate::schema::{Mismatch, ReadFile, Schema, UserSchema};
 use crate::text::{self, Plain, Quoted};
 use crate::yaml::{self, Document, Position};
@@ -192,7 +193,7 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
     base_settings.rules.iter().for_each(|(_, check, _)| check.describe_cluster(&mut assignments));
     let hosts = Arc::new(HostTable::new(file.hosts)?);
     Ok(Policy {
-        reads_namespace_labels: hosts.has_selectors() || overrides.iter().any(Override::has_selector),
+        reads_namespaces: hosts.reads_namespaces() || overrides.iter().any(Override::has_selector),
         shortlist: Shortlist::new(overrides.iter().map(Override::filing)),
         hash: text::sha256_prefix(hashed.lock().as_bytes()),
         max_mode,
@@ -230,6 +231,8 @@ fn house_rule(
         mode: entry.mode.unwrap_or(Mode::Deny),
         kinds: entry.kinds.unwrap_or_default(),
         message: entry.message,
+        help: entry.help,
+        about: About { renewed_by_any_change: entry.every_change, ..About::PLAIN },
         apply_defaults: entry.apply_defaults,
         include_acme_solver: entry.include_acme_solver,
     })

@@ -4,12 +4,14 @@ mod acme;
 mod decide;
 mod defaulted_tls;
 mod defaults;
+mod exceptions;
 mod file;
 mod fills;
 mod finding;
 mod limits;
 mod load;
 mod overrides;
+mod selection;
 mod settings;
 mod shortlist;
 mod sources;
@@ -21,7 +23,6 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use parking_lot::RwLock;
 
 use crate::controllers::{Assignments, Served, Setup};
@@ -29,9 +30,10 @@ use crate::hosts::{Facts, HostConflict, HostTable, View};
 use crate::json::Json;
 use crate::kinds::{Families, Object, Type};
 use crate::model::{Classes, Holder};
+use crate::text::{self, Quoted};
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
-use shortlist::{Shortlist, Trait};
+use shortlist::Shortlist;
 
 pub use crate::rules::{Mode, Origin};
 pub use file::schema as file_schema;
@@ -39,9 +41,6 @@ pub use finding::{Decision, Finding, Guarded, fair_share};
 pub use limits::LIMITS;
 pub use load::PolicyError;
 pub use sources::Sources;
-
-/// Combinations of overrides whose settings are kept ready.
-const REMEMBERED_SETTINGS: usize = 1024;
 
 /// A write to be judged.
 #[derive(Clone, Copy)]
@@ -82,7 +81,7 @@ pub struct Policy {
     base: Layer,
     overrides: Vec<Override>,
     shortlist: Shortlist,
-    reads_namespace_labels: bool,
+    reads_namespaces: bool,
     base_settings: Arc<Settings>,
     /// By the overrides that match.
     settings: RwLock<HashMap<Vec<usize>, Arc<Settings>>>,
@@ -116,8 +115,12 @@ impl Policy {
         Setup { assignments: &self.assignments, classes }
     }
 
-    /// What a stored object holds.
+    /// What a stored object holds, as a replica keeps it.
     pub fn holder(&self, object: &Object, classes: &Classes, created: i64) -> Holder {
+        self.whole_holder(object, classes, created).digested()
+    }
+
+    pub fn whole_holder(&self, object: &Object, classes: &Classes, created: i64) -> Holder {
         Served::new(object, self.setup(classes)).stored(created)
     }
 
@@ -130,8 +133,22 @@ impl Policy {
         self.house_rules.iter().map(|rule| (&*rule.id, rule.scope()))
     }
 
-    pub fn reads_namespace_labels(&self) -> bool {
-        self.reads_namespace_labels
+    /// A mistyped id must not read as "no such findings".
+    pub fn check_rule_id(&self, id: &str) -> Result<(), String> {
+        let ids = || self.base.rules.iter().map(|rule| rule.id.as_str()).chain([LIMITS]);
+        let hint = text::nearest(id, ids()).map(|nearest| format!(" Did you mean {nearest}?")).unwrap_or_default();
+        ids().any(|known| known == id).then_some(()).ok_or_else(|| format!("there is no rule {}.{hint}", Quoted(id)))
+    }
+
+    /// What is probably a mistake, though the policy loads.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.house_rules
+            .iter()
+            .flat_map(|rule| rule.schema.warnings.iter().map(|text| format!("in {}, {text}", rule.id)))
+    }
+
+    pub fn reads_namespaces(&self) -> bool {
+        self.reads_namespaces
     }
 
     /// The hosts that several namespaces hold without anyone's consent.
@@ -141,31 +158,5 @@ impl Policy {
 
     pub fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {
         View { facts, table: &self.hosts, pending: None }
-    }
-
-    fn settings_for(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> Arc<Settings> {
-        let mut matching = self.shortlist.of(|by| match by {
-            Trait::Namespace => vec![subject.namespace.into()],
-            Trait::Name => vec![object.metadata.name_or_prefix().into()],
-            Trait::User => subject.caller.iter().map(|caller| caller.user.into()).collect(),
-            Trait::Group => {
-                subject.caller.iter().flat_map(|caller| caller.groups).map(|group| (*group).into()).collect()
-            }
-            Trait::Label => facts.read().namespaces.labels(subject.namespace),
-        });
-        matching.retain(|index| self.overrides[*index].applies(subject, object, facts, now));
-        if matching.is_empty() {
-            return self.base_settings.clone();
-        }
-        if let Some(settings) = self.settings.read().get(&matching) {
-            return settings.clone();
-        }
-        let layer = matching.iter().fold(self.base.clone(), |layer, index| layer.overlaid(&self.overrides[*index]));
-        let settings = Arc::new(layer.settings(self.max_mode).expect("each option was checked at load"));
-        let mut remembered = self.settings.write();
-        if remembered.len() < REMEMBERED_SETTINGS {
-            remembered.insert(matching, settings.clone());
-        }
-        settings
     }
 }

@@ -15,7 +15,7 @@ use super::load::Fault;
 use super::settings::{Layer, RuleLayer};
 use super::shortlist::Trait;
 use crate::glob::Globs;
-use crate::hosts::{Facts, Selector};
+use crate::hosts::{Facts, Pattern, Selector};
 use crate::json::Field;
 use crate::kinds::{KindList, Object};
 use crate::rules::{About, Mode};
@@ -33,18 +33,20 @@ pub struct Match {
     kinds: Option<KindList>,
     /// Only an Ingress has one. Where the field and the annotation differ, both must match.
     classes: Option<Globs>,
+    /// Names as in the policy's `hosts`. The override then applies only to the findings about them.
+    hosts: Option<Vec<Pattern>>,
     users: Option<Globs>,
     groups: Option<Globs>,
 }
 
 impl Match {
-    /// A tenant picks an object's name, kind and class, and so can pick this override.
+    /// A tenant picks an object's name, kind, class and hosts, and so can pick this override.
     fn is_up_to_the_tenant(&self) -> bool {
         let is_bound = self.namespaces.is_some()
             || self.namespace_selector.is_some()
             || self.users.is_some()
             || self.groups.is_some();
-        !is_bound && (self.names.is_some() || self.classes.is_some() || self.kinds.is_some())
+        !is_bound && (self.names.is_some() || self.classes.is_some() || self.kinds.is_some() || self.hosts.is_some())
     }
 }
 
@@ -71,6 +73,12 @@ impl Override {
         };
         base.check_ids(&this.rules, &field)?;
         this.refuse_cluster_options(&field)?;
+        if this.matcher.hosts.is_some() && !this.defaults.is_empty() {
+            return Err((
+                field.then("defaults"),
+                "defaults are for a whole object, so they cannot go with match.hosts".into(),
+            ));
+        }
         base.clone().overlaid(&this).checked(&field, Mode::Deny)?;
         Ok(this)
     }
@@ -97,8 +105,11 @@ impl Override {
                     optional.rule_relaxed_in(&base.clone().overlaid(imposed), order)
                 });
             if let Some(id) = against_imposed.or_else(|| optional.rule_relaxed_in(base, Order::After)) {
-                let keys =
-                    if optional.matcher.kinds.is_some() { "names, classes or kinds" } else { "names or classes" };
+                let keys = match &optional.matcher {
+                    Match { hosts: Some(_), .. } => "hosts, names, classes or kinds",
+                    Match { kinds: Some(_), .. } => "names, classes or kinds",
+                    _ => "names or classes",
+                };
                 let message = format!(
                     "this could relax {id} by {keys} alone, which tenants choose. \
                      Add namespaces, namespaceSelector, users or groups."
@@ -142,12 +153,33 @@ impl Override {
         self.matcher.namespace_selector.is_some()
     }
 
-    pub fn applies(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>, now: Timestamp) -> bool {
-        let Match { namespaces, namespace_selector, names, kinds, classes, users, groups } = &self.matcher;
+    pub fn needs_a_caller(&self) -> bool {
+        self.matcher.users.is_some() || self.matcher.groups.is_some()
+    }
+
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires.is_some_and(|expires| now >= expires)
+    }
+
+    pub fn expiry_notice(&self) -> String {
+        let day = self.expires.unwrap_or_default().strftime("%F");
+        format!(" The exception for this expired on {day} ({}).", self.label)
+    }
+
+    /// Whether it applies to the findings about `host`, or with none, to all findings.
+    pub fn covers(&self, host: Option<&str>) -> bool {
+        let is_listed = |patterns: &Vec<Pattern>| {
+            host.is_some_and(|host| patterns.iter().any(|pattern| pattern.matches(host).is_some()))
+        };
+        self.matcher.hosts.as_ref().is_none_or(is_listed)
+    }
+
+    /// Whatever its hosts and its expiry.
+    pub fn matches(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>) -> bool {
+        let Match { namespaces, namespace_selector, names, kinds, classes, hosts: _, users, groups } = &self.matcher;
         let both_classes = object.ingress.as_ref().and_then(|ingress| ingress.classes());
         let (user, user_groups) = subject.caller.map(|caller| (caller.user, caller.groups)).unzip();
-        self.expires.is_none_or(|expires| now < expires)
-            && namespaces.as_ref().is_none_or(|globs| globs.matches(subject.namespace))
+        namespaces.as_ref().is_none_or(|globs| globs.matches(subject.namespace))
             && names.as_ref().is_none_or(|globs| globs.matches(object.metadata.name_or_prefix()))
             && kinds.as_ref().is_none_or(|kinds| kinds.has(object.kind))
             && classes

@@ -21,6 +21,8 @@ pub struct HouseRule {
     pub mode: Mode,
     pub kinds: KindList,
     pub message: Option<String>,
+    pub help: Option<String>,
+    pub about: About,
     pub apply_defaults: bool,
     pub include_acme_solver: bool,
 }
@@ -49,7 +51,9 @@ pub struct RuleLayer {
     /// The policy gave the mode, rather than the preset.
     is_explicit: bool,
     pub options: Map<String, Value>,
+    help: Option<Arc<str>>,
     changed_by: Option<Arc<str>>,
+    layers: Vec<Arc<str>>,
 }
 
 /// The registry's rules in order, then the house rules.
@@ -62,6 +66,12 @@ pub struct Layer {
 #[derive(Clone)]
 pub struct Setting {
     pub mode: Mode,
+    /// What it would be without `maxMode`.
+    pub uncapped_mode: Mode,
+    /// The platform's own.
+    pub help: Option<Arc<str>>,
+    /// The overrides that name the rule.
+    pub layers: Vec<Arc<str>>,
     /// The override that changed the mode.
     pub changed_by: Option<Arc<str>>,
 }
@@ -74,6 +84,10 @@ pub struct Settings {
     pub defaults: Defaults,
 }
 
+fn plain(text: &str) -> Arc<str> {
+    Plain(text.trim()).to_string().into()
+}
+
 impl Layer {
     pub fn new(preset: Preset, house_rules: &[HouseRule], rules: &Rules, defaults: Defaults) -> Result<Layer, Fault> {
         let rule = |id: &str, mode, is_explicit| RuleLayer {
@@ -81,10 +95,14 @@ impl Layer {
             mode,
             is_explicit,
             options: Map::new(),
+            help: None,
+            layers: Vec::new(),
             changed_by: None,
         };
         let built_in = REGISTRY.iter().map(|known| rule(known.about.id, preset.mode_of(&known.about), false));
-        let house = house_rules.iter().map(|house| rule(&house.id, house.mode, true));
+        let house = house_rules
+            .iter()
+            .map(|house| RuleLayer { help: house.help.as_deref().map(plain), ..rule(&house.id, house.mode, true) });
         let mut layer = Layer { rules: built_in.chain(house).collect(), defaults };
         layer.check_ids(rules, &Field::default())?;
         layer.apply(rules, None);
@@ -101,13 +119,17 @@ impl Layer {
         for rule in &mut self.rules {
             let Some(entry) = rules.get(&rule.id) else { continue };
             // Whoever configures a rule that the preset ignores means to switch it on.
-            let implied = if rule.mode == Mode::Ignore && !rule.is_explicit { Mode::Deny } else { rule.mode };
+            let is_only_help = entry.help.is_some() && entry.options.is_empty();
+            let is_switched_on = rule.mode == Mode::Ignore && !rule.is_explicit && !is_only_help;
+            let implied = if is_switched_on { Mode::Deny } else { rule.mode };
             let mode = entry.mode.unwrap_or(implied);
             if mode != rule.mode {
                 rule.changed_by = label.cloned();
             }
             rule.mode = mode;
             rule.is_explicit |= entry.mode.is_some();
+            rule.help = entry.help.as_deref().map(plain).or(rule.help.take());
+            rule.layers.extend(label.cloned());
             rule.options.extend(entry.options.clone());
         }
     }
@@ -121,7 +143,13 @@ impl Layer {
     }
 
     pub fn settings(&self, max_mode: Mode) -> Result<Settings, (&'static str, OptionsError)> {
-        let setting = |rule: &RuleLayer| Setting { mode: rule.mode.min(max_mode), changed_by: rule.changed_by.clone() };
+        let setting = |rule: &RuleLayer| Setting {
+            mode: rule.mode.min(max_mode),
+            uncapped_mode: rule.mode,
+            help: rule.help.clone(),
+            layers: rule.layers.clone(),
+            changed_by: rule.changed_by.clone(),
+        };
         let (built_in, house) = self.rules.split_at(REGISTRY.len());
         let rules = REGISTRY.iter().zip(built_in).map(|(known, rule)| {
             let check = (known.configure)(rule.options.clone().into()).map_err(|error| (known.about.id, error))?;

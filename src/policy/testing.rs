@@ -92,6 +92,11 @@ impl Scene {
         facts.index.insert(self.policy.holder(&object, &facts.classes, age));
     }
 
+    pub fn store_namespace(&mut self, metadata: &str) {
+        let namespace = yaml::documents(&format!("metadata: {metadata}")).next().unwrap().unwrap().value;
+        self.facts.get_mut().namespaces.store(&namespace);
+    }
+
     /// Stores an IngressClass.
     pub fn with_class(mut self, name: &str, controller: &str, is_default: bool) -> Scene {
         let annotations = json!({"ingressclass.kubernetes.io/is-default-class": is_default.to_string()});

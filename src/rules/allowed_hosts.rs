@@ -4,7 +4,7 @@ use super::guests;
 use super::prelude::*;
 use crate::hosts::Standing;
 
-/// A host that the policy's `hosts` gives to others.
+/// A host that the policy's `hosts` gives to others, or keeps to other classes.
 ///
 /// First come, first served does not protect a name that nobody has used yet. `hosts` does.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -41,9 +41,12 @@ impl Check for AllowedHosts {
             match refused.get(&*mention.name) {
                 None => {}
                 Some(Standing::Unlisted) if mention.role.is_implied() => {}
-                Some(_) => report.add_with(mention.place.field(), &mention.name, || describe(cx, &mention.name)),
+                Some(_) => report
+                    .about(&mention.name)
+                    .add_with(mention.place.field(), &mention.name, || describe(cx, &mention.name)),
             }
         }
+        report_classes(cx, report);
         // On a host that somebody holds, `host-ownership` says the same.
         for overreach in guests::overreaches(cx) {
             if overreach.keeper.is_none() && self.refuses(overreach.entitlement) {
@@ -59,6 +62,32 @@ impl AllowedHosts {
     }
 }
 
+/// An Ingress with no class is on the default ones. Other kinds have no class, so no list of classes has them.
+fn report_classes(cx: &Context, report: &mut Report) {
+    if !cx.table.has_classes() {
+        return;
+    }
+    let refused: Vec<_> = cx.ask(|view| {
+        let classes: Vec<&str> = match cx.object.ingress.as_ref().map(|ingress| ingress.classes()) {
+            Some(Some(both)) => both.into(),
+            Some(None) => view.facts.classes.defaults().collect(),
+            None => Vec::new(),
+        };
+        let refusal = |host: &str| {
+            let lists = view.table.classes_for(host, cx.namespace, &view.facts.namespaces);
+            let unmet =
+                lists.into_iter().find(|list| classes.is_empty() || !classes.iter().all(|one| list.matches(one)));
+            unmet.map(|list| text::list(list.patterns().take(10), "or"))
+        };
+        cx.hosts().into_iter().filter_map(|mention| Some((mention, refusal(&mention.name)?))).collect()
+    });
+    for (mention, classes) in refused {
+        let message = format!("the policy keeps {} to Ingresses of the class {classes}", Quoted(&mention.name));
+        let help = "Set spec.ingressClassName to that, or use another host.";
+        report.about(&mention.name).add(mention.place.field(), (&mention.name, "class"), message, help);
+    }
+}
+
 fn describe(cx: &Context, host: &str) -> (String, String) {
     let namespace = Plain(cx.namespace);
     let help = cx.ask(|view| match view.guest_paths(host, cx.namespace) {
@@ -70,7 +99,14 @@ fn describe(cx: &Context, host: &str) -> (String, String) {
             text::list(paths, "or")
         ),
     });
-    (format!("the policy gives {} to {}", Quoted(host), cx.table.grantees(host)), help)
+    (
+        format!(
+            "the policy gives {} to {}",
+            Quoted(host),
+            cx.ask(|view| view.table.grantees(host, &view.facts.namespaces))
+        ),
+        help,
+    )
 }
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]

@@ -3,6 +3,8 @@
 //! Such a claim stays a guest's, which holds nothing. If it counted as an ordinary claim, one that is stored already
 //! would make its namespace a holder of the host.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
 
 use super::{Context, Report};
@@ -15,6 +17,7 @@ pub struct Overreach {
     /// The namespace whose requests it would get, if one is on the host.
     pub keeper: Option<CompactString>,
     pub entitlement: Standing,
+    host: Arc<str>,
     field: Field,
     identity: u64,
     message: String,
@@ -24,7 +27,7 @@ pub struct Overreach {
 impl Overreach {
     pub fn report(self, report: &mut Report) {
         let whose = self.keeper.map(|owner| format!(", which belongs to namespace {}", Plain(&owner)));
-        report.add(self.field, self.identity, self.message + &whose.unwrap_or_default(), self.help);
+        report.about(&self.host).add(self.field, self.identity, self.message + &whose.unwrap_or_default(), self.help);
     }
 }
 
@@ -46,7 +49,15 @@ pub fn overreaches(cx: &Context) -> Vec<Overreach> {
         });
         let Some((prefixes, has_regexes, keeper, entitlement)) = visit else { continue };
         let mut add = |field, identity, (message, help)| {
-            found.push(Overreach { keeper: keeper.clone(), entitlement, field, identity, message, help });
+            found.push(Overreach {
+                keeper: keeper.clone(),
+                entitlement,
+                host: host.clone(),
+                field,
+                identity,
+                message,
+                help,
+            });
         };
         for (key, value) in &cx.reading.affects_neighbours {
             let message = format!("a guest may not set this, since it acts on all of {}", Quoted(host));

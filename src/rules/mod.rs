@@ -6,6 +6,7 @@ mod context;
 mod examples_test;
 mod guests;
 mod report;
+mod scope;
 
 use std::sync::Arc;
 
@@ -18,7 +19,8 @@ use crate::controllers::Assignments;
 use crate::hosts::Guard;
 
 pub use context::{Circumstances, Context, IngressContext, Origin};
-pub use report::{Report, Violation};
+pub use report::{FINDINGS_KEPT, Report, Violation};
+pub use scope::HostGroups;
 
 mod allowed_classes;
 mod allowed_hosts;
@@ -41,6 +43,7 @@ mod risky_annotations;
 mod safe_path;
 mod safe_value;
 mod schema;
+mod sharing;
 mod snippets;
 mod unknown_annotations;
 mod unused_tls_host;
@@ -68,6 +71,7 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<allowed_hosts::AllowedHosts>(),
     Descriptor::of::<wildcard_overlap::WildcardOverlap>(),
     Descriptor::of::<duplicate_route::DuplicateRoute>(),
+    Descriptor::of::<sharing::Sharing>(),
     Descriptor::of::<wildcard_host::WildcardHost>(),
     Descriptor::of::<catch_all::CatchAll>(),
     Descriptor::of::<allowed_classes::AllowedClasses>(),
@@ -126,11 +130,15 @@ pub trait Check: Send + Sync {
 
 impl dyn Check {
     /// Adds the rule's findings to `report`.
-    pub fn fill(&self, cx: &Context, mut report: Report) -> Report {
-        self.check(cx, &mut report);
+    pub fn add_to(&self, cx: &Context, report: &mut Report) {
+        self.check(cx, report);
         if let Some(cx) = cx.of_ingress() {
-            self.check_ingress(&cx, &mut report);
+            self.check_ingress(&cx, report);
         }
+    }
+
+    pub fn fill(&self, cx: &Context, mut report: Report) -> Report {
+        self.add_to(cx, &mut report);
         report
     }
 }
@@ -157,6 +165,8 @@ pub struct About {
     pub echoes: Option<&'static str>,
     /// Its old findings count as new when an update adds a route.
     pub renewed_by_routes: bool,
+    /// They count as new whenever the spec, a label or an annotation changes.
+    pub renewed_by_any_change: bool,
     /// Options that make it find less. The others make it find more.
     pub relaxing_options: &'static [&'static str],
     /// Options that describe the cluster, which no override may change.
@@ -177,6 +187,7 @@ impl About {
         judges_defaults: false,
         echoes: None,
         renewed_by_routes: false,
+        renewed_by_any_change: false,
         relaxing_options: &[],
         cluster_options: &[],
     };

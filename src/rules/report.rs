@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::rc::Rc;
+use std::sync::Arc;
 
+use super::HostGroups;
 use crate::json::{Field, Step};
 use crate::model::Unbound;
 use crate::schema::Mismatch;
@@ -10,12 +13,14 @@ use crate::text::digest;
 use crate::work;
 
 /// Of each of the new and the old. The rest are counted.
-const KEPT: usize = 100;
+pub const FINDINGS_KEPT: usize = 100;
 /// The work of one message, which may search for the nearest known name.
 const DESCRIBING: usize = 50_000;
 
 pub struct Violation {
     pub field: Field,
+    /// The host that it is about, where the rule says so.
+    pub host: Option<Arc<str>>,
     pub message: String,
     pub help: String,
 }
@@ -35,6 +40,9 @@ pub struct Report {
     /// The stored object's offences that have not been met again yet.
     excused: HashMap<u64, usize>,
     keeps_all: bool,
+    /// Offences about other groups of hosts are passed over.
+    pub only: Option<(Rc<HostGroups>, usize)>,
+    next_host: Option<Arc<str>>,
 }
 
 impl Report {
@@ -56,6 +64,12 @@ impl Report {
         Report { keeps_all: true, ..self }
     }
 
+    /// Says which host the next offence is about. An empty one is none.
+    pub fn about(&mut self, host: &str) -> &mut Report {
+        self.next_host = Some(host.into());
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fingerprints.is_empty()
     }
@@ -67,6 +81,10 @@ impl Report {
 
     /// For a message and help that are costly: they are made only if the offence is kept.
     pub fn add_with(&mut self, field: Field, value: impl Hash, describe: impl FnOnce() -> (String, String)) {
+        let host = self.next_host.take();
+        if self.only.as_ref().is_some_and(|(groups, group)| groups.of(host.as_deref(), &field) != *group) {
+            return;
+        }
         let key = field.steps().iter().find(|step| matches!(step, Step::Key(_)));
         let fingerprint = digest((key, value));
         self.fingerprints.push(fingerprint);
@@ -77,9 +95,9 @@ impl Report {
             }
             _ => &mut self.new,
         };
-        if (kept.len() < KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
+        if (kept.len() < FINDINGS_KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
             let (message, help) = describe();
-            kept.push(Violation { field, message, help });
+            kept.push(Violation { field, host: host.filter(|host| !host.is_empty()), message, help });
         } else {
             *omitted += 1;
         }

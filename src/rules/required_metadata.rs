@@ -1,9 +1,12 @@
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::prelude::*;
 use crate::kinds::KindList;
+
+const LONGEST_NAME: usize = 253;
 
 /// A label or annotation that is missing, or whose value does not match.
 ///
@@ -11,7 +14,8 @@ use crate::kinds::KindList;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct RequiredMetadata {
-    /// Label keys, each with a regex over the whole value. An empty regex takes any value.
+    /// Label keys, each with a regex over the whole value. An empty regex takes any value. `{name}` and `{namespace}`
+    /// stand for the object's own, taken literally.
     labels: BTreeMap<String, WholeValue>,
     /// Annotation keys, in the same way.
     annotations: BTreeMap<String, WholeValue>,
@@ -42,10 +46,10 @@ impl Check for RequiredMetadata {
         }
         let labels = cx.object.metadata.get("labels");
         for (key, pattern) in &self.labels {
-            pattern.check(labels.get(key).as_str(), "label", || Field::label(key), report);
+            pattern.check(cx, labels.get(key).as_str(), "label", || Field::label(key), report);
         }
         for (key, pattern) in &self.annotations {
-            pattern.check(cx.object.metadata.annotation(key), "annotation", || Field::annotation(key), report);
+            pattern.check(cx, cx.object.metadata.annotation(key), "annotation", || Field::annotation(key), report);
         }
     }
 
@@ -59,7 +63,8 @@ impl Check for RequiredMetadata {
 #[schemars(with = "String")]
 struct WholeValue {
     pattern: String,
-    anchored: Regex,
+    /// `None` where it has placeholders, and so differs for each object.
+    anchored: Option<Regex>,
 }
 
 impl TryFrom<String> for WholeValue {
@@ -68,8 +73,9 @@ impl TryFrom<String> for WholeValue {
     fn try_from(pattern: String) -> Result<Self, String> {
         let pattern = if pattern.is_empty() { "(?s).*".into() } else { pattern };
         // Alone first, so that a stray bracket cannot pair with the anchoring ones.
-        match Regex::new(&pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$"))) {
-            Ok(anchored) => Ok(WholeValue { pattern, anchored }),
+        let sample = filled(&pattern, "name", "namespace");
+        match Regex::new(&sample).and_then(|_| anchored(&sample)) {
+            Ok(regex) => Ok(WholeValue { anchored: (sample == pattern).then_some(regex), pattern }),
             Err(error) => {
                 let error = error.to_string();
                 let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -79,18 +85,34 @@ impl TryFrom<String> for WholeValue {
     }
 }
 
+fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
+    Regex::new(&format!("^(?:{pattern})$"))
+}
+
+/// A brace behind a backslash starts no placeholder.
+fn filled(pattern: &str, name: &str, namespace: &str) -> String {
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\.|\{name(space)?\}").expect("it is valid"));
+    let literal = |text| format!("(?:{})", regex::escape(text::clip(text, LONGEST_NAME)));
+    let value = |found: &Captures| match &found[0] {
+        "{name}" => literal(name),
+        "{namespace}" => literal(namespace),
+        escape => escape.to_owned(),
+    };
+    PLACEHOLDER.replace_all(pattern, value).into_owned()
+}
+
 impl WholeValue {
-    fn check(&self, value: Option<&str>, what: &str, field: impl FnOnce() -> Field, report: &mut Report) {
+    fn check(&self, cx: &Context, value: Option<&str>, what: &str, field: impl FnOnce() -> Field, report: &mut Report) {
+        let pattern = || filled(&self.pattern, cx.object.metadata.name_or_prefix(), cx.namespace);
+        let matches = |value| match &self.anchored {
+            Some(regex) => regex.is_match(value),
+            None => anchored(&pattern()).is_ok_and(|regex| regex.is_match(value)),
+        };
         let message = match value {
-            Some(value) if self.anchored.is_match(value) => return,
+            Some(value) if matches(value) => return,
             Some(_) => format!("this {what}'s value is not allowed"),
             None => format!("this {what} is required"),
         };
-        report.add(
-            field(),
-            (what, value),
-            message,
-            format!("Set it to a value that matches {}.", Plain(&self.pattern)),
-        );
+        report.add(field(), (what, value), message, format!("Set it to a value that matches {}.", Plain(&pattern())));
     }
 }

@@ -48,7 +48,7 @@ impl Check for WildcardOverlap {
                     "Use another host, or ask that namespace to set ingress-guard/share-with: {}.",
                     Plain(cx.namespace)
                 );
-                report.add(claimed.place.field(), &claimed.name, message, help);
+                report.about(&claimed.name).add(claimed.place.field(), &claimed.name, message, help);
             }
         }
     }

@@ -3,6 +3,7 @@
 pub mod builtin;
 mod defaults;
 mod describe;
+mod keywords;
 mod patterns;
 mod places;
 mod references;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::patterns::{self, BACKTRACK_LIMIT, Pattern, TOO_SLOW};
 use super::references::{self, Beside, ReadFile};
-use super::{Mismatch, Schema, defaults};
+use super::{Mismatch, Schema, defaults, keywords};
 use crate::json::{Field, Instance, Json};
 use crate::kinds::Kind;
 use crate::kinds::ingress::Version;
@@ -14,6 +14,7 @@ pub struct UserSchema {
     schema: Schema,
     versions: Vec<Version>,
     on_keys: Vec<Pattern>,
+    pub warnings: Vec<String>,
 }
 
 impl UserSchema {
@@ -33,7 +34,12 @@ impl UserSchema {
             .map_err(|message| message.replace("file:///beside/", ""))?;
         let expanded = references::expand(source, beside).map_err(|error| error.to_string())?;
         let on_keys = patterns::backtracking_on_keys(&expanded);
-        Ok(UserSchema { on_keys, versions: versions(&expanded)?, schema: Schema { validator, expanded } })
+        // What a `$ref` leads to may lie in another file, and a definition may be unused.
+        let mut warnings = keywords::mistyped(source);
+        warnings.extend(keywords::mistyped(&expanded));
+        warnings.sort();
+        warnings.dedup();
+        Ok(UserSchema { warnings, on_keys, versions: versions(&expanded)?, schema: Schema { validator, expanded } })
     }
 
     pub fn versions(&self) -> &[Version] {

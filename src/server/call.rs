@@ -38,10 +38,9 @@ pub struct Call<'a> {
     bytes: usize,
 }
 
-pub async fn answer(app: &App, phase: Phase, request: Request) -> Response {
+pub async fn answer(app: &App, phase: Phase, request: Request, peer: SocketAddr) -> Response {
     let (time, started) = (Timestamp::now(), Instant::now());
     let (head, body) = request.into_parts();
-    let peer = *head.extensions.get::<SocketAddr>().expect("the listener adds it");
     let received = app.bodies.read(body).await;
     let policy = app.policy.load_full();
     let bytes = received.as_ref().map_or(0, |body| body.bytes.len());

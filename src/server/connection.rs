@@ -2,6 +2,7 @@
 //!
 //! hyper's own header timeout also runs while a connection is idle, and the two limits differ widely.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
@@ -11,13 +12,13 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
-use futures_util::FutureExt;
+use axum::body::Body;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::watch;
-use tower_service::Service;
+
+use super::routes::Routes;
 
 /// The API server drops an idle connection after 90 s, and does not retry if we close one first.
 const IDLE_SECONDS: u8 = 120;
@@ -72,14 +73,18 @@ impl Activity {
 pub async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     peer: SocketAddr,
-    routes: Router,
+    routes: Routes,
     activity: Arc<Activity>,
     mut stop: watch::Receiver<()>,
 ) {
-    let service = hyper::service::service_fn(|mut request: hyper::Request<hyper::body::Incoming>| {
+    let service = hyper::service::service_fn(|request: hyper::Request<hyper::body::Incoming>| {
         activity.enter(IN_CALL);
-        request.extensions_mut().insert(peer);
-        routes.clone().call(request).inspect(|_| activity.enter(IDLE))
+        let (routes, activity) = (&routes, &activity);
+        async move {
+            let response = routes.answer(request.map(Body::new), peer).await;
+            activity.enter(IDLE);
+            Ok::<_, Infallible>(response)
+        }
     });
     let stream = TokioIo::new(Observed { stream, activity: activity.clone() });
     let mut connection = pin!(

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -12,6 +11,7 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use super::connection::{self, Activity};
+use super::routes::Routes;
 use crate::metrics::{Metrics, Refusal};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -22,7 +22,7 @@ const AFTER_ACCEPT_ERROR: Duration = Duration::from_millis(100);
 pub struct Listener {
     pub socket: TcpListener,
     pub tls: Option<TlsAcceptor>,
-    pub routes: Router,
+    pub routes: Routes,
     pub max_connections: u32,
     pub metrics: Arc<Metrics>,
 }

@@ -20,6 +20,7 @@ pub fn announce(policy: &Policy, metrics: &Metrics) {
     for (id, versions) in policy.schemas() {
         tracing::info!("{id} applies to {}", text::list(versions, "and"));
     }
+    policy.warnings().for_each(|warning| tracing::warn!("{warning}"));
 }
 
 pub async fn follow_policy(app: Arc<App>, path: PathBuf, mut sources: Sources) {

@@ -68,6 +68,7 @@ impl Call<'_> {
             old: old_holder.clone(),
             table: self.policy.host_table().clone(),
             refuses: guarded.iter().filter(|one| one.mode == Mode::Deny).map(|one| one.guard).collect(),
+            excused: guarded.iter().flat_map(|one| one.excused.iter().map(|host| (one.guard, host.clone()))).collect(),
             dry_run: review.dry_run,
         })
     }
@@ -84,12 +85,13 @@ impl Call<'_> {
 /// Adds a finding of the strictest rule that the reservation was to enforce.
 fn with_failure(mut verdict: Verdict, reason: &str, help: &str) -> Verdict {
     let Decision { findings, guarded, holder, .. } = &mut verdict.decision;
-    if let Some(strictest) = guarded.iter().min_by_key(|one| std::cmp::Reverse(one.mode)) {
+    if let Some(strictest) = guarded.iter().min_by_key(|one| std::cmp::Reverse(one.uncapped_mode)) {
         let what = if strictest.guard == Guard::Names { "internal names" } else { "hosts" };
         let message = format!("ownership of the new {what} could not be established: {reason}");
         let field = Field::new(if holder.kind == INGRESS.name { "spec.rules" } else { "spec" });
         let beside_its_rule = findings.iter().position(|finding| finding.rule == strictest.rule).unwrap_or(0);
-        findings.insert(beside_its_rule, Finding::new(strictest.rule, strictest.mode, field, message, help));
+        let finding = Finding::new(strictest.rule, strictest.mode, field, message, help);
+        findings.insert(beside_its_rule, Finding { uncapped_mode: strictest.uncapped_mode, ..finding });
     }
     verdict
 }

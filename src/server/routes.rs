@@ -1,37 +1,57 @@
 //! The routes of both listeners.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
-use axum::routing::{get, post};
+use axum::http::{Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use tower_service::Service;
 
 use super::{App, call};
 use crate::admission::Phase;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub fn webhook_routes(app: Arc<App>) -> Router {
-    let route = |phase| {
-        post(
-            move |State(app): State<Arc<App>>, request: Request| async move { call::answer(&app, phase, request).await },
-        )
-    };
-    Router::new()
-        .route("/validate", route(Phase::Validate))
-        .route("/mutate", route(Phase::Mutate))
-        .fallback(async || (StatusCode::NOT_FOUND, "the routes are POST /validate and POST /mutate\n"))
-        .with_state(app)
+#[derive(Clone)]
+pub struct Routes {
+    /// Where admission calls are served. They go past the router, which would cost a twentieth of each.
+    calls: Option<Arc<App>>,
+    others: Router,
 }
 
-pub fn admin_routes(app: Arc<App>) -> Router {
-    Router::new()
+impl Routes {
+    pub async fn answer(&self, request: Request, peer: SocketAddr) -> Response {
+        let phase = match (request.method(), request.uri().path()) {
+            (&Method::POST, "/validate") => Some(Phase::Validate),
+            (&Method::POST, "/mutate") => Some(Phase::Mutate),
+            _ => None,
+        };
+        match self.calls.as_ref().zip(phase) {
+            Some((app, phase)) => call::answer(app, phase, request, peer).await,
+            None => self.others.clone().call(request).await.into_response(),
+        }
+    }
+}
+
+pub fn webhook_routes(app: Arc<App>) -> Routes {
+    let wrong_method = any(async || (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]));
+    let others = Router::new()
+        .route("/validate", wrong_method.clone())
+        .route("/mutate", wrong_method)
+        .fallback(async || (StatusCode::NOT_FOUND, "the routes are POST /validate and POST /mutate\n"));
+    Routes { calls: Some(app), others }
+}
+
+pub fn admin_routes(app: Arc<App>) -> Routes {
+    let others = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
-        .with_state(app)
+        .with_state(app);
+    Routes { calls: None, others }
 }
 
 async fn ready(State(app): State<Arc<App>>) -> impl IntoResponse {

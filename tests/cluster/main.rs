@@ -6,6 +6,8 @@ mod harness;
 mod objects;
 mod support;
 
+#[cfg(feature = "shared-tests")]
+mod adoption;
 mod apply;
 mod availability;
 mod chart;

@@ -92,10 +92,15 @@ fn routes_of_other_kinds_get_their_verdict() {
     assert!(judge("tests/data/cases/kinds.yaml") >= 40);
 }
 
+#[test]
+fn what_platforms_say_in_their_policies_holds() {
+    assert!(judge("tests/data/cases/ownership.yaml") >= 20);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in ["cases.yaml", "cases/takeovers.yaml", "cases/kinds.yaml"] {
-        assert!(judge(&format!("../shared/{file}")) >= 24);
+    for file in ["cases.yaml", "cases/takeovers.yaml", "cases/kinds.yaml", "cases/ownership.yaml"] {
+        assert!(judge(&format!("../shared/{file}")) >= 20);
     }
 }

@@ -31,8 +31,12 @@ impl Folder {
 
     /// A file named `stdin` is the standard input.
     pub fn check(&self, arguments: &str) -> Run {
+        self.run(&format!("check {arguments}"))
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ingress-guard"));
-        command.arg("check").args(arguments.split(' ')).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
+        command.args(arguments.split(' ')).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
         let output =
             command.stdin(fs::File::open(self.path("stdin")).map_or(Stdio::null(), Stdio::from)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -1,5 +1,6 @@
 //! Drives the real binary as its users do. Needs no cluster.
 
+mod adoption;
 mod audit_command;
 mod cases;
 mod check;

@@ -54,6 +54,8 @@ pub struct Request {
     pub table: Arc<HostTable>,
     /// The conflicts that deny. Others are reported, and the claims reserved all the same.
     pub refuses: Vec<Guard>,
+    /// Hosts on which such a conflict is only reported.
+    pub excused: HashSet<(Guard, Arc<str>)>,
     pub dry_run: bool,
 }
 
@@ -129,7 +131,10 @@ impl Request {
                 view.conflicts(old).into_iter().map(|conflict| (conflict.host, conflict.kind)).collect();
             conflicts.retain(|conflict| !known.contains(&(conflict.host.clone(), conflict.kind.clone())));
         }
-        let denies = |conflict: &Conflict| self.refuses.contains(&conflict.kind.guard());
+        let denies = |conflict: &Conflict| {
+            let guard = conflict.kind.guard();
+            self.refuses.contains(&guard) && !self.excused.contains(&(guard, conflict.host.clone()))
+        };
         if conflicts.iter().any(denies) { Outcome::Refused(conflicts) } else { Outcome::Granted(conflicts) }
     }
 }

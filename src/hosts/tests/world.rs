@@ -80,6 +80,7 @@ impl World {
             old,
             table: self.table.clone(),
             refuses: vec![Guard::Hosts, Guard::Wildcards, Guard::Names],
+            excused: Default::default(),
             dry_run: false,
         });
         Write { object: Object { holder: new, uid, version: base }, request }

@@ -31,6 +31,8 @@ pub struct Ingress<'a> {
     pub metadata: Metadata<'a>,
     pub spec: &'a Json<'a>,
     pub rules: Vec<HostRule<'a>>,
+    class_field: Option<&'a str>,
+    class_annotation: Option<&'a str>,
 }
 
 /// One of `spec.rules`.
@@ -70,15 +72,24 @@ impl<'a> Ingress<'a> {
         let spec = json.get("spec");
         let rules = spec.get("rules").items().iter().enumerate();
         let rules = rules.map(|(index, rule)| HostRule::read(rule, index, version)).collect();
-        Ingress { json, version, metadata: Metadata::of(json), spec, rules }
+        let (metadata, class_field) = (Metadata::of(json), spec.get("ingressClassName").as_word());
+        Ingress {
+            json,
+            version,
+            metadata,
+            spec,
+            rules,
+            class_field,
+            class_annotation: metadata.annotation(CLASS_ANNOTATION),
+        }
     }
 
     pub fn class_field(&self) -> Option<&'a str> {
-        self.spec.get("ingressClassName").as_str().filter(|class| !class.is_empty())
+        self.class_field
     }
 
     pub fn class_annotation(&self) -> Option<&'a str> {
-        self.metadata.annotation(CLASS_ANNOTATION)
+        self.class_annotation
     }
 
     pub fn class(&self) -> Option<&'a str> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Finding, HostConflict, Located, Problem, Report, Verdict};
+use super::{Finding, HostConflict, Located, OverrideUse, Problem, Report, Verdict};
 use crate::json::PatchOp;
 
 #[derive(Serialize)]
@@ -15,6 +15,8 @@ struct Root<'a> {
     notes: Vec<Remark<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     conflicts: Option<&'a [HostConflict]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overrides: Option<&'a OverrideUse>,
 }
 
 #[derive(Serialize)]
@@ -24,6 +26,8 @@ struct Outcome<'a> {
     kind: &'a str,
     namespace: &'a str,
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
     allowed: bool,
     findings: Vec<Placed<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,7 +56,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         results: report.results.iter().map(outcome).collect(),
         errors: report.errors.iter().map(remark).collect(),
         notes: report.notes.iter().map(remark).collect(),
-        conflicts: report.conflicts.as_deref(),
+        conflicts: report.survey.as_ref().map(|survey| &*survey.conflicts),
+        overrides: report.survey.as_ref().and_then(|survey| survey.overrides.as_ref()),
     };
     let mut text = serde_json::to_vec(&root)?;
     text.push(b'\n');
@@ -66,6 +71,7 @@ fn outcome(verdict: &Verdict) -> Outcome<'_> {
         kind: verdict.kind.name,
         namespace: &verdict.namespace,
         name: &verdict.name,
+        label: verdict.label.as_deref(),
         allowed: verdict.allowed,
         findings: verdict.findings.iter().map(placed).collect(),
         omitted: (verdict.omitted > 0).then_some(verdict.omitted),

@@ -52,12 +52,31 @@ pub struct Report {
     pub errors: Vec<Problem>,
     /// What the reader should know, though it changes no verdict.
     pub notes: Vec<Problem>,
-    /// Only a scan has them.
-    pub conflicts: Option<Vec<HostConflict>>,
+    /// Only a scan has one.
+    pub survey: Option<Survey>,
     /// Where objects were looked for: `3 files`, `namespace shop`.
     pub scope: String,
     /// What to call one: `Ingress`, or `object` where other kinds are judged too.
     pub noun: &'static str,
+}
+
+/// What a scan says of the cluster as a whole.
+pub struct Survey {
+    pub conflicts: Vec<HostConflict>,
+    /// `None` where the policy has none.
+    pub overrides: Option<OverrideUse>,
+    /// The key of a Namespace's label, by which objects are counted.
+    pub label: Option<String>,
+    /// Single findings are left out of the text.
+    pub is_summary: bool,
+}
+
+#[derive(Default, serde::Serialize)]
+pub struct OverrideUse {
+    /// How many objects would be denied with no overrides.
+    pub admitted: usize,
+    pub unused: Vec<String>,
+    pub expired: Vec<String>,
 }
 
 pub struct Verdict {
@@ -66,6 +85,8 @@ pub struct Verdict {
     pub kind: &'static Kind,
     pub namespace: String,
     pub name: String,
+    /// The value that its Namespace has for [`Survey::label`].
+    pub label: Option<String>,
     pub allowed: bool,
     pub findings: Vec<Located>,
     pub omitted: usize,
@@ -94,6 +115,17 @@ impl Report {
     pub fn of_policy_error(error: &PolicyError) -> Report {
         let problem = Problem::in_file(&error.file.to_string_lossy(), error.position, error.message.clone());
         Report { errors: vec![problem], ..Report::default() }
+    }
+
+    /// As if these were the only rules.
+    pub fn keep_only(&mut self, rules: &[String]) {
+        for verdict in &mut self.results {
+            let before = verdict.findings.len();
+            verdict.findings.retain(|located| rules.iter().any(|rule| *rule == located.finding.rule));
+            verdict.allowed = !verdict.has(Severity::Error);
+            // It is not known whose they were.
+            verdict.omitted *= usize::from(verdict.findings.len() == before);
+        }
     }
 
     /// Writes the report to `stream`, and its errors and notes to standard error.
@@ -136,6 +168,10 @@ impl Report {
         if warned > 0 {
             summary += &format!(" ({warned} with warnings)");
         }
+        let capped = self.results.iter().filter(|verdict| verdict.allowed && verdict.would_be_denied()).count();
+        if capped > 0 && self.survey.is_some() {
+            summary += &format!("; without maxMode, {capped} would be denied");
+        }
         if !self.errors.is_empty() {
             summary += &format!("; {} could not be read", count(self.errors.len(), "input"));
         }
@@ -154,6 +190,7 @@ impl Verdict {
             kind,
             namespace: namespace.to_owned(),
             name: name.to_owned(),
+            label: None,
             allowed: decision.allowed(),
             omitted: decision.omitted(),
             findings: decision.findings.into_iter().map(|finding| Located { finding, span: None }).collect(),
@@ -166,6 +203,11 @@ impl Verdict {
         for located in &mut self.findings {
             located.span = Some(document.span(&located.finding.field));
         }
+    }
+
+    /// Without `maxMode`.
+    pub fn would_be_denied(&self) -> bool {
+        self.findings.iter().any(|located| located.finding.uncapped_mode == Mode::Deny)
     }
 
     fn file(&self) -> Option<&str> {

@@ -1,40 +1,37 @@
-//! The end of a scan's text: whom each rule would hit, and the hosts in conflict.
+//! The end of a scan's text: whom each rule would hit, the hosts in conflict, and what the overrides do.
 
-use std::array;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use super::{HostConflict, Report};
-use crate::text::{self, Plain};
+use super::{Report, Survey};
+use crate::text::{self, Plain, count};
 
-pub fn write(report: &Report, conflicts: &[HostConflict], out: &mut dyn Write) -> io::Result<()> {
-    type KindAndName<'a> = (&'a str, &'a str);
-    let mut hits: BTreeMap<(&str, &str, &str), BTreeSet<KindAndName>> = BTreeMap::new();
+pub fn write(report: &Report, survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+    let mut hits: BTreeMap<[&str; 3], BTreeSet<[&str; 3]>> = BTreeMap::new();
     for verdict in &report.results {
+        let group = if survey.label.is_some() { verdict.label.as_deref().unwrap_or("-") } else { &verdict.namespace };
         for finding in verdict.findings.iter().map(|located| &located.finding) {
-            let key = (&*finding.rule, &*verdict.namespace, finding.mode.as_str());
-            hits.entry(key).or_default().insert((verdict.kind.name, &verdict.name));
+            let objects = hits.entry([&finding.rule, group, finding.mode.as_str()]).or_default();
+            objects.insert([verdict.kind.name, &verdict.namespace, &verdict.name]);
         }
     }
-    let rows = hits.into_iter().map(|((rule, namespace, mode), names)| {
-        [rule.into(), Plain(namespace).to_string(), mode.into(), names.len().to_string()]
+    let rows = hits.into_iter().map(|([rule, group, mode], objects)| {
+        [rule.into(), Plain(group).to_string(), mode.into(), objects.len().to_string()]
     });
-    table(["RULE", "NAMESPACE", "MODE", &text::plural(report.noun).to_uppercase()], rows.collect(), out)?;
+    let group = Plain(survey.label.as_deref().unwrap_or("namespace")).to_string().to_uppercase();
+    table(["RULE", &group, "MODE", &text::plural(report.noun).to_uppercase()], rows.collect(), out)?;
 
-    let rows = conflicts.iter().map(|conflict| [Plain(&conflict.host).to_string(), conflict.namespaces.join(", ")]);
-    table(["HOST IN CONFLICT", "NAMESPACES"], rows.collect(), out)
+    let rows = survey.conflicts.iter().map(|one| [Plain(&one.host).to_string(), one.namespaces.join(", ")]);
+    table(["HOST IN CONFLICT", "NAMESPACES"], rows.collect(), out)?;
+
+    let Some(overrides) = &survey.overrides else { return Ok(()) };
+    let states = [("has expired", &overrides.expired), ("matches nothing", &overrides.unused)];
+    let rows = states.iter().flat_map(|(state, labels)| labels.iter().map(|label| [(*state).into(), label.clone()]));
+    table(["STATE", "OVERRIDE"], rows.collect(), out)?;
+    writeln!(out, "Only an override admits {}.", count(overrides.admitted, report.noun))
 }
 
-fn table<const N: usize>(heads: [&str; N], mut rows: Vec<[String; N]>, out: &mut dyn Write) -> io::Result<()> {
-    if rows.is_empty() {
-        return Ok(());
-    }
-    rows.insert(0, heads.map(String::from));
-    let widths: [usize; N] = array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-    for row in &rows {
-        let padded: String =
-            row.iter().zip(widths).take(N - 1).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        writeln!(out, "{padded}{}", row[N - 1])?;
-    }
-    writeln!(out)
+/// With an empty line after it, and not at all if it has no rows.
+fn table<const N: usize>(heads: [&str; N], rows: Vec<[String; N]>, out: &mut dyn Write) -> io::Result<()> {
+    if rows.is_empty() { Ok(()) } else { text::table(heads, rows, out).and_then(|()| writeln!(out)) }
 }

@@ -14,7 +14,7 @@ const CONTEXT: usize = 160;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let renderer = Renderer::styled();
-    for verdict in &report.results {
+    for verdict in report.results.iter().filter(|_| report.survey.as_ref().is_none_or(|survey| !survey.is_summary)) {
         for located in &verdict.findings {
             writeln!(out, "{}\n", renderer.render(&[diagnostic(verdict, located)]))?;
         }
@@ -22,8 +22,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{verdict} has {} besides.\n", count(verdict.omitted, "finding"))?;
         }
     }
-    if let Some(conflicts) = &report.conflicts {
-        table::write(report, conflicts, out)?;
+    if let Some(survey) = &report.survey {
+        table::write(report, survey, out)?;
     }
     writeln!(out, "{}", report.summary())
 }

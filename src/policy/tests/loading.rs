@@ -24,7 +24,7 @@ fn faults_are_placed_and_explained() {
         ("rules:\n  required-metadata:\n    labels:\n      team: 'a)(b'", 4, "not a valid regex"),
         ("rules:\n  schema/team: {mode: warn}", 2, "`schemas` has no schema/team"),
         ("hosts:\n- names: [a.com]\n- names: [b.com, A.com]", 3, "listed twice"),
-        ("hosts:\n- names: ['a*.com']", 2, "not a host name"),
+        ("hosts:\n- names: ['a*b*.com']", 2, "not a host name"),
         ("hosts:\n- names: [a.com]\n  paths: [oauth]", 3, "must match the pattern ^/"),
         ("defaults:\n  annotations:\n    a: true", 3, "Put it in quotes"),
         ("defaults:\n  labels:\n    team: a b", 3, "not a valid label value"),

@@ -1,5 +1,6 @@
 mod defaults;
 mod loading;
+mod platforms;
 mod rollout;
 mod rule_options;
 mod takeovers;

@@ -35,7 +35,7 @@ fn every_key_of_a_match_must_hold() {
     ] {
         let mut scene =
             Scene::new(&format!("overrides: [{{match: {{{matcher}}}, rules: {{snippets: {{mode: audit}}}}}}]"));
-        scene.facts.get_mut().namespaces.set("blog", [("tier", "old")]);
+        scene.store_namespace("{name: blog, labels: {tier: old}}");
         assert_eq!(
             scene.create(SNIPPET).summary(),
             if applies { "snippets:audit" } else { "snippets:deny" },

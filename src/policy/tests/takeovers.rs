@@ -114,7 +114,7 @@ fn overrides_are_found_by_each_key_that_they_can_be_filed_under() {
         "{namespaceSelector: {matchExpressions: [{key: team, operator: Exists}]}}",
     ] {
         let mut scene = Scene::new(&format!("overrides: [{{match: {matcher}, rules: {{safe-path: {{mode: warn}}}}}}]"));
-        scene.facts.get_mut().namespaces.set("blog", [("team", "b")]);
+        scene.store_namespace("{name: blog, labels: {team: b}}");
         assert_eq!(scene.create(&format!("{PATH}.path: /a;b")).summary(), "safe-path:warn", "{matcher}");
     }
 }

@@ -71,7 +71,9 @@ fn report_hosts(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
         for conflict in conflicts.get(&*mention.name).into_iter().flatten() {
             match conflict.kind {
                 ConflictKind::Host => {
-                    report.add_with(mention.place.field(), &mention.name, || taken_host(cx, mention.role, conflict));
+                    report
+                        .about(&mention.name)
+                        .add_with(mention.place.field(), &mention.name, || taken_host(cx, mention.role, conflict));
                 }
                 ConflictKind::TlsOptions => report_tls_options(mention.place.field(), conflict, report),
                 _ => {}
@@ -106,7 +108,7 @@ fn report_tls_options(field: Field, conflict: &Conflict, report: &mut Report) {
     );
     let help =
         "The proxy drops both where two routes on a host differ in them. Use another host, or the very same options.";
-    report.add(field, (&conflict.host, "TLS options"), message, help);
+    report.about(&conflict.host).add(field, (&conflict.host, "TLS options"), message, help);
 }
 
 fn report_routes(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
@@ -124,7 +126,12 @@ fn report_routes(cx: &Context, conflicts: &Conflicts, report: &mut Report) {
             let (text, host, owner) = (Quoted(&path.path), Quoted(&mention.name), Plain(&conflict.namespace));
             let message = format!("{text} on {host} {state} namespace {owner}");
             let identity = (&mention.name, &route, cx.reading.diverts);
-            report.add(path.place.field(), identity, message, format!("Use another path. {advice}"));
+            report.about(&mention.name).add(
+                path.place.field(),
+                identity,
+                message,
+                format!("Use another path. {advice}"),
+            );
         }
     }
 }
@@ -138,7 +145,7 @@ fn report_names_not_held(cx: &Context, report: &mut Report) {
         {
             let message =
                 format!("this would be published in DNS, but {} belongs to namespace {}", Quoted(&host), Plain(&owner));
-            report.add(
+            report.about(&host).add(
                 mention.place.field(),
                 &host,
                 message,

@@ -39,7 +39,7 @@ fn report_mention(
     report: &mut Report,
 ) {
     if mention.outranks_all {
-        return report.add_with(mention.place.field(), (&mention.name, cx.matches_more), describe);
+        return report.about(&mention.name).add_with(mention.place.field(), (&mention.name, cx.matches_more), describe);
     }
     let clears_the_bar = |rank: &&Rank| match (rank.presence.threat, bar) {
         (Some(threat), Some(bar)) => rank.presence.proxy == bar.proxy && threat >= bar.rank,
@@ -47,6 +47,7 @@ fn report_mention(
     };
     for Rank { path, presence } in mention.ranks.iter().filter(clears_the_bar) {
         let identity = (&mention.name, presence.threat);
+        report.about(&mention.name);
         match path.map(|index| &mention.paths[index]) {
             Some(path) => report.add_with(path.place.field(), (identity, &path.route), &describe),
             // An alias has the paths of the object's rules.

@@ -43,7 +43,7 @@ fn rule(rng: &mut Rng, is_v2: bool, depth: u8) -> String {
 #[test]
 fn no_host_is_routed_that_the_guard_did_not_see_claimed() {
     let site = Site::start("baseline");
-    let seeds = std::env::var("PROXY_SEEDS").map_or(60, |count| count.parse().unwrap());
+    let seeds = std::env::var("MATCH_SEEDS").map_or(60, |count| count.parse().unwrap());
     let (mut log, mut compared) = (site.release.replicas[0].process.stdout(), 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);

@@ -27,7 +27,8 @@ fn json_places_each_finding() {
         "file": "web.yaml", "line": 2, "kind": "Ingress", "namespace": "shop", "name": "web",
         "allowed": false, "patch": [],
         "findings": [{
-            "rule": "safe-path", "mode": "deny", "field": "spec.rules[0].http.paths[0].path", "line": 12, "column": 19,
+            "rule": "safe-path", "mode": "deny", "uncappedMode": "deny",
+            "field": "spec.rules[0].http.paths[0].path", "line": 12, "column": 19,
             "message": finding["message"].as_str().unwrap(), "help": finding["help"].as_str().unwrap(),
         }],
     }]});

@@ -1,0 +1,82 @@
+//! Drafts a policy under which all that is stored can be created again, in any order.
+
+mod entries;
+mod exceptions;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::Context;
+use parking_lot::RwLock;
+
+use crate::kinds::KINDS;
+use crate::manifests::{Item, Listing};
+use crate::policy::{Policy, Sources};
+use entries::Entries;
+use exceptions::Exceptions;
+
+/// An exception can uncover a finding that only echoed the excepted one, and that one none.
+const ROUNDS: usize = 3;
+
+pub struct Wishes<'a> {
+    pub preset: &'a str,
+    /// Write down every host's owner.
+    pub pin: bool,
+    /// Leave out what does not concern this namespace.
+    pub only: Option<&'a str>,
+}
+
+/// It prints as a policy file.
+#[derive(Default)]
+pub struct Draft {
+    preset: String,
+    families: Vec<&'static str>,
+    /// By class.
+    controllers: BTreeMap<String, &'static str>,
+    entries: Entries,
+    exceptions: Exceptions,
+    /// The objects that no policy admits.
+    pub past_a_limit: BTreeSet<String>,
+}
+
+pub fn draft(listing: &Listing, wishes: &Wishes) -> anyhow::Result<Draft> {
+    let items = listing.oldest_first();
+    let is_stored = |family: &&str| items.iter().any(|item| item.shape.kind.family == *family);
+    let mut families: Vec<&str> = KINDS.iter().map(|kind| kind.family).collect();
+    families.dedup();
+    families.retain(|family| *family == KINDS[0].family || is_stored(family));
+    let mut draft = Draft { preset: wishes.preset.into(), families, ..Draft::default() };
+
+    let policy = draft.policy()?;
+    let mut facts = listing.facts(&items, &policy);
+    let known = |class: &str| Some((class.to_owned(), policy.setup(&facts.classes).known_controller(class)?.id));
+    draft.controllers = facts.classes.names().filter_map(known).collect();
+    draft.entries = Entries::of(policy.view(&facts), wishes);
+
+    facts.is_order_unknown = true;
+    let facts = RwLock::new(facts);
+    let mut denied: Vec<&Item> =
+        items.iter().filter(|item| wishes.only.is_none_or(|only| only == item.namespace)).collect();
+    for _ in 0..ROUNDS {
+        if denied.is_empty() {
+            break;
+        }
+        let policy = draft.policy()?;
+        denied.retain(|item| match draft.exceptions.admit(item, &policy, &facts) {
+            Ok(is_excepted) => is_excepted,
+            Err(object) => {
+                draft.past_a_limit.insert(object);
+                false
+            }
+        });
+    }
+    Ok(draft)
+}
+
+impl Draft {
+    fn policy(&self) -> anyhow::Result<Policy> {
+        Policy::parse(&self.to_string(), Path::new("draft"), &Sources::default())
+            .context("the drafted policy does not load")
+    }
+}

@@ -1,0 +1,134 @@
+//! A listing as objects in the order of their age, and as the facts that they add up to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::ensure;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::find::Sort;
+use super::input::Input;
+use super::judge::type_finding;
+use super::listing::Listing;
+use super::report::Problem;
+use crate::hosts::Facts;
+use crate::json::{Budget, Field, Json};
+use crate::kinds::{Object, Type};
+use crate::policy::{Origin, Policy, Subject};
+
+/// A manifest that was never stored is younger than any that was. It is fixed, so that a run can be repeated.
+const NEVER_STORED: i64 = 32_000_000_000;
+
+pub struct Item<'a> {
+    pub shape: Type,
+    pub namespace: String,
+    pub name: String,
+    pub created: i64,
+    pub text: &'a str,
+    origin: Origin,
+}
+
+/// Read apart, so that only one object at a time is held as a tree.
+#[derive(Default, Deserialize)]
+struct Head {
+    metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    namespace: String,
+    name: String,
+    creation_timestamp: Timestamp,
+    resource_version: serde_json::Value,
+}
+
+impl Item<'_> {
+    /// As if nobody in particular were creating it.
+    pub fn subject<'a>(&'a self, object: &'a Json<'a>) -> Subject<'a> {
+        let Item { shape, origin, .. } = *self;
+        Subject { shape, sent_as: shape, object, old: None, namespace: &self.namespace, caller: None, origin }
+    }
+}
+
+impl Listing {
+    /// `namespace` is for manifests that name none.
+    pub fn from_files(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Listing> {
+        let Input { manifests, mut errors, .. } = Input::read(paths, false);
+        let (mut objects, mut namespaces, mut classes) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, (source, manifest)) in manifests.into_iter().enumerate() {
+            let mut json = manifest.document.value.clone();
+            match manifest.sort {
+                Sort::Known(shape) => {
+                    let created = Object::read(shape, &json, "").metadata.created();
+                    let created = Timestamp::from_second(created.unwrap_or(NEVER_STORED + position as i64))?;
+                    json.set(&Field::new("metadata.creationTimestamp"), Json::String(created.to_string().into()));
+                    json.set(
+                        &Field::new("metadata.namespace"),
+                        Json::String(manifest.namespace(namespace).to_owned().into()),
+                    );
+                    objects.push((shape, serde_json::to_string(&json)?));
+                }
+                Sort::Namespace => namespaces.push(serde_json::to_string(&json)?),
+                Sort::IngressClass => classes.push(serde_json::to_string(&json)?),
+                Sort::Mistyped => {
+                    let finding = type_finding(&json);
+                    let position = manifest.document.position(&finding.field);
+                    errors.push(Problem::in_file(&source.name, Some(position), finding.message));
+                }
+                Sort::Other => {}
+            }
+        }
+        ensure!(errors.is_empty(), "{}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+        Ok(Listing {
+            objects,
+            namespaces: Some(namespaces),
+            classes: Some(classes),
+            is_of_files: true,
+            ..Listing::default()
+        })
+    }
+
+    pub fn oldest_first(&self) -> Vec<Item<'_>> {
+        let head = |text| serde_json::from_str::<Head>(text).unwrap_or_default().metadata;
+        let mut all: Vec<_> = self.objects.iter().map(|(shape, text)| (head(text), *shape, text)).collect();
+        // Creation times have one-second steps. Within one, the order of the last writes is the best guess.
+        all.sort_by_cached_key(|(metadata, ..)| {
+            (metadata.creation_timestamp, metadata.resource_version.as_str().and_then(|text| text.parse::<u64>().ok()))
+        });
+        let origin = if self.is_of_files { Origin::Manifest } else { Origin::ApiServer };
+        let items = all.into_iter().map(|(Metadata { namespace, name, creation_timestamp, .. }, shape, text)| Item {
+            shape,
+            namespace,
+            name,
+            created: creation_timestamp.as_second(),
+            text,
+            origin,
+        });
+        items.collect()
+    }
+
+    /// The Namespaces and the IngressClasses, with an empty index.
+    pub fn surroundings(&self) -> Facts {
+        let mut facts = Facts::default();
+        self.namespaces.iter().flatten().for_each(|text| facts.namespaces.store(&as_stored(text)));
+        self.classes.iter().flatten().for_each(|text| Arc::make_mut(&mut facts.classes).store(&as_stored(text)));
+        facts
+    }
+
+    pub fn facts(&self, items: &[Item], policy: &Policy) -> Facts {
+        let mut facts = self.surroundings();
+        for item in items {
+            let json = as_stored(item.text);
+            let object = Object::read(item.shape, &json, &item.namespace);
+            facts.index.insert(policy.whole_holder(&object, &facts.classes, item.created));
+        }
+        facts
+    }
+}
+
+/// With no limit on its size: an object that is too large to judge still holds its hosts.
+pub fn as_stored(text: &str) -> Json<'_> {
+    Json::parse_within(text, Budget::STORED).unwrap_or_default()
+}

@@ -1,0 +1,99 @@
+//! The steps of `docs/rollout.md`, on a cluster that has been in use.
+
+use std::process::Command;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::harness::BINARY;
+use crate::harness::cluster::Cluster;
+use crate::harness::process::{Finished, run};
+use crate::harness::release::Release;
+use crate::harness::wait;
+use crate::objects::Object;
+use crate::support::{self, SNIPPET};
+
+fn guard(cluster: &Cluster, arguments: &str, input: &str) -> Finished {
+    let mut command = Command::new(BINARY);
+    command.env_clear().env("KUBECONFIG", cluster.path("kubeconfig")).current_dir(cluster.path(""));
+    run(command.args(arguments.split(' ')), input)
+}
+
+/// 400 real Ingresses, whose example hosts clash, in 40 namespaces.
+fn store_corpus(cluster: &Cluster) -> Vec<Object> {
+    for number in 0..40 {
+        let metadata = json!({"name": format!("team-{number}"), "labels": {"unit": ["north", "south"][number % 2]}});
+        cluster.api.post("/api/v1/namespaces", &json!({"metadata": metadata})).ok();
+    }
+    let corpus = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/real.jsonl")).unwrap();
+    let cases = corpus.lines().map(|line| line.parse::<Value>().unwrap());
+    let mut cases: Vec<Value> = cases.filter(|case| case["object"]["apiVersion"] == "networking.k8s.io/v1").collect();
+    cases.sort_by_key(|case| !case["object"].to_string().contains("-snippet"));
+    let objects = cases.into_iter().enumerate().map(|(number, mut case)| {
+        let mut annotations = case["object"]["metadata"]["annotations"].take();
+        if number % 10 == 3 {
+            annotations["ingress-guard/share-with"] = "team-4,team-5".into();
+        }
+        let id = format!("team-{}/web-{number}", number % 40);
+        Object::new("Ingress", &id, case["object"]["spec"].take()).with("metadata/annotations", annotations)
+    });
+    objects.filter(|object| cluster.store(object).is_ok()).take(400).collect()
+}
+
+#[test]
+fn from_a_messy_cluster_to_enforcement_and_through_three_restores() {
+    let cluster = support::cluster();
+    let mut objects = store_corpus(&cluster);
+    assert_eq!(objects.len(), 400);
+    assert_eq!(guard(&cluster, "scan -A --summary", "").code, Some(1));
+
+    let drafted = guard(&cluster, "init --pin --format values", "").ok();
+    assert!(["A conflict to settle", "Agreed", "snippets"].iter().all(|part| drafted.contains(part)), "{drafted}");
+    let mut values: Value = serde_saphyr::from_str(&drafted).unwrap();
+    let release = Release::install(cluster, &values);
+    let cluster = &release.cluster;
+    let scanned = guard(cluster, "scan -A --live-policy --summary --by-label unit", "").ok();
+    assert!(scanned.contains("  north  ") && scanned.contains("Only an override admits "), "{scanned}");
+    assert!(!scanned.contains("would be denied") && !scanned.contains("matches nothing"), "{scanned}");
+    assert!(!guard(cluster, "scan -A --live-policy --rule catch-all", "").ok().contains("host-ownership"));
+
+    let hosts: Value = guard(cluster, "hosts --live-policy --format json", "").ok().parse().unwrap();
+    let contested = hosts["hosts"].as_array().unwrap().iter().find(|host| host["holders"][1].is_string()).unwrap();
+    let thief = Object::route("Ingress", "blog/thief", contested["host"].as_str().unwrap(), "/thief");
+    let excepted = objects.iter().find(|object| !object.0["metadata"]["annotations"][SNIPPET].is_null()).unwrap();
+    let second = excepted.clone().with("metadata/name", "second");
+    cluster.try_out(&thief).assert_warned("host-ownership");
+    cluster.try_out(&second).assert_warned("snippets");
+    let log: String = release.audit().iter().map(|record| format!("{record}\n")).collect();
+    assert!(guard(cluster, "audit - --summary", &log).ok().contains("Lifting maxMode would refuse 2 further calls"));
+
+    values["policy"].as_object_mut().unwrap().remove("maxMode");
+    release.upgrade(&values);
+    release.on_each_replica(wait::PATIENCE, "enforcement", || cluster.try_out(&thief).denial("host-ownership"));
+    for seed in 0..3 {
+        objects.iter().for_each(|object| cluster.remove(object));
+        release.wait_for_metric("index_ingresses", 0.0);
+        cluster.store(&thief).assert_denied("allowed-hosts", "");
+        Rng::with_seed(seed).shuffle(&mut objects);
+        objects.iter().for_each(|object| _ = cluster.store(object).ok());
+    }
+    cluster.store(&thief).assert_denied("host-ownership", "");
+    cluster.store(&second).assert_denied("snippets", "");
+}
+
+#[test]
+fn a_policy_with_ten_thousand_pinned_hosts_installs() {
+    let cluster = support::cluster();
+    let stored = (0..10_000).map(|number| {
+        let (namespace, host) =
+            (format!("team-{}", number % 200), format!("app-{number}.team-{}.example.com", number % 200));
+        format!(
+            "{}\n",
+            Object::new("Ingress", &format!("{namespace}/app-{number}"), json!({"rules": [{"host": host}]})).0
+        )
+    });
+    let drafted = guard(&cluster, "init --pin --format values --existing -", &stored.collect::<String>()).ok();
+    let release = Release::install(cluster, &serde_saphyr::from_str(&drafted.replace("maxMode: warn", "")).unwrap());
+    let thief = Object::route("Ingress", "blog/web", "app-9999.team-199.example.com", "/");
+    release.cluster.store(&thief).assert_denied("allowed-hosts", "namespace team-199");
+}
