@@ -79,7 +79,7 @@ impl Reserver {
             waiting.extend(std::iter::from_fn(|| queue.try_recv().ok()));
             waiting.retain(|(_, reply)| !reply.is_closed());
             let began = Instant::now();
-            match self.round(&mut waiting).await {
+            match self.round(&mut waiting, &queue).await {
                 Ok(Round::Done { wrote }) => {
                     *self.state.trouble.lock() = None;
                     // Without a pause, a busy replica would win every compare-and-swap.
@@ -104,7 +104,7 @@ impl Reserver {
         }
     }
 
-    async fn round(&mut self, waiting: &mut Vec<Waiter>) -> anyhow::Result<Round> {
+    async fn round(&mut self, waiting: &mut Vec<Waiter>, queue: &mpsc::Receiver<Waiter>) -> anyhow::Result<Round> {
         let is_tidy_due = Instant::now() >= self.next_tidy;
         if is_tidy_due {
             self.next_tidy = Instant::now() + TIDY;
@@ -114,7 +114,7 @@ impl Reserver {
             None => (self.read().await?, true),
         };
         if is_tidy_due {
-            self.look_up_expired(&stored).await;
+            self.look_up_expired(&stored, || !waiting.is_empty() || !queue.is_empty()).await;
         }
         self.state.follow_ledger(&stored.ledger);
         let behind = self.state.behind(&stored.ledger);
@@ -190,7 +190,7 @@ impl Reserver {
         self.last_seen = Some(stored);
     }
 
-    async fn look_up_expired(&mut self, stored: &Stored) {
+    async fn look_up_expired(&mut self, stored: &Stored, is_anyone_waiting: impl Fn() -> bool) {
         let now = self.state.started.elapsed();
         self.keeper.observe(&stored.ledger, &self.state.facts.read().index, now);
         let overdue = self.keeper.overdue(&stored.ledger, now);
@@ -206,7 +206,7 @@ impl Reserver {
                 reservations.iter().for_each(|one| self.keeper.looked_up(one, resource_version));
             }
             // Those who wait get their answers, and the rest is looked up straight after.
-            if began.elapsed() > LOOKING_UP {
+            if began.elapsed() > LOOKING_UP && is_anyone_waiting() {
                 self.next_tidy = Instant::now();
                 break;
             }

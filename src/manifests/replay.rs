@@ -12,6 +12,7 @@ use super::report::{OverrideUse, Problem, Report, Survey, Verdict};
 use super::stored::store;
 use crate::json::{Field, Json};
 use crate::kinds::Object;
+use crate::kinds::ingress::CLASS_ANNOTATION;
 use crate::policy::{Policy, Subject};
 use crate::text::{self, Plain};
 
@@ -72,13 +73,15 @@ pub fn replay(policy: &Policy, listing: &Listing, only: Option<&str>, label: Opt
 /// What the caller's role kept out of sight.
 pub fn blind_spots(listing: &Listing, needs_namespaces: bool) -> Vec<Problem> {
     let unseen = text::list(listing.partial.iter().map(|kind| text::plural(kind.name)), "or");
+    let names_a_class =
+        || listing.objects.iter().any(|(_, text)| text.contains("ingressClassName") || text.contains(CLASS_ANNOTATION));
     let notes = [
         (!unseen.is_empty()).then(|| {
             format!("you may not list {unseen} in all namespaces, so hosts that others hold were not checked")
         }),
         (listing.namespaces.is_none() && needs_namespaces)
             .then(|| "you may not read Namespaces, so each namespaceSelector saw no labels".into()),
-        listing.classes.is_none().then(|| {
+        (listing.classes.is_none() && names_a_class()).then(|| {
             "you may not list IngressClasses, so controllers were told by the policy or by their classes' names".into()
         }),
     ];

@@ -22,7 +22,8 @@ fn guard(cluster: &Cluster, arguments: &str, input: &str) -> Finished {
 /// 400 real Ingresses, whose example hosts clash, in 40 namespaces.
 fn store_corpus(cluster: &Cluster) -> Vec<Object> {
     for number in 0..40 {
-        let metadata = json!({"name": format!("team-{number}"), "labels": {"unit": ["north", "south"][number % 2]}});
+        let unit = ["north", "south"][number % 2];
+        let metadata = json!({"name": format!("team-{number}"), "labels": {"unit": unit}});
         cluster.api.post("/api/v1/namespaces", &json!({"metadata": metadata})).ok();
     }
     let corpus = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/real.jsonl")).unwrap();

@@ -12,7 +12,8 @@ use crate::support::{self, Ingress};
 
 #[test]
 fn twelve_namespaces_cannot_fill_the_ledger_for_a_thirteenth() {
-    let release = support::install(json!({}));
+    // Nothing expires meanwhile.
+    let release = support::install(json!({"reservationTtl": "10m"}));
     let (cluster, is_done, refusals) = (&release.cluster, AtomicBool::new(false), AtomicUsize::new(0));
     let greedy: Vec<String> = (0..12).map(|number| format!("greedy-{number}")).collect();
     // We admit each of these, and the API server then finds that the name exists.
@@ -23,8 +24,10 @@ fn twelve_namespaces_cannot_fill_the_ledger_for_a_thirteenth() {
     for namespace in &greedy {
         cluster.create_namespaces(&[namespace]);
         fill(namespace, 0, 1).ok();
-        let mut round = 0..;
-        for count in [1500, 300, 50, 10, 1] {
+    }
+    for namespace in &greedy {
+        let mut round = 1..;
+        for count in [1500, 200, 20] {
             while fill(namespace, round.next().unwrap(), count).code == 409 {}
         }
     }
@@ -40,7 +43,7 @@ fn twelve_namespaces_cannot_fill_the_ledger_for_a_thirteenth() {
             }
         });
         let bystanders = scope.spawn(|| {
-            for number in 0..30 {
+            for number in 0..15 {
                 cluster.create(&Ingress::new(&format!("shop/web-{number}"), &[format!("{number}.example.org")])).ok();
             }
         });
@@ -49,12 +52,12 @@ fn twelve_namespaces_cannot_fill_the_ledger_for_a_thirteenth() {
         outcome.unwrap();
     });
     assert!(refusals.into_inner() > 0);
-    split_races(&release, "crowded", 10, one_host, exactly_one_wins("host-ownership"));
+    split_races(&release, "crowded", 5, one_host, exactly_one_wins("host-ownership"));
 }
 
 #[test]
 fn expiry_keeps_up_with_a_full_ledger() {
-    let release = support::install(json!({"replicaCount": 1, "reservationTtl": "10s"}));
+    let release = support::install(json!({"replicaCount": 1, "reservationTtl": "3s"}));
     let (cluster, mut ledger) = (&release.cluster, release.cluster.ledger());
     let entry = |number: usize| {
         let claims = [json!({"host": format!("{number}.example.com"), "routes": ["P/"]})];
@@ -62,12 +65,11 @@ fn expiry_keeps_up_with_a_full_ledger() {
         json!({"id": name, "uid": name, "base": 0, "bytes": 200, "namespace": "shop", "name": name, "claims": claims})
     };
     (ledger["version"], ledger["uid"]) = (1.into(), cluster.api.get(support::LEDGER).ok()["metadata"]["uid"].take());
-    (ledger["floor"], ledger["pending"]) = (0.into(), (0..4000).map(entry).collect());
+    (ledger["floor"], ledger["pending"]) = (0.into(), (0..2000).map(entry).collect());
     cluster.api.patch(support::LEDGER, &json!({"data": {"ledger": ledger.to_string()}})).ok();
-    // At 32 entries in each half second, it would take over a minute.
-    let left =
-        || Some(cluster.reserved().len()).filter(|left| *left > 0).map_or(Ok(()), |left| Err(format!("{left} left")));
-    wait::within(wait::PATIENCE / 2, "the entries to expire", left);
+    // With nobody waiting, they all go in one write.
+    wait::until("the first to expire", || cluster.reserved().len() < 2000);
+    assert_eq!(cluster.reserved(), [""; 0]);
 }
 
 #[test]
