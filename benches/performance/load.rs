@@ -10,6 +10,8 @@ use crate::report::{Samples, grouped};
 use crate::standalone::Standalone;
 
 const CONNECTIONS: usize = 16;
+/// With fewer, a round would measure its handshakes.
+const FEWEST_REVIEWS: usize = 2000;
 
 pub const COLUMNS: &str = "CPU a review, µs | its range | reviews a second | p50, µs | p99, µs | memory, MiB";
 
@@ -35,7 +37,7 @@ pub fn interleave(options: &Options, trials: &mut [Trial]) {
     for round in 1..=options.rounds {
         eprintln!("round {round} of {}", options.rounds);
         for (trial, rate) in trials.iter_mut().zip(&mut rates) {
-            let round = trial.measure(CONNECTIONS.max((*rate * seconds) as usize));
+            let round = trial.measure(FEWEST_REVIEWS.max((*rate * seconds) as usize));
             *rate = round.rate;
             trial.rounds.push(round);
         }
@@ -71,7 +73,7 @@ impl<'a> Trial<'a> {
 
     /// Returns the reviews a second.
     fn warm_up(&self, seconds: f64) -> f64 {
-        let mut count = 2 * CONNECTIONS;
+        let mut count = FEWEST_REVIEWS;
         loop {
             let rate = self.measure(count).rate;
             if count as f64 / rate >= seconds {

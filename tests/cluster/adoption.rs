@@ -80,6 +80,19 @@ fn from_a_messy_cluster_to_enforcement_and_through_three_restores() {
     }
     cluster.store(&thief).assert_denied("host-ownership", "");
     cluster.store(&second).assert_denied("snippets", "");
+
+    // Settling a conflict: only the owner is left in the entry, and may then have the others' routes too.
+    let entries = values["policy"]["hosts"].as_array_mut().unwrap();
+    let entry = entries.iter_mut().find(|entry| entry["namespaces"][1].is_string()).unwrap();
+    let [owner, other, host] = [&entry["namespaces"][0], &entry["namespaces"][1], &entry["names"][0]]
+        .map(|name| name.as_str().unwrap().to_owned());
+    *entry = json!({"namespaces": [owner], "names": entry["names"]});
+    release.upgrade(&values);
+    let by = |namespace: &str| cluster.try_out(&Object::route("Ingress", &format!("{namespace}/new"), &host, "/"));
+    release.on_each_replica(wait::PATIENCE, "the settlement", || {
+        by(&other).denial("allowed-hosts").and(by(&owner).success())
+    });
+    assert!(guard(cluster, "init --pin --format values", "").ok().contains("maxMode: warn"));
 }
 
 #[test]

@@ -12,6 +12,9 @@ use super::process::Process;
 use super::service::Service;
 use super::wait;
 
+/// The variable that names an optimised build for the replicas to run.
+pub const OTHER_BUILD: &str = "TEST_BINARY";
+
 pub struct Replica {
     /// Its standard output is the audit log.
     pub process: Process,
@@ -25,7 +28,8 @@ pub struct Replica {
 impl Replica {
     /// Returns once it listens, which is before it is ready.
     pub fn start(cluster: &Cluster, service: &Service, link: Link) -> Self {
-        Self::run(BINARY.as_ref(), cluster, service, link)
+        let binary = std::env::var_os(OTHER_BUILD).unwrap_or(BINARY.into());
+        Self::run(binary.as_ref(), cluster, service, link)
     }
 
     pub fn run(binary: &Path, cluster: &Cluster, service: &Service, link: Link) -> Self {

@@ -111,15 +111,16 @@ mod shapes {
     #[test]
     fn just_within_the_limits_and_wrong_everywhere() {
         let keys: Vec<String> = (0..199_900).map(|n| format!(r#"" {n:0100}":0"#)).collect();
-        let hosts: Vec<String> = (0..99_900).map(|n| format!(r#"{{"host":"{n}.example.com"}}"#)).collect();
+        let hosts: Vec<String> = (0..39_900).map(|n| format!(r#"{{"host":"{n}.example.com"}}"#)).collect();
         let escaped = format!(r#"{{"nginx.ingress.kubernetes.io/auth-url":"\n{}"}}"#, "a".repeat(FILLING));
         in_turn([
             ("/validate", ANNOTATIONS, format!("{{{}}}", keys.join(",")), "[schema]"),
-            ("/validate", BOTH_RULES, list("0", 199_900), "[schema]"),
-            ("/validate", RULES, list(r#"{"":0}"#, 99_900), "[schema]"),
+            ("/validate", BOTH_RULES, list("0", 39_900), "[schema]"),
+            ("/validate", BOTH_RULES, list("0", 199_900), "[limits]"),
+            ("/validate", RULES, list(r#"{"":0}"#, 39_900), "[schema]"),
             ("/validate", BOTH_RULES, format!("[{}]", hosts.join(",")), "[require-tls]"),
             ("/validate", ANNOTATIONS, escaped, "[annotation-values]"),
-            ("/mutate", &["/object/spec/rules/0/http/paths"], list("{}", 199_900), ALLOWED),
+            ("/mutate", &["/object/spec/rules/0/http/paths"], list("{}", 199_900), "[limits]"),
         ]);
     }
 }
