@@ -2,7 +2,7 @@
 
 use super::index::LOOK_UP;
 use super::view::Other;
-use super::{Bar, Conflict, ConflictKind, Standing, View};
+use super::{Bar, Conflict, ConflictKind, View};
 use crate::model::{Claim, Holder, Presence, Proxy, Ties};
 use crate::work;
 
@@ -122,12 +122,8 @@ impl<'a> View<'a> {
     /// Whether the victim consents, or we could have a route on its host anyway.
     fn is_spared(&self, holder: &Holder, claim: &Claim, victim: &Victim<'a>) -> bool {
         let (host, namespace, theirs) = (&victim.claim.host, &*holder.namespace, victim.other.holder);
-        let is_given_to_us = match self.entitlement(host, namespace) {
-            Standing::Granted { shared } => shared || self.entitlement(host, &theirs.namespace) == Standing::Excluded,
-            _ => false,
-        };
         self.on_its_host(theirs, host).any(|consent| consent.shares_with(namespace))
-            || is_given_to_us
+            || self.needs_no_consent(host, namespace, &theirs.namespace)
             || self.holding(host, namespace).is_some()
             || (!claim.host.is_empty() && self.table.is_guest(claim, host, namespace, &self.facts.namespaces))
     }

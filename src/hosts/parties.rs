@@ -104,10 +104,9 @@ impl<'a> View<'a> {
     /// Like [`Self::rival`], among those that hold `host` by a digest alone.
     pub(super) fn digested_rival(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
         let objects = |other: &&Holder| {
-            let is_overruled = |shared| shared || self.entitlement(host, &other.namespace) == Standing::Excluded;
             other.namespace != namespace
                 && !other.shares_with(namespace)
-                && !matches!(self.entitlement(host, namespace), Standing::Granted { shared } if is_overruled(shared))
+                && !self.needs_no_consent(host, namespace, &other.namespace)
         };
         self.facts.index.with_digest_of(host).find(objects).filter(|_| self.holding(host, namespace).is_none())
     }

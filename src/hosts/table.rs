@@ -180,9 +180,7 @@ impl HostTable {
     pub fn classes_for(&self, host: &str, namespace: &str, namespaces: &Namespaces) -> Vec<&Globs> {
         let speaking = self.entry_for(host).map(|(entry, _)| entry);
         let speaking = speaking.or_else(|| Some(&self.entries[self.grant_for(host, namespaces)?.0]));
-        let invitations = self.guests.matching(host).map(|(index, found)| (&self.entries[index], found));
-        let own =
-            invitations.filter(|(entry, found)| entry.admits(found, namespace, namespaces)).map(|(entry, _)| entry);
+        let own = self.guest_entries(host, namespace, namespaces);
         speaking.into_iter().chain(own).filter_map(|entry| entry.classes.as_ref()).collect()
     }
 
@@ -218,9 +216,13 @@ impl HostTable {
 
     /// The path prefixes under which `namespace` may be a guest on `host`.
     pub fn guest_paths<'t>(&'t self, host: &str, namespace: &str, namespaces: &Namespaces) -> Vec<&'t str> {
+        self.guest_entries(host, namespace, namespaces).flat_map(|entry| &entry.paths).map(String::as_str).collect()
+    }
+
+    /// The entries that let `namespace` be a guest on `host`.
+    fn guest_entries(&self, host: &str, namespace: &str, namespaces: &Namespaces) -> impl Iterator<Item = &HostEntry> {
         let invitations = self.guests.matching(host).map(|(index, found)| (&self.entries[index], found));
-        let own = invitations.filter(|(entry, found)| entry.admits(found, namespace, namespaces));
-        own.flat_map(|(entry, _)| &entry.paths).map(String::as_str).collect()
+        invitations.filter(move |(entry, found)| entry.admits(found, namespace, namespaces)).map(|(entry, _)| entry)
     }
 
     /// Whether some namespace may be a guest on one of these routes.

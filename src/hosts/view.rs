@@ -44,6 +44,12 @@ impl<'a> View<'a> {
             && self.entitlement(host, other) == Standing::Excluded
     }
 
+    /// Whether the policy lets `namespace` onto `host` whatever `holder` says.
+    pub(super) fn needs_no_consent(&self, host: &str, namespace: &str, holder: &str) -> bool {
+        self.entitlement(host, namespace) == (Standing::Granted { shared: true })
+            || self.overrules(host, namespace, holder)
+    }
+
     pub fn guest_paths(&self, host: &str, namespace: &str) -> Vec<&'a str> {
         self.table.guest_paths(host, namespace, &self.facts.namespaces)
     }

@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::find::Sort;
 use super::input::Input;
-use super::judge::type_finding;
 use super::listing::Listing;
-use super::report::Problem;
+use super::stored::{mistyped, refuse_any};
 use crate::hosts::Facts;
 use crate::json::{Budget, Field, Json};
 use crate::kinds::{Object, Type};
@@ -72,15 +70,11 @@ impl Listing {
                 }
                 Sort::Namespace => namespaces.push(serde_json::to_string(&json)?),
                 Sort::IngressClass => classes.push(serde_json::to_string(&json)?),
-                Sort::Mistyped => {
-                    let finding = type_finding(&json);
-                    let position = manifest.document.position(&finding.field);
-                    errors.push(Problem::in_file(&source.name, Some(position), finding.message));
-                }
+                Sort::Mistyped => errors.push(mistyped(&source, &manifest)),
                 Sort::Other => {}
             }
         }
-        ensure!(errors.is_empty(), "{}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+        refuse_any(&errors)?;
         Ok(Listing {
             objects,
             namespaces: Some(namespaces),

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::bail;
+use anyhow::ensure;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
-use super::find::Sort;
-use super::input::Input;
+use super::find::{Manifest, Sort};
+use super::input::{Input, Source};
 use super::judge::type_finding;
 use super::report::Problem;
 use crate::hosts::Facts;
@@ -30,9 +30,7 @@ impl Existing {
     pub fn load(&self, policy: &Policy) -> anyhow::Result<Facts> {
         let mut input = Input::read(&self.paths, false);
         let stored = Stored::new(policy, &mut input, &Input::default(), &self.namespace, &mut PassedOver::default());
-        if !input.errors.is_empty() {
-            bail!("{}", input.errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
-        }
+        refuse_any(&input.errors)?;
         Ok(stored.facts.into_inner())
     }
 }
@@ -76,14 +74,7 @@ impl Stored {
                         stored.objects.insert(key, (manifest.document.value, created));
                     }
                 }
-                Sort::Mistyped => {
-                    let Finding { field, message, .. } = type_finding(&manifest.document.value);
-                    existing.errors.push(Problem::in_file(
-                        &source.name,
-                        Some(manifest.document.position(&field)),
-                        message,
-                    ));
-                }
+                Sort::Mistyped => existing.errors.push(mistyped(&source, &manifest)),
                 _ => {}
             }
         }
@@ -100,6 +91,17 @@ impl Stored {
         self.clock.update(|time| time + 1);
         self.clock.get()
     }
+}
+
+/// What is stored cannot be judged and denied, so a wrong type is an error of the input.
+pub(super) fn mistyped(source: &Source, manifest: &Manifest) -> Problem {
+    let Finding { field, message, .. } = type_finding(&manifest.document.value);
+    Problem::in_file(&source.name, Some(manifest.document.position(&field)), message)
+}
+
+pub(super) fn refuse_any(errors: &[Problem]) -> anyhow::Result<()> {
+    ensure!(errors.is_empty(), "{}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    Ok(())
 }
 
 pub fn store(policy: &Policy, object: &Object, created: i64, facts: &RwLock<Facts>) {

@@ -64,8 +64,8 @@ impl Policy {
     }
 
     pub(super) fn select(&self, overrides: &[usize], cx: &Context) -> Selection {
-        let mut settings = vec![self.object_settings(overrides)];
         let for_all = self.applying(overrides, None);
+        let mut settings = vec![self.settings_under(for_all.clone())];
         if for_all.len() == overrides.len() {
             return Selection { settings, groups: None };
         }
