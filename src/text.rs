@@ -68,7 +68,7 @@ pub fn sha256_prefix(bytes: &[u8]) -> String {
 }
 
 pub fn sha256_number(bytes: &[u8]) -> u64 {
-    let hash = ring::digest::digest(&ring::digest::SHA256, bytes);
+    let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
     u64::from_be_bytes(*hash.as_ref().first_chunk().expect("32 bytes"))
 }
 

@@ -72,9 +72,8 @@ impl ResolvesServerCert for Identity {
     }
 }
 
-#[expect(deprecated, reason = "ring has no post-quantum key exchange; it is used here since it is small to build")]
 fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
 
 /// With `client_ca`, callers must show a certificate that one of its CAs signed.

@@ -43,7 +43,6 @@ pub fn connector(bundle: &str) -> TlsConnector {
     Arc::new(config.unwrap().with_root_certificates(roots).with_no_client_auth()).into()
 }
 
-#[expect(deprecated, reason = "ring is the provider that the product is built with")]
 pub fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
