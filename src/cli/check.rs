@@ -8,7 +8,8 @@ use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
 use crate::json::Json;
-use crate::manifests::{Checker, Input, Options, Report, ignore_closed_pipe, is_stdin, namespace_name};
+use crate::manifests::{Change, Checker, Exclusion, Options, Reader, Report, Variables};
+use crate::manifests::{assignment, ignore_closed_pipe, is_stdin, namespace_name};
 use crate::policy::{Caller, Policy};
 
 #[derive(clap::Args)]
@@ -22,9 +23,21 @@ pub struct Args {
     /// Manifests to treat as already stored; may be repeated
     #[arg(long, value_name = "PATH")]
     existing: Vec<PathBuf>,
-    /// The namespace of manifests that name none
-    #[arg(short, long, value_name = "NS", default_value = "default", value_parser = namespace_name)]
-    namespace: String,
+    /// Manifests of objects in --existing that the change removes; may be repeated
+    #[arg(long, value_name = "PATH")]
+    deleted: Vec<PathBuf>,
+    /// Pass over the files and folders whose printed path matches; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = Exclusion::parse)]
+    exclude: Vec<Exclusion>,
+    /// Substitute ${NAME} as Flux does; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    var: Vec<(String, String)>,
+    /// Variables as lines of NAME=VALUE, a YAML mapping, a ConfigMap, a Secret or a Flux Kustomization; may be repeated
+    #[arg(long, value_name = "FILE")]
+    vars: Vec<PathBuf>,
+    /// The namespace of manifests that name none [default: that of their kustomization, or default]
+    #[arg(short, long, value_name = "NS", value_parser = namespace_name)]
+    namespace: Option<String>,
     /// The user who applies the manifests
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
@@ -39,11 +52,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let from_stdin = args.paths.iter().chain(&args.existing).filter(|path| is_stdin(path));
+    let from_stdin =
+        [&args.paths, &args.existing, &args.deleted, &args.vars].into_iter().flatten().filter(|path| is_stdin(path));
     ensure!(from_stdin.count() <= 1, "- is named twice, but standard input can be read only once");
 
     let report = match Policy::load(args.policy.as_deref()) {
-        Ok(policy) => check(&args, &policy)?,
+        Ok(policy) => check(&args, policy)?,
         Err(error) => Report::of_policy_error(&error),
     };
     if args.print {
@@ -53,20 +67,41 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn check(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
+fn read(args: &Args) -> anyhow::Result<Change> {
+    let has_variables = !args.var.is_empty() || !args.vars.is_empty();
+    let variables = has_variables.then(|| Variables::new(&args.vars, &args.var)).transpose()?;
+    let reader = Reader {
+        keeps_other_kinds: false,
+        exclusions: &args.exclude,
+        variables: variables.as_ref(),
+        takes_namespaces_from_kustomizations: args.namespace.is_none(),
+    };
+    Ok(Change {
+        existing: reader.read(&args.existing),
+        deleted: reader.read(&args.deleted),
+        applied: Reader { keeps_other_kinds: args.print, ..reader }.read(&args.paths),
+        namespace: args.namespace.as_deref().unwrap_or("default").to_owned(),
+    })
+}
+
+fn check(args: &Args, policy: Policy) -> anyhow::Result<Report> {
     let groups = groups_of(args.user.as_deref().unwrap_or_default(), &args.groups);
     let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
     let caller = args.user.as_deref().map(|user| Caller { user, groups: &groups });
-    let checker = Checker { policy, namespace: &args.namespace, caller, now: Timestamp::now() };
+    let checker = Checker { change: &read(args)?, caller, now: Timestamp::now() };
 
     let mut out = BufWriter::new(io::stdout());
     let mut printed = Ok(());
-    let report = checker.run(Input::read(&args.paths, args.print), Input::read(&args.existing, false), |object| {
+    let (mut report, conflicts) = checker.run(&policy, |object| {
         if args.print && printed.is_ok() {
             printed = print(object, &mut out);
         }
     });
     printed.and_then(|()| out.flush()).or_else(ignore_closed_pipe).context("cannot print the manifests")?;
+    if let Some((former, moves)) = policy.before_the_move() {
+        let (before, old_conflicts) = checker.run(&former, |_| {});
+        report.add_migration(moves, &former, (&before, &old_conflicts), &conflicts);
+    }
     Ok(report)
 }
 

@@ -11,8 +11,9 @@ use crate::rules::{About, Descriptor, REGISTRY};
 use crate::text::{self, Quoted};
 
 const EXAMPLES: &str = "Each example changes a valid Ingress, `blog/web` on `blog.example.com`, in a cluster that\n\
-    stores `shop.example.com` in namespace `shop`, `www.example.org/` in namespace `blog`, and an Ingress for the\n\
-    Service `web` in namespace `blog-prod`. After `kind: HTTPRoute`, it changes a like route on the Gateway `infra/edge`.";
+    stores `shop.example.com` in namespace `shop`, `www.example.org/` and the Service `web` with port 80 in namespace\n\
+    `blog`, and an Ingress for the Service `web` in namespace `blog-prod`.\n\
+    After `kind: HTTPRoute`, it changes a like route on the Gateway `infra/edge`.";
 const HOUSE_RULES: &str = "`schema/NAME` is a house rule: the entry of that name in the policy's `schemas`.";
 const LIMIT: &str = "`limits` refuses an object too large or too costly to judge, such as an Ingress with more than\n\
     10,000 paths. Its message says what to shrink. Only `maxMode` changes its mode.";

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::source::ClusterArgs;
 use crate::manifests::{Options, Report, namespace_name, replay};
 use crate::policy::Policy;
+use crate::rules::BACKEND_EXISTS;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +33,9 @@ pub struct Args {
     /// Count by this label of each object's Namespace, such as its team
     #[arg(long, value_name = "KEY")]
     by_label: Option<String>,
+    /// Also read the certificates that the objects refer to, and report those that name another namespace's host
+    #[arg(long)]
+    secrets: bool,
     #[command(flatten)]
     report: Options,
 }
@@ -42,18 +46,31 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         false => Policy::load(args.policy.as_deref()),
     };
     let report = match policy {
-        Ok(policy) => scan(&args, &policy)?,
+        Ok(policy) => scan(&args, policy)?,
         Err(error) => Report::of_policy_error(&error),
     };
     report.finish(&args.report, anstream::stdout())
 }
 
-fn scan(args: &Args, policy: &Policy) -> anyhow::Result<Report> {
+fn scan(args: &Args, policy: Policy) -> anyhow::Result<Report> {
     args.rule.iter().try_for_each(|id| policy.check_rule_id(id)).map_err(anyhow::Error::msg)?;
     let connection = args.cluster.connect()?;
     let only = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(connection.default_namespace()));
-    let listing = connection.list(policy.families(), only)?;
-    let mut report = replay(policy, &listing, only, args.by_label.as_deref());
+    let mut listing = connection.list(policy.families(), only)?;
+    let note = if policy.may_use(BACKEND_EXISTS) { connection.add_services(&mut listing, only)? } else { None };
+    let certificates = args.secrets.then(|| connection.certificates(&listing, only)).transpose()?;
+    let judge = |policy: &Policy| {
+        let mut report = replay(policy, &listing, only, args.by_label.as_deref());
+        certificates.iter().for_each(|certificates| certificates.add_findings(&mut report, policy, &listing));
+        report
+    };
+
+    let mut report = judge(&policy);
+    report.notes.extend(note.into_iter().chain(certificates.iter().flat_map(|read| read.notes.iter().cloned())));
+    if let Some((former, moves)) = policy.before_the_move() {
+        let (before, conflicts) = (judge(&former), report.conflicts().to_vec());
+        report.add_migration(moves, &former, (&before, before.conflicts()), &conflicts);
+    }
     if !args.rule.is_empty() {
         report.keep_only(&args.rule);
     }

@@ -11,7 +11,7 @@ use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use crate::kinds::Families;
-use crate::manifests::{Listing, blind_spots, installed_policy, namespace_name};
+use crate::manifests::{Certificates, Listing, Problem, blind_spots, installed_policy, namespace_name};
 use crate::policy::{Policy, PolicyError};
 
 #[derive(clap::Args)]
@@ -70,6 +70,15 @@ impl Connection {
         self.runtime.block_on(Listing::fetch(&self.client, families, only, &progress)).context(self.server.clone())
     }
 
+    /// Returns a note where they may not be listed.
+    pub fn add_services(&self, listing: &mut Listing, only: Option<&str>) -> Result<Option<Problem>> {
+        self.runtime.block_on(listing.fetch_services(&self.client, only)).context(self.server.clone())
+    }
+
+    pub fn certificates(&self, listing: &Listing, only: Option<&str>) -> Result<Certificates> {
+        self.runtime.block_on(Certificates::fetch(&self.client, listing, only)).context(self.server.clone())
+    }
+
     pub fn installed_policy(&self) -> Result<Result<Policy, PolicyError>> {
         self.runtime.block_on(installed_policy(&self.client)).context(self.server.clone())
     }
@@ -100,7 +109,7 @@ impl Source {
     pub fn list(&self, families: &Families, needs_namespaces: bool) -> Result<Listing> {
         let listing = match self.existing.is_empty() {
             true => self.cluster.connect()?.list(families, self.only())?,
-            false => Listing::from_files(&self.existing, self.namespace.as_deref().unwrap_or("default"))?,
+            false => Listing::from_files(&self.existing, self.namespace.as_deref())?,
         };
         for note in blind_spots(&listing, needs_namespaces) {
             writeln!(io::stderr(), "note: {note}")?;

@@ -2,6 +2,8 @@
 //! ranks routes. A new controller is a folder and a line in [`CONTROLLERS`].
 
 pub mod annotations;
+mod ignored;
+mod inspection;
 mod reader;
 mod setup;
 
@@ -19,7 +21,11 @@ use std::sync::LazyLock;
 
 use crate::model::Reading;
 use annotations::Catalogue;
+use ignored::Protection;
+use inspection::Answers;
 
+pub use external_dns::overlong_label;
+pub use inspection::{Configured, Inspection, Loss, Neighbours, Question};
 pub use reader::Served;
 pub use setup::{Assignments, ControllerIds, Placement, Setup};
 
@@ -34,8 +40,14 @@ pub static CONTROLLERS: &[&Controller] = &[
     &other::OTHER,
 ];
 
-/// Programs that serve no requests, but act on an object's annotations whichever controller serves it.
-static COMPANIONS: &[Step] = &[cert_manager::claims, external_dns::claims];
+static COMPANIONS: &[Companion] = &[cert_manager::CERT_MANAGER, external_dns::EXTERNAL_DNS];
+
+/// A program that serves no requests, but acts on an object whichever controller serves it.
+#[derive(Clone, Copy)]
+struct Companion {
+    claims: Step,
+    answers: Answers,
+}
 
 type Step = for<'a> fn(&Served<'a>, &mut Reading<'a>);
 
@@ -57,7 +69,20 @@ pub struct Controller {
     /// Whether a key, as prefix and name, holds raw configuration.
     is_snippet: fn(&str, &str) -> bool,
     /// Annotations that give a host TLS with no `spec.tls`, each `KEY` or `KEY=VALUE`.
-    pub supplies_tls: &'static [&'static str],
+    supplies_tls: &'static [&'static str],
+    /// Those count even on an Ingress that another controller serves.
+    supplies_tls_to_any_class: bool,
+    /// It picks a certificate by the names inside it, from those of all namespaces.
+    pools_certificates: bool,
+    /// What one of its annotations protects, by its name and value.
+    protects: fn(&str, &str) -> Option<Protection>,
+    /// The controller whose Ingresses it is made to take over.
+    succeeds: Option<&'static Controller>,
+    /// Port names that make a backend something other than a Service.
+    pub virtual_ports: &'static [&'static str],
+    answers: Answers,
+    /// Where it has PCRE 1, why that would refuse a path which PCRE2 takes.
+    pub refuses_regex: fn(&str) -> Option<&'static str>,
     /// Adds what its annotations claim. It runs for every object, since any class may be its own.
     claims: Step,
     /// Adds how it serves an Ingress of its own: ranks, internal names, and the meaning of paths and wildcards.
@@ -90,6 +115,13 @@ impl Controller {
         catalogue: None,
         is_snippet: |_, _| false,
         supplies_tls: &[],
+        supplies_tls_to_any_class: false,
+        pools_certificates: false,
+        protects: |_, _| None,
+        succeeds: None,
+        virtual_ports: &[],
+        answers: Answers::NONE,
+        refuses_regex: |_| None,
         claims: |_, _| {},
         serves: |_, _, _| {},
         reads_pattern: |_, _| false,

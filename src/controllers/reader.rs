@@ -1,10 +1,11 @@
 //! Reads an object as its kind and its controllers do.
 
 use super::annotations::{Annotation, Catalogue, Scope};
-use super::{COMPANIONS, CONTROLLERS, Placement, Setup};
+use super::other::OTHER;
+use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Setup};
 use crate::kinds::Object;
 use crate::kinds::ingress::{HostRule, Ingress};
-use crate::model::{Holder, Reading};
+use crate::model::{Holder, Reading, names};
 use crate::work::{self, Work};
 
 /// An object, with the controllers that serve it.
@@ -56,7 +57,9 @@ impl<'a> Served<'a> {
         if self.object.kind.is_ingress() {
             self.read_scopes(&mut reading);
         }
-        for claims in CONTROLLERS.iter().map(|controller| &controller.claims).chain(COMPANIONS) {
+        for claims in
+            CONTROLLERS.iter().map(|controller| &controller.claims).chain(COMPANIONS.iter().map(|one| &one.claims))
+        {
             claims(self, &mut reading);
         }
         reading
@@ -94,14 +97,54 @@ impl<'a> Served<'a> {
     }
 
     /// Whether each controller that serves it is known, and passes `test`.
-    fn is_known_that(&self, test: impl Fn(&super::Controller) -> bool) -> bool {
+    fn is_known_that(&self, test: impl Fn(&Controller) -> bool) -> bool {
         let passes = |placement: &Placement| !placement.is_guess && placement.controller.is_some_and(&test);
         !self.placements.is_empty() && self.placements.iter().all(passes)
     }
 
     /// An unnamed controller may be a fork, so it is not known to ignore anything.
     pub(super) fn is_known_to_ignore(&self, catalogue: &Catalogue) -> bool {
-        self.is_known_that(|controller| *controller != super::other::OTHER && !controller.reads(catalogue))
+        self.is_known_that(|controller| *controller != OTHER && !controller.reads(catalogue))
+    }
+
+    /// Each controller that serves it or is guessed to, once.
+    pub fn controllers(&self) -> impl Iterator<Item = &'static Controller> {
+        let is_first = |index: &usize| {
+            self.placements[..*index].iter().all(|earlier| earlier.controller != self.placements[*index].controller)
+        };
+        (0..self.placements.len()).filter(is_first).filter_map(|index| self.placements[index].controller)
+    }
+
+    /// Whether `controller`'s annotations are read, or may be, by one that serves it.
+    fn may_be_read_for(&self, controller: &Controller) -> bool {
+        let reads = |placement: &Placement| match placement.controller {
+            None => true,
+            Some(serving) => [controller, &OTHER].contains(&serving) || serving.succeeds == Some(controller),
+        };
+        self.placements.is_empty() || self.placements.iter().any(reads)
+    }
+
+    /// The controller that an annotation is meant for, if none that serves the Ingress reads it.
+    pub(super) fn absent_reader_of(&self, annotation: &Annotation) -> Option<&'static Controller> {
+        let prefix = match annotation.catalogue {
+            Some(catalogue) => catalogue.prefix,
+            None => names::split_at(annotation.key, b'/')?.0,
+        };
+        let reader = CONTROLLERS.iter().copied().find(|controller| controller.prefixes.contains(&prefix))?;
+        (!self.may_be_read_for(reader)).then_some(reader)
+    }
+
+    /// Whether a certificate of its may be shown for any host that the certificate names.
+    pub fn may_pool_certificates(&self) -> bool {
+        let may_pool = |placement: &Placement| placement.controller.is_none_or(|one| one.pools_certificates);
+        self.placements.is_empty() || self.placements.iter().any(may_pool)
+    }
+
+    /// The annotations that would give it TLS with no `spec.tls`, each `KEY` or `KEY=VALUE`.
+    pub fn tls_annotations(&self) -> impl Iterator<Item = &'static str> {
+        let counts =
+            |controller: &&&Controller| controller.supplies_tls_to_any_class || self.may_be_read_for(controller);
+        CONTROLLERS.iter().filter(counts).flat_map(|controller| controller.supplies_tls).copied()
     }
 
     /// Whether the braces in `path` are a pattern to every controller that serves the Ingress.

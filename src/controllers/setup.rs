@@ -12,6 +12,7 @@ use crate::glob::Globs;
 use crate::kinds::Families;
 use crate::kinds::ingress::Ingress;
 use crate::model::{Classes, Proxy, names};
+use crate::text::Plain;
 
 /// What the policy says of the cluster. Stored objects are read again when it changes.
 #[derive(Clone, PartialEq)]
@@ -28,6 +29,24 @@ pub struct Assignments {
 /// The controller of each class.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 pub struct ControllerIds(BTreeMap<String, String>);
+
+impl ControllerIds {
+    /// The same before the move that these describe, with each move as `CLASS from A to B`. There is none where no
+    /// class has another controller than its name or its annotations were made for.
+    pub fn before_the_move(&self) -> (ControllerIds, Vec<String>) {
+        let (mut before, mut moves) = (self.clone(), Vec::new());
+        for (class, id) in &mut before.0 {
+            let mut controllers = CONTROLLERS.iter().copied();
+            let succeeded = controllers.clone().find(|one| one.id == id).and_then(|one| one.succeeds);
+            let former = succeeded.or_else(|| controllers.find(|one| one.usual_classes.contains(&class.as_str())));
+            if let Some(former) = former.filter(|former| former.id != id && id != OTHER.id) {
+                moves.push(format!("class {} from {} to {id}", Plain(class), former.id));
+                *id = former.id.to_owned();
+            }
+        }
+        (before, moves)
+    }
+}
 
 impl JsonSchema for ControllerIds {
     fn schema_name() -> Cow<'static, str> {

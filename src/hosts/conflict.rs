@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::view::Other;
-use super::{Standing, View};
+use super::{ObjectId, Standing, View};
 use crate::model::{Claim, Holder, JoinedName, Presence, Proxy, Route};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -164,10 +164,11 @@ impl<'a> View<'a> {
         Some(other.conflict(&"".into(), ConflictKind::Name(name)))
     }
 
-    /// Whether any object makes regexes of the paths on `host`.
-    pub fn has_regexes(&self, host: &Arc<str>) -> bool {
-        let mut holders = self.facts.index.on_host(host).into_iter().flat_map(|tenants| tenants.groups()).flatten();
-        holders.any(|holder| holder.claim(host).is_some_and(|claim| claim.service.makes_regexes))
+    /// Whether another object than `own` makes regexes of the paths on `host`.
+    pub fn has_regexes_beside(&self, own: &Holder, host: &Arc<str>) -> bool {
+        let holders = self.facts.index.on_host(host).into_iter().flat_map(|tenants| tenants.groups()).flatten();
+        let mut others = holders.filter(|holder| ObjectId::from(&***holder) != ObjectId::from(own));
+        others.any(|holder| holder.claim(host).is_some_and(|claim| claim.service.makes_regexes))
     }
 
     /// Another namespace that routes this very wildcard, and has not let `namespace` join it.

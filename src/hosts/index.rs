@@ -99,6 +99,7 @@ pub struct Index {
     /// Those that can outrank other hosts or lift a rank, by the digest of their namespace.
     threats: HashMap<u64, Tenants>,
     joined: HashMap<u64, Tenants>,
+    groups: HashMap<Proxy, Tenants>,
     /// The few that hold hosts by a digest alone.
     digested: Vec<Arc<Holder>>,
     /// Hosts with holders in several namespaces.
@@ -227,6 +228,9 @@ impl Index {
         for name in &holder.detail.joined {
             change.in_hashed(&mut self.joined, name.key, holder);
         }
+        if let Some(membership) = &holder.detail.membership {
+            change.in_hashed(&mut self.groups, membership.group, holder);
+        }
     }
 }
 
@@ -335,6 +339,15 @@ impl Index {
 
     pub(super) fn joint_hosts(&self) -> impl Iterator<Item = &Arc<str>> {
         self.joint.iter()
+    }
+
+    /// The objects that have this very route, in any namespace.
+    pub fn with_route(&self, host: &str, route: &Route) -> impl Iterator<Item = &Arc<Holder>> + use<'_> {
+        self.on_route(host, route).into_iter().flat_map(Tenants::groups).flatten()
+    }
+
+    pub fn members_of(&self, group: Proxy) -> impl Iterator<Item = &Arc<Holder>> {
+        self.groups.get(&group).into_iter().flat_map(Tenants::groups).flatten()
     }
 
     /// Another object of the same namespace and kind that takes the very same requests, canaries aside.

@@ -12,6 +12,7 @@ mod overlap;
 mod parties;
 mod pattern;
 mod patterns;
+pub mod services;
 mod stored;
 mod table;
 mod tenancy;
@@ -39,6 +40,7 @@ pub struct Facts {
     pub index: Index,
     pub namespaces: Namespaces,
     pub classes: Arc<Classes>,
+    pub services: services::Services,
     /// The stored objects are about to be created again in an unknown order, so none can count on another.
     pub is_order_unknown: bool,
 }

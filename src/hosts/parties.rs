@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::{Standing, View};
-use crate::model::Holder;
+use crate::model::{Holder, names};
 
 /// One namespace that holds one host. Guests do not.
 #[derive(Clone, Copy)]
@@ -109,6 +109,16 @@ impl<'a> View<'a> {
                 && !self.needs_no_consent(host, namespace, &other.namespace)
         };
         self.facts.index.with_digest_of(host).find(objects).filter(|_| self.holding(host, namespace).is_none())
+    }
+
+    /// The stored hosts that a certificate for `name` is good for, each with whoever keeps `namespace` off it.
+    pub fn kept_hosts_named_by(&self, name: &str, namespace: &str) -> Vec<(Arc<str>, CompactString)> {
+        let under = names::wildcard_base(name).into_iter().flat_map(|base| {
+            let hosts = self.facts.index.under(base).map(|(host, _)| host.clone());
+            hosts.filter(move |host| names::covering_base(host) == Some(base))
+        });
+        let hosts = [name.into()].into_iter().chain(under);
+        hosts.filter_map(|host| self.keeper(&host, namespace).map(|keeper| (host, keeper))).collect()
     }
 
     /// The namespace that would keep `namespace` off `host`, if it came as more than a guest.

@@ -14,6 +14,7 @@ const VICTIMS_OF_ONE_RULE: usize = 100;
 
 /// A host whose requests another namespace can get, with neither the policy's nor its holder's consent.
 #[derive(Debug, Serialize)]
+#[derive(Clone)]
 pub struct HostConflict {
     pub host: Arc<str>,
     /// Its holders, oldest first, and then those who outrank them or cancel their TLS options.

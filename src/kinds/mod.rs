@@ -146,3 +146,9 @@ impl<'a> Object<'a> {
 pub fn each<'a>(json: &'a Json<'a>, key: &str) -> impl Iterator<Item = (usize, &'a Json<'a>)> + use<'a> {
     json.get(key).items().iter().enumerate()
 }
+
+/// See [`Part::Backend`].
+fn service_in<'a>(backend: &'a Json<'a>) -> Option<&'a str> {
+    let is_service = backend.get("group").text().is_empty() && matches!(backend.get("kind").text(), "" | "Service");
+    is_service.then(|| backend.get("namespace").text())
+}

@@ -17,6 +17,8 @@ pub enum Sort {
     Mistyped,
     Namespace,
     IngressClass,
+    Service,
+    Kustomization,
     Other,
 }
 
@@ -28,6 +30,10 @@ pub struct Manifest {
 impl Manifest {
     pub fn name(&self) -> &str {
         self.document.value.get("metadata").get("name").text()
+    }
+
+    pub fn kind(&self) -> &str {
+        self.document.value.get("kind").text()
     }
 
     pub fn namespace<'a>(&'a self, default: &'a str) -> &'a str {
@@ -98,6 +104,7 @@ fn classify(object: &Json) -> Sort {
         ("IngressClass", Some(_)) => Sort::IngressClass,
         ("Ingress", None) if !is_another_group(api_version) => Sort::Mistyped,
         ("Namespace", _) if api_version == "v1" => Sort::Namespace,
+        ("Service", _) if api_version == "v1" => Sort::Service,
         ("", Some(_)) if has_routes() => Sort::Mistyped,
         (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Sort::Mistyped,
         _ => Sort::Other,

@@ -1,24 +1,39 @@
 //! Reads the files, folders and standard input that the user named.
 
-use std::cell::Cell;
-use std::collections::HashSet;
+use std::cell::{Cell, OnceCell};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
+use super::files::{self, Exclusion, Found, is_stdin};
 use super::find::{Manifest, Sort, manifests};
+use super::kustomize;
 use super::report::Problem;
+use super::variables::Variables;
+use crate::text::count;
 use crate::yaml;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// `helm template` writes it above each document.
+const HELM_SOURCE: &str = "# Source: ";
 
 pub struct Source {
     pub name: String,
     pub text: String,
+    pub file: Found,
+    /// By the line on which each document starts.
+    templates: OnceCell<Vec<(usize, Option<String>)>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reader<'a> {
+    pub keeps_other_kinds: bool,
+    pub exclusions: &'a [Exclusion],
+    pub variables: Option<&'a Variables>,
+    pub takes_namespaces_from_kustomizations: bool,
 }
 
 #[derive(Default)]
@@ -26,40 +41,51 @@ pub struct Input {
     pub files: usize,
     pub manifests: Vec<(Rc<Source>, Manifest)>,
     pub errors: Vec<Problem>,
+    pub(super) unrendered_templates: usize,
 }
 
-impl Input {
+impl Reader<'_> {
     /// What cannot be read goes to `errors`, and stops nothing.
-    pub fn read(paths: &[PathBuf], keep_other_kinds: bool) -> Input {
+    pub fn read(self, paths: &[PathBuf]) -> Input {
         let mut input = Input::default();
-        let mut folders_seen = HashSet::new();
-        let files: Vec<_> = paths.iter().flat_map(|path| files(path, &mut folders_seen)).collect();
-        let parse = |source: &Source, alias_reserve| -> Vec<_> {
-            let is_wanted = |found: &Result<Manifest, _>| {
-                keep_other_kinds || !matches!(found, Ok(Manifest { sort: Sort::Other, .. }))
-            };
-            manifests(&source.text, alias_reserve).filter(is_wanted).collect()
-        };
-        let read = files.into_par_iter().map(|path| {
-            let source = load(&path?)?;
-            Ok((parse(&source, Rc::default()), source))
+        let read = files::find(paths, self.exclusions).into_par_iter().map(|file| {
+            let source = Source::load(file?)?;
+            Ok((self.parse(&source, Rc::default()), source))
         });
         // The few files that need the reserve are read again, in order, so that the result is always the same.
         let alias_reserve = Rc::new(Cell::new(yaml::ALIAS_RESERVE));
         for file in read.collect::<Vec<_>>() {
             match file {
+                Ok((_, source)) if source.is_unrendered_template() => input.unrendered_templates += 1,
                 Ok((mut found, source)) => {
                     if found.iter().any(|one| one.as_ref().is_err_and(yaml::Error::is_about_aliases)) {
-                        found = parse(&source, alias_reserve.clone());
+                        found = self.parse(&source, alias_reserve.clone());
                     }
                     input.add(Rc::new(source), found);
                 }
                 Err(problem) => input.errors.push(problem),
             }
         }
+        kustomize::apply(&mut input.manifests, self.takes_namespaces_from_kustomizations);
         input
     }
 
+    fn parse(self, source: &Source, alias_reserve: Rc<Cell<usize>>) -> Vec<Result<Manifest, yaml::Error>> {
+        let prepare = |mut manifest: Manifest| {
+            if source.file.is_kustomization() && manifest.sort == Sort::Other {
+                manifest.sort = Sort::Kustomization;
+            }
+            if manifest.sort == Sort::Other && !self.keeps_other_kinds {
+                return None;
+            }
+            self.variables.inspect(|variables| variables.substitute_in(&mut manifest.document, &source.text));
+            Some(manifest)
+        };
+        manifests(&source.text, alias_reserve).filter_map(|found| found.map(prepare).transpose()).collect()
+    }
+}
+
+impl Input {
     fn add(&mut self, source: Rc<Source>, found: Vec<Result<Manifest, yaml::Error>>) {
         self.files += 1;
         for manifest in found {
@@ -69,54 +95,46 @@ impl Input {
             }
         }
     }
-}
 
-pub fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-/// A named file whatever it is called, or a folder's manifests in the order of their names. Links can lead to one
-/// folder in very many ways, so each is read once.
-fn files(path: &Path, folders_seen: &mut HashSet<PathBuf>) -> Vec<Result<PathBuf, Problem>> {
-    if is_stdin(path) || !path.is_dir() {
-        return vec![Ok(path.to_owned())];
+    pub fn note(&self) -> Option<Problem> {
+        let templates = count(self.unrendered_templates, "Helm template");
+        let note = format!("passed over {templates}; to check a chart, pipe `helm template` into `check -`");
+        (self.unrendered_templates > 0).then(|| Problem::new(note))
     }
-    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let mut is_new = |folder: &Path| folder.canonicalize().map_or(true, |real| folders_seen.insert(real));
-    let visible = walk.filter_entry(|entry| {
-        (entry.depth() == 0 || !entry.is_hidden()) && (!entry.file_type().is_dir() || is_new(entry.path()))
-    });
-    visible
-        .filter_map(|entry| match entry {
-            Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
-            Err(error) => {
-                let at = error.path().unwrap_or(path);
-                // A link back to an ancestor, or to nothing, hides no manifest unless it is named like one.
-                let cause = error.io_error().filter(|_| is_manifest(at) || at.exists())?;
-                Some(Err(Problem::in_file(&at.to_string_lossy(), None, cause.to_string())))
+}
+
+impl Source {
+    fn load(file: Found) -> Result<Source, Problem> {
+        let name = files::printed(&file.path);
+        match read_text(&file.path) {
+            Ok(text) => Ok(Source { name, text, file, templates: OnceCell::new() }),
+            Err(error) => Err(Problem::in_file(&name, None, error.to_string())),
+        }
+    }
+
+    fn is_unrendered_template(&self) -> bool {
+        self.text.contains("{{") && self.file.is_among_a_charts_templates()
+    }
+
+    /// The Helm template that rendered the document on `line`.
+    pub fn template_at(&self, line: usize) -> Option<&str> {
+        let templates = self.templates.get_or_init(|| {
+            let mut templates = Vec::new();
+            for (index, text) in self.text.lines().enumerate() {
+                if text.starts_with("---") {
+                    templates.push((index + 1, None));
+                } else if let Some(template) = text.strip_prefix(HELM_SOURCE) {
+                    templates.push((index + 1, Some(template.trim().to_owned())));
+                }
             }
-        })
-        .collect()
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
-}
-
-fn load(path: &Path) -> Result<Source, Problem> {
-    let (name, text) = if is_stdin(path) {
-        ("<stdin>".to_owned(), text(io::stdin()))
-    } else {
-        (path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned(), File::open(path).and_then(text))
-    };
-    match text {
-        Ok(text) => Ok(Source { name, text }),
-        Err(error) => Err(Problem::in_file(&name, None, error.to_string())),
+            templates
+        });
+        templates[..templates.partition_point(|(start, _)| *start <= line)].last()?.1.as_deref()
     }
 }
 
-fn text(reader: impl Read) -> io::Result<String> {
+pub(super) fn read_text(path: &Path) -> io::Result<String> {
+    let reader: Box<dyn Read> = if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
     if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("larger than 1 GiB"));

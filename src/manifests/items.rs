@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::find::Sort;
-use super::input::Input;
+use super::input::{Input, Reader};
 use super::listing::Listing;
 use super::stored::{mistyped, refuse_any};
 use crate::hosts::Facts;
@@ -52,8 +52,9 @@ impl Item<'_> {
 
 impl Listing {
     /// `namespace` is for manifests that name none.
-    pub fn from_files(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Listing> {
-        let Input { manifests, mut errors, .. } = Input::read(paths, false);
+    pub fn from_files(paths: &[PathBuf], namespace: Option<&str>) -> anyhow::Result<Listing> {
+        let reader = Reader { takes_namespaces_from_kustomizations: namespace.is_none(), ..Reader::default() };
+        let (Input { manifests, mut errors, .. }, namespace) = (reader.read(paths), namespace.unwrap_or("default"));
         let (mut objects, mut namespaces, mut classes) = (Vec::new(), Vec::new(), Vec::new());
         for (position, (source, manifest)) in manifests.into_iter().enumerate() {
             let mut json = manifest.document.value.clone();
@@ -71,7 +72,7 @@ impl Listing {
                 Sort::Namespace => namespaces.push(serde_json::to_string(&json)?),
                 Sort::IngressClass => classes.push(serde_json::to_string(&json)?),
                 Sort::Mistyped => errors.push(mistyped(&source, &manifest)),
-                Sort::Other => {}
+                Sort::Service | Sort::Kustomization | Sort::Other => {}
             }
         }
         refuse_any(&errors)?;
@@ -103,11 +104,16 @@ impl Listing {
         items.collect()
     }
 
-    /// The Namespaces and the IngressClasses, with an empty index.
+    /// The Namespaces, IngressClasses and Services, with an empty index.
     pub fn surroundings(&self) -> Facts {
         let mut facts = Facts::default();
         self.namespaces.iter().flatten().for_each(|text| facts.namespaces.store(&as_stored(text)));
         self.classes.iter().flatten().for_each(|text| Arc::make_mut(&mut facts.classes).store(&as_stored(text)));
+        for text in &self.services {
+            let service = as_stored(text);
+            facts.services.store(service.get("metadata").get("namespace").text(), &service);
+        }
+        facts.services.listed = self.services_listed.clone();
         facts
     }
 

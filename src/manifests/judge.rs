@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
+use super::change::Change;
 use super::find::{Manifest, Sort};
-use super::input::Input;
 use super::report::{Problem, Report, Verdict};
 use super::stored::{PassedOver, Stored, store};
-use crate::hosts::Facts;
+use super::variables::point_to_var;
+use crate::hosts::{Facts, HostConflict};
 use crate::json::{self, Field, Json};
 use crate::kinds::ingress::{INGRESS, Version};
 use crate::kinds::{Object, Type};
@@ -15,32 +16,31 @@ use crate::policy::{Caller, Finding, Mode, Origin, Policy, Subject};
 use crate::rules;
 use crate::text::{Quoted, count};
 
+#[derive(Clone, Copy)]
 pub struct Checker<'a> {
-    pub policy: &'a Policy,
-    /// For manifests that name none.
-    pub namespace: &'a str,
+    pub change: &'a Change,
     pub caller: Option<Caller<'a>>,
     pub now: Timestamp,
 }
 
-impl Checker<'_> {
-    /// `emit` gets every object of `input`, with its defaults.
-    pub fn run(&self, input: Input, mut existing: Input, mut emit: impl FnMut(&Json)) -> Report {
-        let mut passed_over = PassedOver::default();
-        let stored = Stored::new(self.policy, &mut existing, &input, self.namespace, &mut passed_over);
-        let errors = existing.errors.into_iter().chain(input.errors).collect();
-        let (scope, noun) = (count(input.files, "file"), self.policy.families().noun());
-        let mut report = Report { errors, scope, noun, ..Report::default() };
-        for (source, manifest) in input.manifests {
+impl<'a> Checker<'a> {
+    /// `emit` gets every object that is applied, with its defaults. Also returns the conflicts that are stored then.
+    pub fn run(&self, policy: &Policy, mut emit: impl FnMut(&Json)) -> (Report, Vec<HostConflict>) {
+        let (change, mut passed_over) = (self.change, PassedOver::default());
+        let stored = Stored::new(policy, change, &mut passed_over);
+        let (scope, noun) = (count(change.applied.files, "file"), policy.families().noun());
+        let errors = [change.errors(), stored.errors.clone()].concat();
+        let mut report = Report { errors, notes: change.notes(), scope, noun, ..Report::default() };
+        for (source, manifest) in &change.applied.manifests {
             let document = &manifest.document;
             let mut verdict = match manifest.sort {
-                Sort::Known(shape) if passed_over.judges(self.policy, shape.kind) => {
-                    self.apply(&manifest, shape, &stored, &mut emit)
+                Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
+                    self.apply(policy, (manifest, shape), &stored, &mut emit)
                 }
                 Sort::Mistyped => {
                     emit(&document.value);
                     let finding = type_finding(&document.value);
-                    Verdict::new(&INGRESS, manifest.namespace(self.namespace), manifest.name(), finding.into())
+                    Verdict::new(&INGRESS, manifest.namespace(&change.namespace), manifest.name(), finding.into())
                 }
                 _ => {
                     emit(&document.value);
@@ -51,26 +51,33 @@ impl Checker<'_> {
                 let message = format!("{field} is written more than once; as for kubectl, the last one counts");
                 Problem::in_file(&source.name, Some(*position), message)
             }));
-            verdict.locate(source, document);
+            verdict.locate(source.clone(), document);
+            verdict.findings.iter_mut().for_each(|located| point_to_var(&mut located.finding, &document.value));
             report.results.push(verdict);
         }
-        report.notes.extend(passed_over.note().into_iter().chain(self.policy.warnings().map(Problem::new)));
+        report.notes.extend(passed_over.note().into_iter().chain(policy.warnings().map(Problem::new)));
         if report.results.iter().any(|verdict| !verdict.kind.is_ingress()) {
             let note = "only an Ingress's structure is checked here; that of other kinds is left to their CRDs";
             report.notes.push(Problem::new(note.into()));
         }
-        report
+        (report, policy.conflicts(&stored.facts.read()))
     }
 
-    fn apply(&self, manifest: &Manifest, shape: Type, stored: &Stored, emit: &mut impl FnMut(&Json)) -> Verdict {
-        let (object, namespace) = (&manifest.document.value, manifest.namespace(self.namespace));
-        let (old, created) = stored.earlier(shape.kind, namespace, manifest.name());
+    fn apply(
+        &self,
+        policy: &Policy,
+        (manifest, shape): (&'a Manifest, Type),
+        stored: &Stored<'a>,
+        emit: &mut impl FnMut(&Json),
+    ) -> Verdict {
+        let (object, namespace) = (&manifest.document.value, manifest.namespace(&self.change.namespace));
+        let (old, created) = stored.earlier(self.change.id(manifest));
         let subject =
             Subject { shape, sent_as: shape, object, old, namespace, caller: self.caller, origin: Origin::Manifest };
-        let (verdict, defaulted) = admit(self.policy, subject, &stored.facts, self.now);
+        let (verdict, defaulted) = admit(policy, subject, &stored.facts, self.now);
         let object = defaulted.as_ref().unwrap_or(object);
         if verdict.allowed {
-            store(self.policy, &Object::read(shape, object, namespace), created, &stored.facts);
+            store(policy, &Object::read(shape, object, namespace), created, &stored.facts);
         }
         emit(object);
         verdict

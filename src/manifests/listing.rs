@@ -9,6 +9,7 @@ use kube::core::Request;
 use super::report::Problem;
 use super::stored::PassedOver;
 use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
+use crate::hosts::services;
 use crate::kinds::{Families, KINDS, Kind, Type};
 use crate::policy::Policy;
 use crate::text::{self, Plain};
@@ -25,6 +26,8 @@ pub struct Listing {
     /// `None` where the caller may not read them.
     pub namespaces: Option<Vec<String>>,
     pub classes: Option<Vec<String>>,
+    pub services: Vec<String>,
+    pub services_listed: services::Listed,
 }
 
 struct Lister<'a> {
@@ -66,6 +69,18 @@ impl Listing {
         let classes = lister.list(INGRESS_CLASSES, Depth::Whole).await;
         listing.classes = unless_forbidden(classes).context("cannot list IngressClasses")?;
         Ok(listing)
+    }
+
+    /// Returns a note where the caller may not list them.
+    pub async fn fetch_services(&mut self, client: &Client, only: Option<&str>) -> Result<Option<Problem>> {
+        let url = only.map_or("/api/v1/services".to_owned(), |namespace| format!("{NAMESPACES}/{namespace}/services"));
+        let lister = Lister { client, only, progress: &ProgressBar::hidden() };
+        let Some(all) = unless_forbidden(lister.list(&url, Depth::Whole).await).context("cannot list Services")? else {
+            return Ok(Some(Problem::new("you may not list Services, so backends were not checked".into())));
+        };
+        self.services = all;
+        self.services_listed = only.map_or(services::Listed::Everywhere, |only| services::Listed::Only(only.into()));
+        Ok(None)
     }
 }
 

@@ -1,23 +1,32 @@
 //! Judging objects outside the webhook: manifests in files, or a cluster's listing.
 
+mod certificates;
+mod change;
+mod files;
 mod find;
 mod input;
 mod installed;
 mod items;
 mod judge;
+mod kustomize;
 mod listing;
 mod replay;
 mod report;
 mod stored;
+mod variables;
 
-pub use input::{Input, is_stdin};
+pub use certificates::Certificates;
+pub use change::Change;
+pub use files::{Exclusion, is_stdin};
+pub use input::Reader;
 pub use installed::installed_policy;
 pub use items::Item;
 pub use judge::Checker;
 pub use listing::Listing;
 pub use replay::{blind_spots, replay};
-pub use report::{Options, Report, ignore_closed_pipe};
+pub use report::{Options, Problem, Report, ignore_closed_pipe};
 pub use stored::Existing;
+pub use variables::{Variables, assignment};
 
 use crate::model::names;
 

@@ -1,7 +1,7 @@
 //! What `--existing` says the cluster holds.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,11 +9,13 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
+use super::change::{Change, Id};
 use super::find::{Manifest, Sort};
-use super::input::{Input, Source};
+use super::input::{Reader, Source};
 use super::judge::type_finding;
 use super::report::Problem;
 use crate::hosts::Facts;
+use crate::hosts::services::Services;
 use crate::json::Json;
 use crate::kinds::{Kind, Object};
 use crate::policy::{Finding, Policy};
@@ -28,53 +30,41 @@ pub struct Existing {
 
 impl Existing {
     pub fn load(&self, policy: &Policy) -> anyhow::Result<Facts> {
-        let mut input = Input::read(&self.paths, false);
-        let stored = Stored::new(policy, &mut input, &Input::default(), &self.namespace, &mut PassedOver::default());
-        refuse_any(&input.errors)?;
-        Ok(stored.facts.into_inner())
+        let existing = Reader::default().read(&self.paths);
+        let change = Change { existing, namespace: self.namespace.clone(), ..Change::default() };
+        let stored = Stored::new(policy, &change, &mut PassedOver::default());
+        refuse_any(&[change.errors(), stored.errors].concat())?;
+        // The webhook in a cluster knows no Services either.
+        Ok(Facts { services: Services::default(), ..stored.facts.into_inner() })
     }
 }
 
-pub struct Stored {
+pub struct Stored<'a> {
     pub facts: RwLock<Facts>,
-    /// With their creation times, by kind, namespace and name.
-    objects: HashMap<(&'static str, String, String), (Json<'static>, i64)>,
+    pub errors: Vec<Problem>,
+    /// With their creation times.
+    objects: HashMap<Id<'a>, (&'a Json<'static>, i64)>,
     /// Gives objects that have no creation time an age each, in the order they come.
     clock: Cell<i64>,
 }
 
-impl Stored {
-    /// Takes the manifests out of `existing`, and adds to its errors. Namespaces and IngressClasses count wherever
-    /// they stand, also in `coming`.
-    pub fn new(
-        policy: &Policy,
-        existing: &mut Input,
-        coming: &Input,
-        default_namespace: &str,
-        passed_over: &mut PassedOver,
-    ) -> Stored {
-        let mut facts = Facts::default();
-        for (_, manifest) in existing.manifests.iter().chain(&coming.manifests) {
-            match manifest.sort {
-                Sort::Namespace => facts.namespaces.store(&manifest.document.value),
-                Sort::IngressClass => Arc::make_mut(&mut facts.classes).store(&manifest.document.value),
-                _ => {}
-            }
-        }
-        let mut stored =
-            Stored { facts: facts.into(), objects: HashMap::new(), clock: Timestamp::now().as_second().into() };
-        for (source, manifest) in existing.manifests.drain(..) {
+impl<'a> Stored<'a> {
+    pub fn new(policy: &Policy, change: &'a Change, passed_over: &mut PassedOver) -> Self {
+        let removed = change.removed_ids();
+        let (facts, clock) = (surroundings(change, &removed).into(), Timestamp::now().as_second().into());
+        let mut stored = Stored { facts, errors: Vec::new(), objects: HashMap::new(), clock };
+        for (source, manifest) in change.existing.manifests.iter().filter(|(_, one)| !removed.contains(&change.id(one)))
+        {
             match manifest.sort {
                 Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
-                    let object = Object::read(shape, &manifest.document.value, manifest.namespace(default_namespace));
+                    let object = Object::read(shape, &manifest.document.value, manifest.namespace(&change.namespace));
                     let created = object.metadata.created().unwrap_or_else(|| stored.tick());
                     store(policy, &object, created, &stored.facts);
                     if !manifest.name().is_empty() {
-                        let key = (shape.kind.name, object.namespace.to_owned(), manifest.name().to_owned());
-                        stored.objects.insert(key, (manifest.document.value, created));
+                        stored.objects.insert(change.id(manifest), (&manifest.document.value, created));
                     }
                 }
-                Sort::Mistyped => existing.errors.push(mistyped(&source, &manifest)),
+                Sort::Mistyped => stored.errors.push(mistyped(source, manifest)),
                 _ => {}
             }
         }
@@ -82,15 +72,32 @@ impl Stored {
     }
 
     /// The stored object that a manifest would replace, and the creation time that it would have.
-    pub fn earlier(&self, kind: &Kind, namespace: &str, name: &str) -> (Option<&Json<'static>>, i64) {
-        let earlier = self.objects.get(&(kind.name, namespace.to_owned(), name.to_owned()));
-        earlier.map_or_else(|| (None, self.tick()), |(old, created)| (Some(old), *created))
+    pub fn earlier(&self, id: Id<'a>) -> (Option<&'a Json<'static>>, i64) {
+        self.objects.get(&id).map_or_else(|| (None, self.tick()), |(old, created)| (Some(*old), *created))
     }
 
     fn tick(&self) -> i64 {
         self.clock.update(|time| time + 1);
         self.clock.get()
     }
+}
+
+/// The Namespaces, IngressClasses and Services as they are after the change. They count wherever they stand in it.
+fn surroundings(change: &Change, removed: &HashSet<Id>) -> Facts {
+    let (mut facts, applied) = (Facts::default(), change.applied_ids());
+    let is_replaced = |manifest: &Manifest| manifest.sort == Sort::Service && applied.contains(&change.id(manifest));
+    let kept = change.existing.manifests.iter().filter(|(_, manifest)| !is_replaced(manifest));
+    for (_, manifest) in kept.chain(&change.applied.manifests) {
+        let (object, namespace) = (&manifest.document.value, manifest.namespace(&change.namespace));
+        match (manifest.sort, removed.contains(&change.id(manifest))) {
+            (Sort::Namespace, false) => facts.namespaces.store(object),
+            (Sort::IngressClass, false) => Arc::make_mut(&mut facts.classes).store(object),
+            (Sort::Service, false) => facts.services.store(namespace, object),
+            (Sort::Service, true) => facts.services.delete(namespace, object),
+            _ => {}
+        }
+    }
+    facts
 }
 
 /// What is stored cannot be judged and denied, so a wrong type is an error of the input.

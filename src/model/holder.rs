@@ -6,7 +6,7 @@ use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 
 use super::proxy::is_default;
-use super::{JoinedName, Presence, Proxy, Route, names};
+use super::{JoinedName, Membership, Presence, Proxy, Route, names};
 use crate::text::digest;
 
 const BARE_NAMES_KEPT: usize = 256;
@@ -49,6 +49,11 @@ pub struct Detail {
     /// The hosts that a stored object holds beyond its claims: see [`Holder::digested`]. Sorted.
     #[serde(skip)]
     pub digested: Box<[u64]>,
+    /// Digests of the hosts and prefixes that it writes with a final slash, where its controller minds. Sorted.
+    #[serde(skip)]
+    pub slashed: Box<[u64]>,
+    #[serde(skip)]
+    pub membership: Option<Box<Membership>>,
     /// It is meant to repeat a route of its own namespace.
     #[serde(skip)]
     pub is_canary: bool,

@@ -48,7 +48,7 @@ impl<'a> Metadata<'a> {
         !self.0.get("deletionTimestamp").is_null()
     }
 
-    /// The annotations that have a value; controllers take an empty one for absent.
+    /// The annotations that have a value; most controllers take an empty one for absent.
     pub fn annotations(self) -> impl Iterator<Item = (&'a str, &'a str)> {
         let members = self.0.get("annotations").members().iter();
         members.map(|(key, value)| (&**key, value.text())).filter(|(_, value)| !value.is_empty())

@@ -4,6 +4,7 @@
 //! the part of it that the index and the ledger keep.
 
 mod classes;
+mod group;
 mod holder;
 mod metadata;
 pub mod names;
@@ -14,6 +15,7 @@ mod reading;
 mod route;
 
 pub use classes::Classes;
+pub use group::{Membership, Setting};
 pub use holder::{Claim, Detail, Holder, KindName, Reach, Service, Signature};
 pub use metadata::Metadata;
 pub use part::{Part, Port};

@@ -15,6 +15,13 @@ pub enum Part<'a> {
     Backend {
         service: &'a str,
         port: Port<'a>,
+        /// Where it is a Service, that Service's namespace. Empty for the object's own.
+        service_in: Option<&'a str>,
+    },
+    /// A Secret with a certificate to serve. Its namespace is empty for the object's own.
+    Certificate {
+        namespace: &'a str,
+        secret: &'a str,
     },
     /// A backend that is named inside the proxy, past the bounds of any namespace.
     InternalBackend(&'a str),

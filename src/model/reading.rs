@@ -7,7 +7,8 @@ use compact_str::{CompactString, format_compact};
 use super::holder::{route_invitation, sort_key};
 use super::route::{LONGEST, bounded};
 use super::{
-    Claim, Detail, Holder, JoinedName, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature, names,
+    Claim, Detail, Holder, JoinedName, Membership, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature,
+    names,
 };
 use crate::work::{self, Work};
 
@@ -54,6 +55,9 @@ pub struct Reading<'a> {
     pub parents: Vec<u64>,
     /// How to give its rules a rank that outranks nobody, as a clause.
     pub lowest_rank_help: Option<&'static str>,
+    /// See [`Detail::slashed`].
+    pub slashed: Vec<u64>,
+    pub membership: Option<Box<Membership>>,
     pub is_canary: bool,
     /// See [`Detail::diverts`].
     pub diverts: bool,
@@ -246,6 +250,8 @@ impl<'a> Reading<'a> {
                     self.parents.iter().copied().map(Signature::of_parent).chain(matches.map(Signature::of_match)),
                 ),
                 digested: Box::default(),
+                slashed: sorted(self.slashed.iter().copied()),
+                membership: self.membership.clone(),
                 is_canary: self.is_canary,
                 diverts: self.diverts,
                 lifts: self.lifts.as_ref().map(|(proxy, _)| *proxy),

@@ -80,6 +80,7 @@ impl Policy {
             Some(old) => {
                 let old = old_meter.run(|| context(old, true));
                 new.matches_more = new.holder.matches_more_than(&old.holder);
+                new.old_membership = old.holder.detail.membership.clone();
                 Change::Update(Box::new(old))
             }
         };
@@ -209,7 +210,7 @@ impl Decision {
             let [mode, uncapped_mode] =
                 [setting.mode, setting.uncapped_mode].map(|mode| if existing { mode.min(Mode::Warn) } else { mode });
             self.omitted[mode as usize] += offences.omitted;
-            for Violation { field, host, message, mut help } in offences.kept {
+            for Violation { field, host, loss, message, mut help } in offences.kept {
                 help.extend(setting.help.iter().flat_map(|own| [" ", own]));
                 let (rule, changed_by) = (rule(), setting.changed_by.clone());
                 self.findings.push(Finding {
@@ -218,6 +219,7 @@ impl Decision {
                     uncapped_mode,
                     field,
                     host,
+                    loss,
                     message,
                     help,
                     changed_by,

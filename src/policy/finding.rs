@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::controllers::Loss;
 use crate::hosts::Guard;
 use crate::json::Field;
 use crate::model::Holder;
@@ -21,6 +22,9 @@ pub struct Finding {
     /// The host that it is about, where its rule says so.
     #[serde(skip)]
     pub host: Option<Arc<str>>,
+    /// What it costs, where it is about a setting that is ignored.
+    #[serde(skip)]
+    pub loss: Option<Loss>,
     pub message: String,
     pub help: String,
     /// The override that changed the rule's mode.
@@ -46,6 +50,7 @@ impl Finding {
             uncapped_mode: Mode::Deny,
             field,
             host: None,
+            loss: None,
             message: message.into(),
             help: help.into(),
             changed_by: None,

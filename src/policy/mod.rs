@@ -111,6 +111,19 @@ impl Policy {
         &self.assignments
     }
 
+    /// The policy before the move to other controllers that its `controllers` describes, with each class that moves.
+    pub fn before_the_move(mut self) -> Option<(Policy, Vec<String>)> {
+        let moves;
+        (self.assignments.controllers, moves) = self.assignments.controllers.before_the_move();
+        (!moves.is_empty()).then_some((self, moves))
+    }
+
+    /// Whether any object may be judged by the rule.
+    pub fn may_use(&self, id: &str) -> bool {
+        self.base.rules.iter().any(|rule| rule.id == id && rule.mode != Mode::Ignore)
+            || self.overrides.iter().any(|each| each.rules.contains_key(id))
+    }
+
     pub fn setup<'a>(&'a self, classes: &'a Classes) -> Setup<'a> {
         Setup { assignments: &self.assignments, classes }
     }

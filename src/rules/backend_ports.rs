@@ -37,7 +37,7 @@ impl Rule for BackendPorts {
 impl Check for BackendPorts {
     fn check(&self, cx: &Context, report: &mut Report) {
         for (part, place) in cx.parts().iter().filter(|_| self.kinds.has(cx.object.kind)) {
-            if let Part::Backend { service, port } = *part {
+            if let Part::Backend { service, port, .. } = *part {
                 self.check_port(Some(service), port, || place.field(), report);
             }
         }

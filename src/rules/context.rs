@@ -12,7 +12,7 @@ use crate::glob::Globs;
 use crate::hosts::{Conflict, Facts, HostTable, View};
 use crate::kinds::ingress::{Ingress, Version};
 use crate::kinds::{Object, Parts};
-use crate::model::{Holder, Mention, Reading};
+use crate::model::{Holder, Membership, Mention, Reading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -45,6 +45,8 @@ pub struct Context<'a> {
     pub holder: Holder,
     /// It is an update that matches requests which the stored object did not.
     pub matches_more: bool,
+    /// Of the object that an update replaces.
+    pub old_membership: Option<Box<Membership>>,
     /// Found by the ledger, beyond what the index shows.
     pub late_conflicts: &'a [Conflict],
     conflicts: OnceCell<Vec<Conflict>>,
@@ -62,6 +64,7 @@ impl<'a> Context<'a> {
             reading,
             holder,
             matches_more: false,
+            old_membership: None,
             late_conflicts: &[],
             conflicts,
             parts,

@@ -41,7 +41,7 @@ pub fn overreaches(cx: &Context) -> Vec<Overreach> {
                 let prefixes: Vec<String> = view.guest_paths(host, cx.namespace).into_iter().map(Into::into).collect();
                 (
                     prefixes,
-                    view.has_regexes(host),
+                    cx.reading.makes_regexes || view.has_regexes_beside(&cx.holder, host),
                     view.keeper(host, cx.namespace),
                     view.entitlement(host, cx.namespace),
                 )

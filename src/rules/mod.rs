@@ -5,6 +5,7 @@ mod context;
 #[cfg(test)]
 mod examples_test;
 mod guests;
+mod inspection;
 mod report;
 mod scope;
 
@@ -25,7 +26,9 @@ pub use scope::HostGroups;
 mod allowed_classes;
 mod allowed_hosts;
 mod annotation_values;
+mod backend_exists;
 mod backend_ports;
+mod breaks_controller;
 mod catch_all;
 mod class_mismatch;
 mod cross_namespace_refs;
@@ -35,6 +38,7 @@ mod host_ownership;
 mod hostless_route;
 mod kubernetes;
 mod name_collision;
+mod no_effect;
 mod path_regex;
 mod path_type;
 mod require_tls;
@@ -65,6 +69,8 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<risky_annotations::RiskyAnnotations>(),
     Descriptor::of::<cross_namespace_refs::CrossNamespaceRefs>(),
     Descriptor::of::<class_mismatch::ClassMismatch>(),
+    Descriptor::of::<breaks_controller::BreaksController>(),
+    Descriptor::of::<no_effect::NoEffect>(),
     Descriptor::of::<host_ownership::HostOwnership>(),
     Descriptor::of::<hostless_route::HostlessRoute>(),
     Descriptor::of::<name_collision::NameCollision>(),
@@ -79,9 +85,13 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<unused_tls_host::UnusedTlsHost>(),
     Descriptor::of::<required_metadata::RequiredMetadata>(),
     Descriptor::of::<backend_ports::BackendPorts>(),
+    Descriptor::of::<backend_exists::BackendExists>(),
 ];
 
 pub const SCHEMA: &str = schema::Schema::ABOUT.id;
+pub const HOST_OWNERSHIP: &str = host_ownership::HostOwnership::ABOUT.id;
+pub const NO_EFFECT: &str = no_effect::NoEffect::ABOUT.id;
+pub const BACKEND_EXISTS: &str = backend_exists::BackendExists::ABOUT.id;
 
 /// What a finding does: `deny` refuses, `warn` is printed by kubectl, `audit` is only recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +171,8 @@ pub struct About {
     pub predicts_the_api_server: bool,
     /// The policy's default annotations must pass it.
     pub judges_defaults: bool,
+    /// It finds fault with an annotation's key, whatever its value.
+    pub judges_keys: bool,
     /// Its findings at a field that this other rule has refused only say the same again.
     pub echoes: Option<&'static str>,
     /// Its old findings count as new when an update adds a route.
@@ -185,6 +197,7 @@ impl About {
         reads_the_index: false,
         predicts_the_api_server: false,
         judges_defaults: false,
+        judges_keys: false,
         echoes: None,
         renewed_by_routes: false,
         renewed_by_any_change: false,

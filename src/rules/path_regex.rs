@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::controllers::Controller;
 use crate::controllers::annotations::{pcre, re2};
 use crate::model::Part;
 
@@ -6,7 +7,8 @@ use crate::model::Part;
 ///
 /// One `use-regex` or `rewrite-target` makes every path on that host a regex, a neighbour's too, and one regex
 /// that does not compile stops nginx from reloading for every tenant. So this holds whatever the Ingress's own
-/// annotations. Lookaround is fine. In Gateway API's routes, each path, header, query and gRPC regex must suit RE2,
+/// annotations. Lookaround is fine. ingress-nginx has PCRE 1, so what only PCRE2 knows is refused for it.
+/// In Gateway API's routes, each path, header, query and gRPC regex must suit RE2,
 /// which has no lookaround: one that does not freezes Envoy's routes.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -51,7 +53,13 @@ impl Check for PathRegex {
         for path in
             cx.ingress.paths().filter(|path| path.pattern_character().is_some() || path.path.len() > SURELY_FITS)
         {
-            if let Some(reason) = pcre::compile_error(&format!("^{}", path.path)) {
+            let by_an_older_engine = || {
+                let refusal = |one: &Controller| {
+                    Some(format!("{} has PCRE 1, where {}", one.id, (one.refuses_regex)(path.path)?))
+                };
+                cx.served.controllers().find_map(refusal)
+            };
+            if let Some(reason) = pcre::compile_error(&format!("^{}", path.path)).or_else(by_an_older_engine) {
                 let message = format!("{} is not a valid regex: {}", Quoted(path.path), Plain(&reason));
                 report.add(
                     path.field().then("path"),

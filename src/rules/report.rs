@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::HostGroups;
+use crate::controllers::Loss;
 use crate::json::{Field, Step};
 use crate::model::Unbound;
 use crate::schema::Mismatch;
@@ -21,6 +22,7 @@ pub struct Violation {
     pub field: Field,
     /// The host that it is about, where the rule says so.
     pub host: Option<Arc<str>>,
+    pub loss: Option<Loss>,
     pub message: String,
     pub help: String,
 }
@@ -43,6 +45,7 @@ pub struct Report {
     /// Offences about other groups of hosts are passed over.
     pub only: Option<(Rc<HostGroups>, usize)>,
     next_host: Option<Arc<str>>,
+    next_loss: Option<Loss>,
 }
 
 impl Report {
@@ -70,6 +73,12 @@ impl Report {
         self
     }
 
+    /// Says what the next offence costs.
+    pub fn losing(&mut self, loss: Loss) -> &mut Report {
+        self.next_loss = Some(loss);
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fingerprints.is_empty()
     }
@@ -81,7 +90,7 @@ impl Report {
 
     /// For a message and help that are costly: they are made only if the offence is kept.
     pub fn add_with(&mut self, field: Field, value: impl Hash, describe: impl FnOnce() -> (String, String)) {
-        let host = self.next_host.take();
+        let (host, loss) = (self.next_host.take(), self.next_loss.take());
         if self.only.as_ref().is_some_and(|(groups, group)| groups.of(host.as_deref(), &field) != *group) {
             return;
         }
@@ -97,7 +106,7 @@ impl Report {
         };
         if (kept.len() < FINDINGS_KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
             let (message, help) = describe();
-            kept.push(Violation { field, host: host.filter(|host| !host.is_empty()), message, help });
+            kept.push(Violation { field, host: host.filter(|host| !host.is_empty()), loss, message, help });
         } else {
             *omitted += 1;
         }

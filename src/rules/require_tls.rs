@@ -1,19 +1,19 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::controllers::CONTROLLERS;
 use crate::model::names;
 
 /// A rule's host that no TLS entry covers.
 ///
 /// A wildcard covers one label, and an entry with no hosts covers all. `secretName` may be absent, as it is where
 /// the controller has a default certificate.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct RequireTls {
     /// Annotations that stand for TLS, each `KEY` or `KEY=VALUE`. By default ALB's `certificate-arn` and
-    /// Traefik's `router.tls=true`.
-    satisfied_by: Vec<String>,
+    /// Traefik's `router.tls=true`, and where Azure's gateway or GKE may serve, the annotations that name their
+    /// certificates.
+    satisfied_by: Option<Vec<String>>,
 }
 
 impl Rule for RequireTls {
@@ -56,18 +56,15 @@ impl Check for RequireTls {
     }
 }
 
-impl Default for RequireTls {
-    fn default() -> Self {
-        let annotations = CONTROLLERS.iter().flat_map(|controller| controller.supplies_tls);
-        RequireTls { satisfied_by: annotations.map(|annotation| (*annotation).to_owned()).collect() }
-    }
-}
-
 impl RequireTls {
     fn is_satisfied(&self, cx: &IngressContext) -> bool {
-        self.satisfied_by.iter().any(|annotation| match annotation.split_once('=') {
+        let is_set = |annotation: &str| match annotation.split_once('=') {
             Some((key, value)) => cx.ingress.metadata.annotation(key) == Some(value),
             None => cx.ingress.metadata.annotation(annotation).is_some(),
-        })
+        };
+        match &self.satisfied_by {
+            Some(annotations) => annotations.iter().map(String::as_str).any(is_set),
+            None => cx.served.tls_annotations().any(is_set),
+        }
     }
 }

@@ -26,6 +26,7 @@ impl Rule for RiskyAnnotations {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/mirror-target]: https://copy.example.org/",
             passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/ssl-redirect]: "true""#,
         },
+        judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN
     };

@@ -22,6 +22,7 @@ impl Rule for Snippets {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/configuration-snippet]: expires 1h;",
             passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         },
+        judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN
     };

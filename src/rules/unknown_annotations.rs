@@ -23,6 +23,7 @@ impl Rule for UnknownAnnotations {
             fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-sise]: 8m",
             passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         },
+        judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN
     };

@@ -16,11 +16,11 @@ struct Header {
 #[derive(Serialize, Deserialize)]
 struct Document {
     version: u64,
-    authorities: Vec<Entry>,
+    authorities: Vec<StoredAuthority>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct StoredAuthority {
     certificate: String,
     key: String,
 }
@@ -38,7 +38,8 @@ pub fn decode(bytes: &[u8]) -> anyhow::Result<Vec<Authority>> {
 }
 
 pub fn encode(authorities: &[Authority]) -> serde_json::Result<Vec<u8>> {
-    let entries = authorities.iter().map(|ca| Entry { certificate: ca.certificate.pem(), key: ca.key.clone() });
+    let entries =
+        authorities.iter().map(|ca| StoredAuthority { certificate: ca.certificate.pem(), key: ca.key.clone() });
     serde_json::to_vec(&Document { version: VERSION, authorities: entries.collect() })
 }
 

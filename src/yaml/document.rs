@@ -57,6 +57,34 @@ impl Document {
         &self.duplicates
     }
 
+    /// Replaces each key and each string for which the function has something. All keep their places.
+    pub fn replace_texts(
+        &mut self,
+        key: impl Fn(&str) -> Option<String>,
+        string: impl Fn(&str, Span) -> Option<Json<'static>>,
+    ) {
+        let mut open = vec![(&mut self.value, &self.place)];
+        while let Some((value, place)) = open.pop() {
+            match value {
+                Json::String(text) => {
+                    if let Some(replacement) = string(text, place.value) {
+                        *value = replacement;
+                    }
+                }
+                Json::Array(items) => open.extend(items.iter_mut().zip(&place.children)),
+                Json::Object(members) => {
+                    for ((name, member), place) in members.iter_mut().zip(&place.children) {
+                        if let Some(replacement) = key(name) {
+                            *name = replacement.into();
+                        }
+                        open.push((member, place));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// The member `key` as a document of its own.
     pub fn into_member(self, key: &str) -> Option<Document> {
         let Json::Object(members) = self.value else { return None };

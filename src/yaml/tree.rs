@@ -7,7 +7,7 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, St
 
 use super::document::{Node, Place};
 use super::hint::with_hint;
-use super::mapping::{self, Entry};
+use super::mapping::{self, Member};
 use super::scalar::Scalar;
 use super::split::Piece;
 use super::{Document, Error, Span, json};
@@ -150,7 +150,7 @@ impl<'t> Builder<'t> {
             let mut node = self.node(event, span, depth + 1)?;
             node.1.key = key_span;
             match key {
-                Some(key) => entries.push(Entry { key: key.into(), node, merged: false }),
+                Some(key) => entries.push(Member { key: key.into(), node, merged: false }),
                 None => mapping::merge(node, &mut entries)?,
             }
         }

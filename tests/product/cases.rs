@@ -97,10 +97,17 @@ fn what_platforms_say_in_their_policies_holds() {
     assert!(judge("tests/data/cases/ownership.yaml") >= 20);
 }
 
+#[test]
+fn what_stops_a_controller_is_denied_and_what_it_ignores_is_warned_of() {
+    assert!(judge("tests/data/cases/breakage.yaml") >= 30);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in ["cases.yaml", "cases/takeovers.yaml", "cases/kinds.yaml", "cases/ownership.yaml"] {
+    for file in
+        ["cases.yaml", "cases/takeovers.yaml", "cases/kinds.yaml", "cases/ownership.yaml", "cases/breakage.yaml"]
+    {
         assert!(judge(&format!("../shared/{file}")) >= 20);
     }
 }

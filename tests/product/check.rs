@@ -99,4 +99,7 @@ fn annotated(annotations: &str) -> String {
 
 mod formats;
 mod inputs;
+mod migration;
+mod repositories;
+mod variables;
 mod verdicts;

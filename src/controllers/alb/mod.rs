@@ -1,18 +1,27 @@
 //! The AWS Load Balancer Controller, as read from the source of 3.5.
 
+mod actions;
+mod breakages;
 mod conditions;
+mod group;
+mod ignored;
+mod listeners;
 mod values;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::annotations::{Annotation, Catalogue, KeyCase};
+use super::annotations::{Annotation, Catalogue, KeyCase, Lookup};
+use super::inspection::{Answers, Inspection, Remarks};
 use super::{Controller, Placement, Served};
-use crate::model::{Mention, Place, Presence, Proxy, Rank, Reach, Reading, Role, Ties, names};
+use crate::model::{Mention, Place, Port, Presence, Rank, Reach, Reading, Role, Ties, names};
 use conditions::Conditions;
 
 const PREFIX: &str = "alb.ingress.kubernetes.io";
+const ACTIONS: &str = "actions.{name}";
 const CONDITIONS: &str = "conditions.{name}";
+/// As a backend's port, it means that the backend is the action of that name.
+const USE_ANNOTATION: &str = "use-annotation";
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     Catalogue::parse(
@@ -32,6 +41,10 @@ pub static ALB: Controller = Controller {
     prefixes: &[PREFIX],
     catalogue: Some(&CATALOGUE),
     supplies_tls: &["alb.ingress.kubernetes.io/certificate-arn"],
+    supplies_tls_to_any_class: true,
+    protects: ignored::protects,
+    virtual_ports: &[USE_ANNOTATION],
+    answers: Answers { breaks: breakages::find, ignores: ignored::find, fails_on },
     claims,
     serves,
     ..Controller::PLAIN
@@ -64,9 +77,10 @@ fn serves<'a>(served: &Served<'a>, _: &Placement, reading: &mut Reading<'a>) {
         mention.reach = Reach::AnyDepth;
     }
     let Some(group) = served.value(&CATALOGUE, "group.name") else { return };
+    reading.membership = group::membership(served, group);
     let order: i32 = served.value(&CATALOGUE, "group.order").and_then(|order| order.parse().ok()).unwrap_or(0);
     let level = order.saturating_neg();
-    let plain = Presence { ties: Ties::ByName, ..Presence::at(Proxy::named("alb group", group), level) };
+    let plain = Presence { ties: Ties::ByName, ..Presence::at(group::proxy(group), level) };
     let rank = |path, is_broad: bool| Rank { path, presence: Presence { threat: is_broad.then_some(level), ..plain } };
 
     let with_hosts = backends_with_host_conditions(served);
@@ -86,6 +100,56 @@ fn serves<'a>(served: &Served<'a>, _: &Placement, reading: &mut Reading<'a>) {
 fn backends_with_host_conditions<'a>(served: &Served<'a>) -> HashSet<&'a str> {
     let names_hosts =
         |annotation: &&Annotation| Conditions::parse(annotation.value).is_ok_and(|all| all.require_a_host());
-    let backend = |annotation: &Annotation<'a>| Some(annotation.key.split_once("/conditions.")?.1);
-    served.all(&CATALOGUE, CONDITIONS).filter(names_hosts).filter_map(backend).collect()
+    served.all(&CATALOGUE, CONDITIONS).filter(names_hosts).map(backend_of).collect()
+}
+
+/// `web`, for `conditions.web`.
+fn backend_of<'a>(annotation: &Annotation<'a>) -> &'a str {
+    annotation.key[PREFIX.len()..].split_once('.').map_or("", |(_, backend)| backend)
+}
+
+/// By the name of each backend, whether it is an action.
+fn backends<'i>(inspection: &Inspection<'i>) -> HashMap<&'i str, bool> {
+    let mut backends = HashMap::new();
+    for (backend, _) in inspection.ingress.backends() {
+        let is_action = backend.ports().any(|port| port == Port::Name(USE_ANNOTATION));
+        *backends.entry(backend.service().unwrap_or_default()).or_default() |= is_action;
+    }
+    backends
+}
+
+/// The controller parses an action or a condition only if a backend has its name.
+fn fails_on(inspection: &Inspection, remarks: &mut Remarks) {
+    let backends = backends(inspection);
+    let is_used = |annotation: &Annotation| match annotation.name_in(&CATALOGUE) {
+        Some(ACTIONS) => backends.get(backend_of(annotation)) == Some(&true),
+        Some(CONDITIONS | "transforms.{name}") => backends.contains_key(backend_of(annotation)),
+        name => name.is_some(),
+    };
+    for annotation in inspection.served.annotations.iter().filter(|annotation| is_used(annotation)) {
+        let checked = match annotation.name_in(&CATALOGUE) {
+            Some(ACTIONS) => actions::check(annotation.value),
+            Some(CONDITIONS) => Conditions::parse(annotation.value).map_or(Ok(()), |all| all.check_values()),
+            _ => continue,
+        };
+        if let Err(complaint) = checked {
+            remarks.complain(annotation, complaint);
+        }
+    }
+    for (key, _) in
+        inspection.ingress.metadata.get("annotations").members().iter().filter(|(_, value)| value.text().is_empty())
+    {
+        let annotation = Annotation::new(key, "", super::annotations::NGINX_PREFIX);
+        if let Lookup::Known(entry) = annotation.lookup
+            && is_used(&annotation)
+            && (entry.is_parsed()
+                || matches!(entry.name, "group.name" | "listen-ports" | "customer-owned-ipv4-pool" | CONDITIONS))
+        {
+            remarks.on(
+                &annotation,
+                "the controller does not take an empty value for an absent one",
+                "Remove the annotation.",
+            );
+        }
+    }
 }

@@ -1,56 +1,39 @@
 //! Values that only the AWS Load Balancer Controller reads. One bad value stalls its whole Ingress group.
 
-use crate::controllers::annotations::{
-    Checked, Complaint, ValueCheck, alphanumeric_or, json, names, only, require, scalar,
-};
-use crate::json::Json;
+use crate::controllers::annotations::{Checked, Complaint, ValueCheck, alphanumeric_or, names, only, require};
 
 pub fn kind(name: &str) -> Option<ValueCheck> {
     Some(match name {
         "balancer-name" => balancer_name,
         "conditions" => |value| super::conditions::Conditions::parse(value)?.check(),
         "group-name" => group_name,
-        "listen-ports" => listen_ports,
+        "listen-ports" => |value| super::listeners::parse(value).map(drop),
         "map" => map,
         "success-codes" => success_codes,
         _ => return None,
     })
 }
 
-fn listen_ports(value: &str) -> Checked {
-    let wrong = |problem| Complaint::new(problem, r#"Write a list such as [{"HTTP": 80}, {"HTTPS": 443}]."#);
-    let json = json::parse(value)?;
-    if json.items().is_empty() {
-        return Err(wrong("the JSON is not a list of listeners"));
-    }
-    for item in json.items() {
-        let Json::Object(listeners) = item else { return Err(wrong("a listener is not an object")) };
-        for (protocol, port) in listeners {
-            scalar::one_of(protocol, &["HTTP", "HTTPS"])?;
-            if !matches!(port, Json::Number(port) if matches!(port.as_u64(), Some(1..=65535))) {
-                return Err(wrong("a listener's port is not a number from 1 to 65535"));
-            }
-        }
-    }
-    Ok(())
-}
-
-/// `key=value` pairs between commas. A backslash escapes the next character, and a final comma is forgiven.
 fn map(value: &str) -> Checked {
     let help = r#"Write "key=value,key=value", with \, for a comma inside a value."#;
     only(value, |c| !c.is_control() || c.is_ascii_whitespace(), help)?;
+    match pairs(value).position(|pair| pair.is_none()) {
+        Some(index) => Err(Complaint::new(format!("item {} is not key=value", index + 1), help)),
+        None => Ok(()),
+    }
+}
+
+/// `key=value` pairs between commas. A backslash escapes the next character, and a final comma is forgiven.
+pub fn pairs(value: &str) -> impl Iterator<Item = Option<(&str, &str)>> {
     let mut escaped = false;
-    let pairs = value.trim_end().split_terminator(|c| {
+    let items = value.trim_end().split_terminator(move |c| {
         let separates = c == ',' && !escaped;
         escaped = c == '\\' && !escaped;
         separates
     });
-    for (index, pair) in pairs.enumerate() {
-        if pair.split_once('=').is_none_or(|(key, _)| key.trim().is_empty()) {
-            return Err(Complaint::new(format!("item {} is not key=value", index + 1), help));
-        }
-    }
-    Ok(())
+    items.map(|item| {
+        item.split_once('=').map(|(key, value)| (key.trim(), value.trim())).filter(|(key, _)| !key.is_empty())
+    })
 }
 
 /// A code or a range of them: 0 to 99 for gRPC, from 200 for HTTP.

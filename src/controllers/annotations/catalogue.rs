@@ -146,6 +146,12 @@ impl Entry {
         matches!(self.grammar, Grammar::Bool) && matches!(scalar::boolean(value), Ok(false))
     }
 
+    /// Whether the value is parsed into something that an empty text cannot be.
+    pub fn is_parsed(&self) -> bool {
+        use Grammar::*;
+        matches!(self.grammar, Bool | Int(_) | Seconds(_) | Enum(_) | JsonObject(_) | JsonArray(_))
+    }
+
     /// Why the key is risky, as a clause.
     pub fn risk(&self) -> Option<&'static str> {
         self.risk

@@ -27,7 +27,7 @@ impl Member {
     }
 
     fn check(&self, object: &Json) -> Checked {
-        let get = |name: &'static str| members(object, name).filter(|value| !value.is_null()).last();
+        let get = |name: &'static str| member(object, name);
         let name = self.name;
         let Some(value) = get(name) else {
             return Err(Complaint::new(format!("the JSON object has no \"{name}\""), format!("Add \"{name}\".")));
@@ -77,6 +77,11 @@ pub fn parse(value: &str) -> Result<Json<'_>, Complaint> {
             "Write JSON, with double quotes and no final comma.",
         ),
     })
+}
+
+/// The last of them that is not null.
+pub fn member<'j>(object: &'j Json<'j>, name: &'static str) -> Option<&'j Json<'j>> {
+    members(object, name).filter(|value| !value.is_null()).last()
 }
 
 /// Every member that Go reads into the field `name`. It folds case by Unicode, so `valueſ` is `values`, and merges

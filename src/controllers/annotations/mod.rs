@@ -6,6 +6,7 @@ mod grammar;
 pub mod json;
 pub mod names;
 pub mod pcre;
+pub mod pcre1;
 pub mod re2;
 pub mod scalar;
 #[cfg(test)]

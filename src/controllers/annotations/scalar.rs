@@ -82,12 +82,20 @@ pub fn offset(value: &str) -> Checked {
     bytes(value, 0, &UNITS)
 }
 
+/// A size that nginx takes, in bytes.
+pub fn size_in_bytes(value: &str) -> Option<i64> {
+    total(value.trim_matches(' '), &UNITS)
+}
+
+fn total(value: &str, units: &[(&str, i64)]) -> Option<i64> {
+    let (number, unit) = split_number(value);
+    number.parse::<i64>().ok()?.checked_mul(factor(unit, units)?)
+}
+
 const UNITS: [(&str, i64); 4] = [("", 1), ("k", 1 << 10), ("m", 1 << 20), ("g", 1 << 30)];
 
 fn bytes(value: &str, least: i64, units: &[(&str, i64)]) -> Checked {
-    let (number, unit) = split_number(value);
-    let total = factor(unit, units).and_then(|factor| number.parse::<i64>().ok()?.checked_mul(factor));
-    if let Some(total) = total {
+    if let Some(total) = total(value, units) {
         return require(total >= least, value, "large enough for nginx", "Write a size such as \"8k\".");
     }
     let help = match meant_as_bytes(value) {

@@ -8,5 +8,6 @@ pub static AZURE: Controller = Controller {
     runs_class: |name| name == "azure/application-gateway",
     usual_classes: &["azure-application-gateway", "azure/application-gateway"],
     prefixes: &["appgw.ingress.kubernetes.io"],
+    supplies_tls: &["appgw.ingress.kubernetes.io/appgw-ssl-certificate"],
     ..Controller::PLAIN
 };

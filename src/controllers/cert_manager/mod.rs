@@ -1,14 +1,21 @@
 //! cert-manager, which makes a certificate for an Ingress that names an issuer.
 
-use super::Served;
+mod ignored;
+
 use super::annotations::{List, names};
+use super::inspection::Answers;
+use super::{Companion, Served};
 use crate::model::{Mention, Place, Reading, Role};
 
-const ASK_FOR_A_CERTIFICATE: [&str; 3] =
-    ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme"];
+pub const CERT_MANAGER: Companion = Companion { claims, answers: Answers { ignores: ignored::find, ..Answers::NONE } };
+
+const ISSUER: &str = "cert-manager.io/issuer";
+const CLUSTER_ISSUER: &str = "cert-manager.io/cluster-issuer";
+const DEFAULT_ISSUER: &str = "kubernetes.io/tls-acme";
+const ASK_FOR_A_CERTIFICATE: [&str; 3] = [ISSUER, CLUSTER_ISSUER, DEFAULT_ISSUER];
 const ADD_NAMES: [&str; 2] = ["cert-manager.io/alt-names", "cert-manager.io/common-name"];
 
-pub fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
+fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     let metadata = served.object.metadata;
     for annotation in served.annotations.iter().filter(|annotation| ADD_NAMES.contains(&annotation.key)) {
         if !served.object.kind.is_ingress()

@@ -1,6 +1,9 @@
 //! external-dns, which publishes an object's hosts, its TLS hosts and the names in an annotation.
 
-use super::Served;
+mod lengths;
+
+use super::inspection::Answers;
+use super::{Companion, Served};
 use crate::model::{Mention, Place, Reading, Role};
 use crate::work::{self, Work};
 
@@ -11,7 +14,11 @@ const CHOOSE_NAMES: [&str; 5] = ["hostname", "internal-hostname", "ingress-hostn
 /// Four bytes for each character of the longest DNS name, and room for those that mapping drops.
 const LONGEST_MAPPED: usize = 2048;
 
-pub fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
+pub use lengths::overlong_label;
+
+pub const EXTERNAL_DNS: Companion = Companion { claims, answers: Answers::NONE };
+
+fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     let mut is_annotated = false;
     for annotation in served.annotations.iter().filter(|_| served.object.kind.is_route) {
         let Some(name) = PREFIXES.iter().find_map(|prefix| annotation.key.strip_prefix(prefix)) else { continue };

@@ -1,11 +1,16 @@
 //! ingress-nginx, as read from the source of 1.15.1.
 
 mod aliases;
+mod breakages;
+pub(super) mod ignored;
+mod locations;
 mod values;
+mod variables;
 
 use std::sync::LazyLock;
 
-use super::annotations::{Catalogue, KeyCase, scalar};
+use super::annotations::{Catalogue, KeyCase, pcre1, scalar};
+use super::inspection::Answers;
 use super::{Controller, Instances, Placement, Served};
 use crate::model::{Mention, Place, Presence, Rank, Reach, Reading, Role};
 
@@ -25,6 +30,9 @@ pub static INGRESS_NGINX: Controller = Controller {
     instances: Instances::ByControllerName("k8s.io/ingress-nginx"),
     catalogue: Some(&CATALOGUE),
     is_snippet: |prefix, name| prefix == PREFIX && name.ends_with("-snippet"),
+    protects: ignored::protects,
+    answers: Answers { breaks: breakages::find, ignores: ignored::find, fails_on: variables::check },
+    refuses_regex: pcre1::refusal,
     claims,
     serves,
     ..Controller::PLAIN
@@ -68,7 +76,7 @@ fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<
     for (mention, rule) in reading.mentions.iter_mut().zip(&ingress.rules) {
         for (routed, path) in mention.paths.iter_mut().zip(&rule.paths) {
             routed.may_be_regex = true;
-            routed.compares_characters |= !path.is_literal();
+            reading.slashed.extend(locations::final_slash_mark(rule.host, path));
         }
     }
     for mention in reading.mentions.iter_mut().filter(|mention| mention.is_wildcard()) {

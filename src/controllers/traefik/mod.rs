@@ -3,11 +3,14 @@
 mod gateway;
 mod ingress;
 mod own_kinds;
+mod references;
 pub(super) mod rules;
 
 use std::sync::LazyLock;
 
 use super::annotations::{Annotation, Catalogue, KeyCase, List};
+use super::ignored::Protection;
+use super::inspection::{Answers, Inspection, Remarks};
 use super::{Controller, Instances, Served};
 use crate::model::{Proxy, Reading};
 
@@ -27,6 +30,12 @@ pub static TRAEFIK: Controller = Controller {
     instances: Instances::AllClasses,
     catalogue: Some(&CATALOGUE),
     supplies_tls: &["traefik.ingress.kubernetes.io/router.tls=true"],
+    supplies_tls_to_any_class: true,
+    protects: |name, _| {
+        matches!(name, "router.middlewares" | "router.tls.options").then_some(Protection::PerhapsAccess)
+    },
+    pools_certificates: true,
+    answers: Answers { ignores, fails_on: references::check, ..Answers::NONE },
     claims,
     serves: ingress::serves,
     reads_pattern: ingress::reads_pattern,
@@ -49,4 +58,12 @@ fn middlewares<'a>(annotation: &Annotation<'a>) -> Vec<&'a str> {
         return Vec::new();
     }
     List::Loose.items(annotation.value).collect()
+}
+
+fn ignores(inspection: &Inspection, remarks: &mut Remarks) {
+    for annotation in &inspection.served.annotations {
+        if annotation.name_in(&CATALOGUE).is_some_and(|name| name.starts_with("service.")) {
+            remarks.on(annotation, "Traefik reads this only on a Service", "Move it to the backend's Service.");
+        }
+    }
 }

@@ -56,7 +56,7 @@ pub fn name(parts: &[&str]) -> String {
 
 /// What Traefik adds to a name to tell two rules apart.
 pub fn hash(rule: &str) -> String {
-    let digest = ring::digest::digest(&ring::digest::SHA256, rule.as_bytes());
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, rule.as_bytes());
     digest.as_ref()[..10].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

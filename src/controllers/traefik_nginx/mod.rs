@@ -1,7 +1,10 @@
 //! Traefik's provider for ingress-nginx's annotations, as run at 3.7.1. It takes no priority.
 
+mod ignored;
+
 use super::annotations::List;
 use super::ingress_nginx::{self, CATALOGUE};
+use super::inspection::Answers;
 use super::traefik::rules::{self, joined_length, matcher_length, segment_prefix_length};
 use super::{Controller, Instances, Placement, Served, traefik};
 use crate::kinds::ingress::{HostRule, Ingress, Path};
@@ -12,6 +15,9 @@ pub static TRAEFIK_NGINX: Controller = Controller {
     program: traefik::PROGRAM,
     instances: Instances::AllClasses,
     catalogue: Some(&CATALOGUE),
+    succeeds: Some(&ingress_nginx::INGRESS_NGINX),
+    pools_certificates: true,
+    answers: Answers { ignores: ignored::find, ..Answers::NONE },
     serves,
     ..Controller::PLAIN
 };

@@ -46,6 +46,6 @@ pub static LISTENER_SET: Kind = Kind {
     resource: "listenersets",
     is_route: false,
     read: listeners::read,
-    parts: |_, _| {},
+    parts: parts::of_listeners,
     ..ROUTE
 };

@@ -1,7 +1,7 @@
 //! The values of Gateway API's objects that rules judge one at a time.
 
 use crate::json::{Field, Json};
-use crate::kinds::{Object, Parts, each};
+use crate::kinds::{Object, Parts, each, service_in};
 use crate::model::{Part, Place, Port};
 
 const REGEX: &str = "RegularExpression";
@@ -9,6 +9,19 @@ const REGEX: &str = "RegularExpression";
 pub fn of_gateway<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
     parts
         .push((Part::GatewayClass(object.spec.get("gatewayClassName").text()), Place::at("spec.gatewayClassName", [])));
+    of_listeners(object, parts);
+}
+
+pub fn of_listeners<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
+    for (listener, json) in each(object.spec, "listeners") {
+        for (index, reference) in each(json.get("tls"), "certificateRefs") {
+            if matches!(reference.get("kind").text(), "" | "Secret") {
+                let (namespace, secret) = (reference.get("namespace").text(), reference.get("name").text());
+                let place = Place::at("spec.listeners[].tls.certificateRefs[].name", [listener, index]);
+                parts.push((Part::Certificate { namespace, secret }, place));
+            }
+        }
+    }
 }
 
 pub fn of_route<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
@@ -25,7 +38,7 @@ pub fn of_route<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
             }
             if let Some(port) = Port::of(backend.get("port")) {
                 let place = Place::at("spec.rules[].backendRefs[].port", [rule, index]);
-                parts.push((Part::Backend { service, port }, place));
+                parts.push((Part::Backend { service, port, service_in: service_in(backend) }, place));
             }
             of_filters(backend, || Place::at("spec.rules[].backendRefs[]", [rule, index]).field(), parts);
         }
@@ -74,7 +87,10 @@ fn of_filters<'a>(owner: &'a Json<'a>, field: impl Fn() -> Field, parts: &mut Pa
         let mirror = filter.get("requestMirror").get("backendRef");
         if let Some(port) = Port::of(mirror.get("port")) {
             let place = Place::Field(field("requestMirror.backendRef.port"));
-            parts.push((Part::Backend { service: mirror.get("name").text(), port }, place));
+            parts.push((
+                Part::Backend { service: mirror.get("name").text(), port, service_in: service_in(mirror) },
+                place,
+            ));
         }
     }
 }

@@ -124,6 +124,14 @@ impl<'a> Ingress<'a> {
         })
     }
 
+    /// Each backend with its place, the default one first.
+    pub fn backends(&self) -> impl Iterator<Item = (Backend<'a>, Place<'static>)> {
+        let default = self.default_backend().map(|backend| (backend, Place::Field(self.default_backend_field())));
+        let of_path =
+            |path: &Path<'a>| (path.backend, Place::at("spec.rules[].http.paths[].backend", [path.rule, path.index]));
+        default.into_iter().chain(self.paths().map(of_path))
+    }
+
     pub fn default_backend_field(&self) -> Field {
         Field::new("spec").then(self.version.default_backend_key())
     }

@@ -4,8 +4,8 @@ mod routes;
 pub mod rule;
 mod tokens;
 
-use super::{Kind, Object};
-use crate::model::{Exposure, Place, Reading, Unbound};
+use super::{Kind, Object, Parts, each};
+use crate::model::{Exposure, Part, Place, Reading, Unbound};
 
 pub static INGRESS_ROUTE: Kind = Kind { name: "IngressRoute", resource: "ingressroutes", ..ROUTE };
 
@@ -13,7 +13,7 @@ pub static INGRESS_ROUTE_TCP: Kind = Kind { name: "IngressRouteTCP", resource: "
 
 pub static TLS_OPTION: Kind = Kind { name: "TLSOption", resource: "tlsoptions", ..SETTINGS };
 
-pub static TLS_STORE: Kind = Kind { name: "TLSStore", resource: "tlsstores", ..SETTINGS };
+pub static TLS_STORE: Kind = Kind { name: "TLSStore", resource: "tlsstores", parts: certificates, ..SETTINGS };
 
 const ROUTE: Kind = Kind {
     name: "",
@@ -37,5 +37,12 @@ fn read_settings<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
             help: "Give it another name, and refer to it from your own routes.",
             identity: Some(0),
         });
+    }
+}
+
+fn certificates<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
+    for (index, certificate) in each(object.spec, "certificates") {
+        let part = Part::Certificate { namespace: "", secret: certificate.get("secretName").text() };
+        parts.push((part, Place::at("spec.certificates[].secretName", [index])));
     }
 }

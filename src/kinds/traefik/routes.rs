@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::INGRESS_ROUTE_TCP;
 use super::rule::{self, Branch, PathMatch, Protocol};
 use crate::json::Json;
-use crate::kinds::{Object, Parts, each};
+use crate::kinds::{Object, Parts, each, service_in};
 use crate::model::{Exposure, Mention, Part, Place, Port, Reading, Role, Route, Routed, Unbound};
 use crate::text::{self, digest};
 use crate::work::{self, Work};
@@ -95,6 +95,9 @@ fn mentions<'a>(branches: &[Branch], route: &'a Json<'a>, place: &Place<'a>, pro
 }
 
 pub fn parts<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
+    if let Some(secret) = object.spec.get("tls").get("secretName").as_word() {
+        parts.push((Part::Certificate { namespace: "", secret }, Place::at("spec.tls.secretName", [])));
+    }
     for (route, json) in each(object.spec, "routes") {
         for (index, backend) in each(json, "services") {
             let service = backend.get("name").text();
@@ -104,7 +107,7 @@ pub fn parts<'a>(object: &Object<'a>, parts: &mut Parts<'a>) {
             }
             if let Some(port) = Port::of(backend.get("port")) {
                 let place = Place::at("spec.routes[].services[].port", [route, index]);
-                parts.push((Part::Backend { service, port }, place));
+                parts.push((Part::Backend { service, port, service_in: service_in(backend) }, place));
             }
         }
         for (index, middleware) in each(json, "middlewares") {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Finding, HostConflict, Located, OverrideUse, Problem, Report, Verdict};
+use super::{Finding, HostConflict, Located, Migration, OverrideUse, Problem, Report, Verdict};
 use crate::json::PatchOp;
 
 #[derive(Serialize)]
@@ -17,12 +17,16 @@ struct Root<'a> {
     conflicts: Option<&'a [HostConflict]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     overrides: Option<&'a OverrideUse>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    migration: Option<&'a Migration>,
 }
 
 #[derive(Serialize)]
 struct Outcome<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<&'a str>,
     kind: &'a str,
     namespace: &'a str,
     name: &'a str,
@@ -58,6 +62,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         notes: report.notes.iter().map(remark).collect(),
         conflicts: report.survey.as_ref().map(|survey| &*survey.conflicts),
         overrides: report.survey.as_ref().and_then(|survey| survey.overrides.as_ref()),
+        migration: report.migration.as_ref(),
     };
     let mut text = serde_json::to_vec(&root)?;
     text.push(b'\n');
@@ -68,6 +73,7 @@ fn outcome(verdict: &Verdict) -> Outcome<'_> {
     Outcome {
         file: verdict.file(),
         line: verdict.origin.as_ref().map(|(_, line)| *line),
+        template: verdict.template(),
         kind: verdict.kind.name,
         namespace: &verdict.namespace,
         name: &verdict.name,

@@ -2,6 +2,7 @@
 
 mod github;
 mod json;
+mod migration;
 mod sarif;
 mod table;
 mod text;
@@ -21,6 +22,8 @@ use crate::policy::{Decision, Finding, Mode, PolicyError};
 use crate::text::{Plain, count};
 use crate::yaml::{Document, Position, Span};
 
+use migration::Migration;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// How to write the report
@@ -29,6 +32,9 @@ pub struct Options {
     /// The mildest finding that makes the exit code 1
     #[arg(long, value_enum, value_name = "MODE", default_value_t = FailOn::Deny)]
     fail_on: FailOn,
+    /// Exit 1 if nothing was judged
+    #[arg(long)]
+    fail_on_empty: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -54,6 +60,7 @@ pub struct Report {
     pub notes: Vec<Problem>,
     /// Only a scan has one.
     pub survey: Option<Survey>,
+    pub migration: Option<Migration>,
     /// Where objects were looked for: `3 files`, `namespace shop`.
     pub scope: String,
     /// What to call one: `Ingress`, or `object` where other kinds are judged too.
@@ -98,6 +105,7 @@ pub struct Located {
     pub span: Option<Span>,
 }
 
+#[derive(Clone)]
 pub struct Problem {
     file: Option<String>,
     position: Option<Position>,
@@ -115,6 +123,11 @@ impl Report {
     pub fn of_policy_error(error: &PolicyError) -> Report {
         let problem = Problem::in_file(&error.file.to_string_lossy(), error.position, error.message.clone());
         Report { errors: vec![problem], ..Report::default() }
+    }
+
+    /// Those of a scan.
+    pub fn conflicts(&self) -> &[HostConflict] {
+        self.survey.as_ref().map_or(&[], |survey| &survey.conflicts)
     }
 
     /// As if these were the only rules.
@@ -136,7 +149,8 @@ impl Report {
         written.or_else(ignore_closed_pipe).context("cannot write the report")?;
 
         let warned = |verdict: &Verdict| verdict.has(Severity::Warning) && options.fail_on == FailOn::Warn;
-        let failed = self.results.iter().any(|verdict| !verdict.allowed || warned(verdict));
+        let failed = self.results.iter().any(|verdict| !verdict.allowed || warned(verdict))
+            || (options.fail_on_empty && self.results.is_empty());
         Ok(ExitCode::from(if self.errors.is_empty() { u8::from(failed) } else { 2 }))
     }
 
@@ -214,13 +228,18 @@ impl Verdict {
         self.origin.as_ref().map(|(source, _)| &*source.name)
     }
 
+    fn template(&self) -> Option<&str> {
+        self.origin.as_ref().and_then(|(source, line)| source.template_at(*line))
+    }
+
     fn has(&self, severity: Severity) -> bool {
         self.findings.iter().any(|located| located.severity() == severity)
     }
 
     /// A finding in full, for formats that have one text for it.
     fn describe(&self, Located { finding, .. }: &Located) -> String {
-        format!("{self}: {}: {}\n{}", finding.field, finding.message, finding.help).trim_end().to_owned()
+        let template = self.template().map(|template| format!(" from {}", Plain(template))).unwrap_or_default();
+        format!("{self}{template}: {}: {}\n{}", finding.field, finding.message, finding.help).trim_end().to_owned()
     }
 }
 

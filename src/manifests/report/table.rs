@@ -32,6 +32,6 @@ pub fn write(report: &Report, survey: &Survey, out: &mut dyn Write) -> io::Resul
 }
 
 /// With an empty line after it, and not at all if it has no rows.
-fn table<const N: usize>(heads: [&str; N], rows: Vec<[String; N]>, out: &mut dyn Write) -> io::Result<()> {
+pub fn table<const N: usize>(heads: [&str; N], rows: Vec<[String; N]>, out: &mut dyn Write) -> io::Result<()> {
     if rows.is_empty() { Ok(()) } else { text::table(heads, rows, out).and_then(|()| writeln!(out)) }
 }

@@ -25,6 +25,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if let Some(survey) = &report.survey {
         table::write(report, survey, out)?;
     }
+    report.migration.iter().try_for_each(|migration| migration.write(out))?;
     writeln!(out, "{}", report.summary())
 }
 
@@ -58,6 +59,8 @@ fn diagnostic<'a>(verdict: &'a Verdict, located: &'a Located) -> Group<'a> {
             group.element(snippet.path(path))
         };
         group = group.element(Level::NOTE.with_name("field").message(subject));
+        let template = verdict.template().map(|template| Plain(template).to_string());
+        group = group.elements(template.map(|template| Level::NOTE.with_name("template").message(template)));
     } else {
         group = group.element(Origin::path(subject));
     }

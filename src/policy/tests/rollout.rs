@@ -84,7 +84,7 @@ fn only_new_findings_deny() {
         (SNIPPET, "metadata.finalizers: []", "snippets:warn"),
         (SNIPPET, "spec.rules[0].http.paths[1].path: /more", "snippets:warn"),
         (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/server-snippet]: b", "snippets:deny"),
-        (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/auth-snippet]: a", "snippets:deny snippets:warn"),
+        (SNIPPET, "metadata.annotations[nginx.ingress.kubernetes.io/stream-snippet]: a", "snippets:deny snippets:warn"),
         (SNIPPET, "spec.ingressClassName: public", "snippets:deny"),
         (
             SNIPPET,

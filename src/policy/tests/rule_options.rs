@@ -19,7 +19,11 @@ fn each_rule_keeps_to_its_options() {
             "spec.tls: null\nmetadata.annotations[alb.ingress.kubernetes.io/certificate-arn]: ''",
             "require-tls:deny",
         ),
-        (tls, "spec.tls: null\nmetadata.annotations[traefik.ingress.kubernetes.io/router.tls]: 'true'", ""),
+        (
+            tls,
+            "spec.tls: null\nmetadata.annotations[traefik.ingress.kubernetes.io/router.tls]: 'true'",
+            "no-effect:warn",
+        ),
         (
             tls,
             "spec.tls: null\nmetadata.annotations[traefik.ingress.kubernetes.io/router.tls]: 'false'",

@@ -22,7 +22,7 @@ fn every_kind_of_name_is_a_claim_on_either_side() {
         &alb(r#"[{"field":"host-header","hostHeaderConfig":{"values":["shop.example.com"]}}]"#),
         &alb(r#"[{"Field":"host-header","HostHeaderConfig":{"Values":["shop.example.com"]}}]"#),
     ] {
-        let policy = "rules: {unused-tls-host: {mode: ignore}}";
+        let policy = "rules: {unused-tls-host: {mode: ignore}, no-effect: {mode: ignore}}";
         let (mut scene, mut mirrored) = (Scene::new(policy), Scene::new(policy));
         scene.store("shop", "web", &format!("{}\nspec.ingressClassName: other", route("shop.example.com", "/")));
         assert_eq!(scene.create(claim).summary(), "host-ownership:deny", "{claim}");
@@ -119,8 +119,8 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
     let mut scene = Scene::new(policy);
     scene.store("shop", "web", &route("shop.example.com", "/"));
     for (path, allowed) in [
-        // Unless it is a `Prefix`, nginx compares characters, and this would get /oauth2-admin too.
-        ("/oauth2", false),
+        // ingress-nginx reads `ImplementationSpecific` as `Prefix`, so this does not get /oauth2-admin.
+        ("/oauth2", true),
         ("/oauth2/", true),
         ("/oauth2/start", true),
         ("/oauth2(/|$)(.*)", true),
@@ -179,7 +179,7 @@ fn a_canary_is_no_duplicate_on_either_side() {
 
 #[test]
 fn an_alb_host_pattern_is_refused_only_in_a_group() {
-    let scene = Scene::new("rules: {risky-annotations: {mode: ignore}}");
+    let scene = Scene::new("rules: {risky-annotations: {mode: ignore}, no-effect: {mode: ignore}}");
     for (config, is_pattern) in [
         (r#""values":["*.a.example.com"]"#, false),
         (r#""values":["shop.*"]"#, true),

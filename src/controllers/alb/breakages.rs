@@ -1,0 +1,96 @@
+//! What keeps the controller from building a load balancer's rules. Every member of the group then waits.
+
+use std::collections::HashMap;
+
+use super::conditions::Conditions;
+use super::listeners::{self, Protocol};
+use super::{CATALOGUE, CONDITIONS, backend_of, group};
+use crate::controllers::annotations::scalar;
+use crate::controllers::inspection::{Inspection, Remarks};
+use crate::kinds::ingress::Path;
+use crate::text::Quoted;
+
+pub const STALLS: &str = "the controller then stops updating the load balancer";
+/// AWS's limits on a rule.
+const MOST_VALUES: usize = 5;
+const LONGEST_VALUE: usize = 128;
+
+/// How many plain values, and how many regexes.
+type Count = (usize, usize);
+
+/// Of the conditions of one backend.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    hosts: Count,
+    paths: Count,
+    all: Count,
+}
+
+pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
+    for (_, place) in inspection.ingress.backends().filter(|(backend, _)| backend.resource().is_some()) {
+        remarks.add(
+            place.field(),
+            (),
+            format!("a backend is no Service, and {STALLS}"),
+            "Use a Service, or an action.",
+        );
+    }
+    in_rules(inspection, remarks);
+    let has_https = || listeners::of(inspection.served).values().any(|protocol| *protocol == Protocol::Https);
+    if let Some(jwt) = inspection.find(&CATALOGUE, "jwt-validation")
+        && inspection.served.value(&CATALOGUE, "auth-type").is_some_and(|kind| kind != "none")
+        && has_https()
+    {
+        remarks.on(jwt, format!("this cannot stand beside auth-type, and {STALLS}"), "Remove one of the two.");
+    }
+    group::find_disagreements(inspection, remarks);
+}
+
+fn in_rules(inspection: &Inspection, remarks: &mut Remarks) {
+    let mut by_backend = HashMap::new();
+    for annotation in inspection.served.all(&CATALOGUE, CONDITIONS) {
+        if let Ok(conditions) = Conditions::parse(annotation.value) {
+            let [hosts, paths, all] =
+                [Some("host-header"), Some("path-pattern"), None].map(|field| conditions.count(field));
+            by_backend.insert(backend_of(annotation), Counts { hosts, paths, all });
+        }
+    }
+    let has_regexes = inspection.served.value(&CATALOGUE, "use-regex-path-match").is_some_and(scalar::is_on);
+    for path in inspection.ingress.paths() {
+        let counts = path.backend.service().and_then(|name| by_backend.get(name)).copied().unwrap_or_default();
+        let host = inspection.ingress.rules[path.rule].host;
+        if let Some((problem, help)) = fault_of(host, path, has_regexes && !path.is_literal(), counts) {
+            let message = format!("{} {problem}, and {STALLS}", Quoted(path.path));
+            remarks.add(path.place().field(), (host, path.path, problem), message, help);
+        }
+    }
+}
+
+fn fault_of(host: &str, path: &Path, is_regex: bool, conditions: Counts) -> Option<(&'static str, &'static str)> {
+    // A prefix becomes the path itself, and the path with `/*`.
+    let is_prefix = path.path_type == Some("Prefix") && path.path != "/";
+    let patterns = usize::from(!path.path.is_empty()) + usize::from(is_prefix);
+    let longest = if is_prefix { path.path.trim_end_matches('/').len() + "/*".len() } else { path.path.len() };
+    let (own_values, own_regexes) = if is_regex { (0, patterns) } else { (patterns, 0) };
+    let hosts = usize::from(!host.is_empty());
+
+    if path.is_literal() && path.path.contains(['*', '?']) {
+        Some((
+            "has a wildcard under Prefix or Exact",
+            "Remove the wildcard, or set pathType to ImplementationSpecific.",
+        ))
+    } else if (!is_regex && longest > LONGEST_VALUE) || host.len() > LONGEST_VALUE {
+        Some(("or its host is longer than AWS's 128 characters", "Shorten it."))
+    } else if conditions.hosts.0 + hosts > 0 && conditions.hosts.1 > 0 {
+        Some((
+            "has both plain hosts and regexes for hosts",
+            "Use a rule with no host, or plain values in its conditions.",
+        ))
+    } else if conditions.paths.0 + own_values > 0 && conditions.paths.1 + own_regexes > 0 {
+        Some(("has both plain paths and regexes for paths", "Use one of the two in the path and its conditions."))
+    } else if conditions.all.0 + conditions.all.1 + patterns + hosts > MOST_VALUES {
+        Some(("has more than AWS's five values, with its host and conditions", "Spread them over several backends."))
+    } else {
+        None
+    }
+}

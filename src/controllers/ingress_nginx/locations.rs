@@ -1,0 +1,111 @@
+//! The `location` blocks that paths become. nginx refuses a server that has one twice.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{CATALOGUE, INGRESS_NGINX};
+use crate::controllers::inspection::{Inspection, Remarks};
+use crate::kinds::ingress::Path;
+use crate::model::{Holder, Route};
+use crate::text::{Quoted, digest};
+
+/// The controller reads `ImplementationSpecific` as `Prefix`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Match {
+    Exact,
+    Prefix,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Location<'a> {
+    host: &'a str,
+    by: Match,
+    /// Without a final slash that the controller adds or finds.
+    path: &'a str,
+}
+
+fn written<'a>(host: &'a str, path: &Path<'a>) -> Location<'a> {
+    let by = if path.path_type == Some("Exact") { Match::Exact } else { Match::Prefix };
+    Location { host, by, path: if path.path.is_empty() { "/" } else { path.path } }
+}
+
+/// For a prefix such as `/a/`, which a route does not tell from `/a`.
+pub fn final_slash_mark(host: &str, path: &Path) -> Option<u64> {
+    let bare =
+        path.path.strip_suffix('/').filter(|bare| !bare.is_empty() && written(host, path).by == Match::Prefix)?;
+    Some(digest((host, bare)))
+}
+
+pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
+    let is_regex = super::makes_regexes(inspection.served);
+    // Regex locations may repeat, but the location that asks an `auth-url` is an exact one.
+    let has_auth = inspection.find(&CATALOGUE, "auth-url").is_some();
+    let paths = || {
+        let all = inspection.ingress.rules.iter().flat_map(|rule| rule.paths.iter().map(|path| (rule.host, path)));
+        all.filter(|(_, path)| path.backend.service().is_some())
+    };
+    let mut own = Server { adds_slashes: !is_regex, ..Server::default() };
+    let has_several = paths().nth(1).is_some();
+    for (host, path) in paths() {
+        let location = written(host, path);
+        let minds = || !is_regex && !inspection.neighbours.make_regexes_on(host);
+        let twin = if has_several && own.repeats(location) && (has_auth || minds()) {
+            "another path of this Ingress".to_owned()
+        } else if let Some(other) = stored_twin(inspection, location).filter(|_| minds()) {
+            format!("a path of {}", inspection.name_of(&other))
+        } else {
+            continue;
+        };
+        let message = format!("{} and {twin} become one location, and nginx then stops reloading", Quoted(path.path));
+        let help = match location.by {
+            Match::Exact => "Remove one of the two, or make one a Prefix while both are needed.",
+            Match::Prefix => "Remove one of the two. A prefix matches the same with or without its final slash.",
+        };
+        remarks.add(path.place().field(), location, message, help);
+    }
+}
+
+#[derive(Default)]
+struct Server<'a> {
+    adds_slashes: bool,
+    /// By host and path as written.
+    first_match: HashMap<(&'a str, &'a str), Match>,
+    rendered: HashSet<Location<'a>>,
+}
+
+impl<'a> Server<'a> {
+    fn repeats(&mut self, location: Location<'a>) -> bool {
+        // The controller drops a path only if the first with that text matches alike. Every server starts with `/`.
+        let key = (location.host, location.path);
+        match self.first_match.get(&key).copied().or((location.path == "/").then_some(Match::Prefix)) {
+            Some(first) if first == location.by => return false,
+            Some(_) => {}
+            None => _ = self.first_match.insert(key, location.by),
+        }
+        let bare = location.path.strip_suffix('/').filter(|_| self.adds_slashes && location.by == Match::Prefix);
+        !self.rendered.insert(Location { path: bare.unwrap_or(location.path), ..location })
+    }
+}
+
+/// Another object that has this prefix with or without its slash, or that also has the exact path `/`.
+fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Holder>> {
+    let Location { host, by, path } = location;
+    let bare = path.strip_suffix('/').unwrap_or(path);
+    let routes = match by {
+        Match::Exact if path == "/" => vec![Route::exact(path)],
+        Match::Prefix if !bare.is_empty() && !bare.ends_with('/') => {
+            vec![
+                Route::prefix(bare),
+                if bare == path { Route::other(&[bare, "/"].concat()) } else { Route::other(bare) },
+            ]
+        }
+        _ => return None,
+    };
+    let is_twin = |other: &Holder| {
+        let has_slash = || other.detail.slashed.binary_search(&digest((host, bare))).is_ok();
+        inspection.proxies_of(&INGRESS_NGINX).any(|proxy| other.detail.proxies.contains(&proxy))
+            && !other.detail.diverts
+            && (by == Match::Exact || has_slash() == (bare == path))
+    };
+    routes.iter().flat_map(|route| inspection.neighbours.with_route(host, route)).find(|other| is_twin(other))
+}

@@ -1,0 +1,103 @@
+//! Folders as Kustomize, Helm and pull requests leave them.
+
+use super::*;
+
+const PATCH: &str = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: web, labels: {tier: prod}}\n";
+
+fn without_namespace() -> String {
+    web("/").replace("  namespace: shop\n", "")
+}
+
+#[test]
+fn a_patch_is_not_judged_but_is_printed() {
+    for listed in ["patches: [{path: patch.yaml}]", "patchesStrategicMerge: [./patch.yaml]"] {
+        let folder =
+            Folder::with(&[("a/kustomization.yaml", listed), ("a/patch.yaml", PATCH), ("web.yaml", &web("/"))]);
+        assert_eq!(folder.verdicts("."), ["shop/web"]);
+        assert!(folder.check("--print .").stdout.contains("tier: prod"));
+        assert_eq!(folder.check("a/patch.yaml").code, 1, "a file that is named is judged");
+    }
+}
+
+#[test]
+fn a_kustomizations_namespace_reveals_a_conflict_unless_the_flag_names_one() {
+    let folder = Folder::with(&[
+        ("a/kustomization.yaml", "namespace: shop\nresources: [web.yaml]"),
+        ("a/web.yaml", &without_namespace()),
+        ("b/Kustomization", "namespace: blog\nresources: [./web.yaml, ../a, https://example.invalid/x]"),
+        ("b/web.yaml", &without_namespace().replace("name: web\n", "name: other\n").replace("path: /", "path: /b")),
+    ]);
+    assert_eq!(folder.verdicts("."), ["shop/web", "blog/other host-ownership:deny"]);
+    assert_eq!(folder.verdicts("-n one ."), ["one/web", "one/other"]);
+}
+
+#[test]
+fn a_finding_names_the_template_that_helm_rendered() {
+    let from = |name: &str, text: String| format!("---\n# Source: shop/templates/{name}.yaml\n{text}");
+    let rendered = from("good", ingress("shop", "good", "good.example.com", "/")) + &from("bad", web("relative"));
+    for text in [rendered.replace('\n', "\r\n"), rendered] {
+        let folder = Folder::with(&[("stdin", text)]);
+        assert_eq!(folder.report("-")["results"][1]["template"], "shop/templates/bad.yaml");
+        for format in ["text", "github", "sarif"] {
+            let printed = folder.check(&format!("--format {format} -")).stdout;
+            assert!(printed.contains("templates/bad.yaml") && !printed.contains("good.yaml"), "{printed}");
+        }
+    }
+}
+
+#[test]
+fn a_charts_unrendered_templates_are_passed_over_with_a_note() {
+    let template = format!("{{{{- if .Values.ingress }}}}\n{}{{{{- end }}}}\n", web("{{ .Values.path }}"));
+    let folder =
+        Folder::with(&[("c/Chart.yaml", "name: c"), ("c/templates/web.yaml", &template), ("w.yaml", &web("/"))]);
+    assert_eq!(folder.verdicts("."), ["shop/web"]);
+    assert!(folder.report(".")["notes"].to_string().contains("helm template"));
+}
+
+#[test]
+fn exclusions_match_the_printed_path_and_an_empty_run_can_fail() {
+    let folder = Folder::with(&[("apps/old/web.yaml", web("relative")), ("apps/web.yaml", web("/"))]);
+    for glob in ["apps/old", "apps/old/", "./apps/old/*", "*/old/*", "**/old/**", "apps/**/old/web.yaml"] {
+        assert_eq!(folder.verdicts(&format!("--exclude {glob} .")), ["shop/web"], "{glob}");
+    }
+    assert_eq!(folder.check("--exclude old .").code, 1);
+    assert_eq!(folder.check("--exclude *.yaml .").code, 0);
+    assert_eq!(folder.check("--exclude *.yaml --fail-on-empty .").code, 1);
+    assert_eq!(folder.check("--exclude apps/old --fail-on-empty .").code, 0);
+}
+
+#[test]
+fn a_pull_request_can_move_a_host() {
+    let new = ingress("blog", "web", "shop.example.com", "/");
+    let folder = Folder::with(&[("main/web.yaml", web("/")), ("gone.yaml", web("/")), ("new.yaml", new)]);
+    assert_eq!(folder.verdicts("--existing main new.yaml"), ["blog/web host-ownership:deny"]);
+    for deleted in ["main/web.yaml", "gone.yaml", "main"] {
+        assert_eq!(folder.verdicts(&format!("--existing main --deleted {deleted} new.yaml")), ["blog/web"]);
+    }
+    assert_eq!(folder.check("--existing main --deleted typo.yaml new.yaml").code, 2);
+}
+
+#[test]
+fn a_backend_is_reported_only_where_it_is_known_to_be_missing() {
+    let service = |namespace: &str, port: u16| {
+        let metadata = json!({"name": "web", "namespace": namespace});
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": port}]}})
+            .to_string()
+    };
+    let folder = Folder::with(&[
+        ("web.yaml", web("/")),
+        ("right.json", service("shop", 80)),
+        ("wrong.json", service("shop", 8080)),
+        ("elsewhere.json", service("blog", 8080)),
+    ]);
+    for flags in
+        ["web.yaml", "web.yaml right.json", "web.yaml elsewhere.json", "--existing wrong.json web.yaml right.json"]
+    {
+        assert_eq!(folder.verdicts(flags), ["shop/web"], "{flags}");
+    }
+    for flags in
+        ["web.yaml wrong.json", "--existing wrong.json web.yaml", "--existing right.json --deleted right.json web.yaml"]
+    {
+        assert_eq!(folder.verdicts(flags), ["shop/web backend-exists:warn"], "{flags}");
+    }
+}
