@@ -294,6 +294,35 @@ spec:
             name: ingress-guard-policy
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: ingress-guard
+  labels:
+    app.kubernetes.io/name: "ingress-guard"
+    app.kubernetes.io/instance: "ingress-guard"
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: mutate.ingress-guard.internal
+    admissionReviewVersions: [v1, v1beta1]
+    clientConfig:
+      service:
+        name: ingress-guard
+        namespace: "ingress-guard"
+        port: 443
+        path: /mutate
+    failurePolicy: Fail
+    timeoutSeconds: 5
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","ingress-guard"]
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: ingress-guard

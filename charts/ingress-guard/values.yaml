@@ -6,7 +6,7 @@ policy: {}
 schemaFiles: {}
 
 image:
-  # No image is published: build one and push it (docs/install.md).
+  # A released chart names the released image. With a checkout, build one and push it (docs/install.md).
   repository: ingress-guard
   # Empty means the chart's appVersion.
   tag: ""

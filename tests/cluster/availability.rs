@@ -26,8 +26,8 @@ fn values(revision: &str, ca_lifetime: &str) -> Value {
     })
 }
 
-/// One round of writes whose verdicts are known. Returns the label that the policy defaulted.
-fn write_and_check(cluster: &Cluster, name: &str) -> String {
+/// One round of writes whose verdicts are known. Returns the label that the policy defaulted, if it did.
+pub fn write_and_check(cluster: &Cluster, name: &str) -> Option<String> {
     let hosts = [format!("{name}.example.com")];
     let good = Ingress::new(&format!("shop/{name}"), &hosts);
     let stored = cluster.create(&good).ok();
@@ -35,11 +35,11 @@ fn write_and_check(cluster: &Cluster, name: &str) -> String {
     cluster.update(&good.clone().annotated(SNIPPET, "deny all;")).assert_denied("snippets", SNIPPET);
     cluster.update(&good.clone().labelled("team", "web")).ok();
     cluster.delete(&good);
-    stored["metadata"]["labels"]["revision"].as_str().expect("a default").to_owned()
+    stored["metadata"]["labels"]["revision"].as_str().map(str::to_owned)
 }
 
 /// Ends the writers however the operations end.
-struct Stop<'a>(&'a AtomicBool);
+pub struct Stop<'a>(pub &'a AtomicBool);
 
 impl Drop for Stop<'_> {
     fn drop(&mut self) {
@@ -55,7 +55,7 @@ fn no_write_fails_across_rotations_a_rolling_restart_an_upgrade_and_a_reload() {
     let write = || {
         while !stop.load(Ordering::Relaxed) {
             let revision = write_and_check(cluster, &format!("web-{}", rounds.fetch_add(1, Ordering::Relaxed)));
-            reloaded.fetch_or(revision == "2", Ordering::Relaxed);
+            reloaded.fetch_or(revision.expect("a default") == "2", Ordering::Relaxed);
             thread::sleep(Duration::from_millis(50));
         }
     };
@@ -160,5 +160,5 @@ fn recovers(release: &Release, fault: &str, repaired: impl Fn() -> bool) {
         wait::within(RECOVERY.saturating_sub(start.elapsed()), fault, || cluster.create(&ingress).success());
     }
     release.route_to_all();
-    write_and_check(cluster, fault);
+    write_and_check(cluster, fault).expect("a default");
 }

@@ -41,10 +41,6 @@ fn two_renders_are_identical_and_leave_live_state_alone() {
         let hooks = chart.objects.iter().filter_map(|object| object["metadata"]["annotations"].get("helm.sh/hook"));
         assert_eq!(hooks.collect::<Vec<_>>(), ["test"]);
     }
-    for entry in walkdir::WalkDir::new(repository().join("charts/ingress-guard/templates")) {
-        let path = entry.unwrap().into_path();
-        assert!(path.is_dir() || !fs::read_to_string(&path).unwrap().contains("lookup"), "{}", path.display());
-    }
 }
 
 #[test]
@@ -175,17 +171,19 @@ fn an_existing_secret_is_mounted_and_its_ca_published() {
 }
 
 #[test]
-fn the_mutating_webhook_exists_only_with_defaults() {
+fn the_mutating_webhook_has_rules_only_with_defaults() {
     let (defaults, scope) = (json!({"pathType": "Prefix"}), json!({"namespaces": ["shop"]}));
     for (policy, expected) in [
-        (json!({}), 0),
-        (json!({"defaults": {}, "overrides": [{"match": scope, "rules": {"snippets": {"mode": "warn"}}}]}), 0),
-        (json!({"schemas": [{"name": "house", "schema": {}, "applyDefaults": false}]}), 0),
-        (json!({"defaults": defaults}), 1),
-        (json!({"overrides": [{"match": scope, "defaults": defaults}, {"match": scope}]}), 1),
-        (json!({"schemas": [{"name": "house", "schema": {}, "applyDefaults": true}]}), 1),
+        (json!({}), false),
+        (json!({"defaults": {}, "overrides": [{"match": scope, "rules": {"snippets": {"mode": "warn"}}}]}), false),
+        (json!({"schemas": [{"name": "house", "schema": {}, "applyDefaults": false}]}), false),
+        (json!({"defaults": defaults}), true),
+        (json!({"overrides": [{"match": scope, "defaults": defaults}, {"match": scope}]}), true),
+        (json!({"schemas": [{"name": "house", "schema": {}, "applyDefaults": true}]}), true),
     ] {
-        assert_eq!(render(&json!({"policy": policy})).all(MUTATING).len(), expected, "{policy}");
+        let chart = render(&json!({"policy": policy}));
+        assert_eq!(chart.webhook(MUTATING).get("rules").is_some(), expected, "{policy}");
+        assert_eq!(chart.webhook(MUTATING)["failurePolicy"], "Fail");
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::harness::http::Client;
 use crate::harness::pki::Identity;
-use crate::harness::release::{self, MUTATING, NAME, NAMESPACE, Release};
+use crate::harness::release::{self, NAME, NAMESPACE, Release};
 use crate::harness::wait::{self, PATIENCE};
 use crate::support::{self, Ingress, SNIPPET, ingresses};
 
@@ -13,7 +13,7 @@ fn the_default_install_is_restricted_least_privileged_and_fails_closed() {
     let release = support::install(json!({}));
     let cluster = &release.cluster;
     assert_eq!(release.replicas.len(), 2);
-    assert_eq!(cluster.api.get(MUTATING).code, 404, "the policy has no defaults");
+    assert!(!release.mutates(), "the policy has no defaults");
 
     let label = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
     cluster.api.patch(&format!("/api/v1/namespaces/{NAMESPACE}"), &label).ok();

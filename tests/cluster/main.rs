@@ -18,12 +18,15 @@ mod interleavings;
 #[cfg(feature = "shared-tests")]
 mod kinds;
 mod ledger;
+mod oracles;
 mod ownership;
 #[cfg(feature = "shared-tests")]
 mod proxy;
 mod races;
 mod rollout;
 mod scan;
+mod secrets;
+mod upgrades;
 mod versions;
 
 use harness::tools;

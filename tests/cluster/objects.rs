@@ -64,6 +64,26 @@ impl Object {
         Self::new(kind, id, spec)
     }
 
+    /// A Service with port 80, and its one endpoint, which is `port` on loopback.
+    pub fn backend(id: &str, port: u16) -> [Self; 2] {
+        // Headless, so that no cluster IP exists to be dialled. Only an FQDN slice may name loopback.
+        let service = Self::new("Service", id, json!({"clusterIP": "None", "ports": [{"name": "http", "port": 80}]}));
+        let slice = Self::new("EndpointSlice", id, Value::Null)
+            .with("metadata/labels", json!({"kubernetes.io/service-name": service.name()}))
+            .with("addressType", "FQDN")
+            .with("ports", json!([{"name": "http", "port": port}]))
+            .with("endpoints", json!([{"addresses": ["127.0.0.1"], "conditions": {"ready": true, "serving": true}}]));
+        [service, slice]
+    }
+
+    pub fn with_tls(self, host: &str, secret: &str) -> Self {
+        self.with("spec/tls", json!([{"hosts": [host], "secretName": secret}]))
+    }
+
+    pub fn with_backend(self, service: &str) -> Self {
+        self.with("spec/rules/0/http/paths/0/backend/service/name", service)
+    }
+
     /// Sets a field, by a path such as `spec/rules/0/host`.
     pub fn with(mut self, path: &str, value: impl Into<Value>) -> Self {
         *path.split('/').fold(&mut self.0, |parent, step| match step.parse::<usize>() {

@@ -46,7 +46,7 @@ fn scan_judges_what_is_stored() {
 }
 
 /// Its current context may only list, `tenant` only in `legacy`, and `stranger` not at all. Nothing listens at `down`.
-fn write_kubeconfig(cluster: &Cluster) {
+pub fn write_kubeconfig(cluster: &Cluster) {
     for command in [
         "create serviceaccount reader --namespace=default",
         "create serviceaccount stranger --namespace=default",
@@ -72,21 +72,21 @@ fn write_kubeconfig(cluster: &Cluster) {
     cluster.write("scan.kubeconfig", &config.to_string());
 }
 
-fn scan(cluster: &Cluster, args: &str) -> Finished {
+pub fn scan(cluster: &Cluster, args: &str) -> Finished {
     let mut command = Command::new(BINARY);
     command.env_clear().env("KUBECONFIG", cluster.path("scan.kubeconfig")).current_dir(cluster.path(""));
     run(command.arg("scan").args(args.split_whitespace()), "")
 }
 
 #[track_caller]
-fn report(cluster: &Cluster, args: &str, code: i32) -> Value {
+pub fn report(cluster: &Cluster, args: &str, code: i32) -> Value {
     let finished = scan(cluster, &format!("{args} --format=json"));
     assert_eq!(finished.code, Some(code), "{args}: {}{:.2000}", finished.stderr, finished.stdout);
     finished.stdout.parse().unwrap()
 }
 
 /// `namespace/name rule mode` for each finding, sorted.
-fn findings(report: &Value) -> Vec<String> {
+pub fn findings(report: &Value) -> Vec<String> {
     let mut found = Vec::new();
     for result in report["results"].as_array().unwrap() {
         for finding in result["findings"].as_array().unwrap() {

@@ -2,9 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::link::Link;
-use crate::harness::replica::Replica;
-use crate::harness::tools;
+use crate::harness::release::Version;
 use crate::races::{exactly_one_wins, one_host, split_races};
 use crate::support;
 
@@ -12,8 +10,7 @@ use crate::support;
 fn the_first_release_shares_the_ledger_and_works_alone_afterwards() {
     let mut release = support::install(json!({}));
     for (index, stage) in ["mixed", "rolled-back"].into_iter().enumerate() {
-        let link = Link::start(&release.cluster);
-        release.replicas[index] = Replica::run(&tools::first_release(), &release.cluster, &release.service, link);
+        release.replicas[index] = release.start_replica_of(&Version::first());
         release.wait_until_ready(&release.replicas[index]);
         release.route_to_all();
         split_races(&release, stage, 100, one_host, exactly_one_wins("host-ownership"));

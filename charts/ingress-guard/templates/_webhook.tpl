@@ -15,7 +15,26 @@ annotations:
 {{- end }}
 {{- end }}
 
-{{/* Takes root, phase, and the resources of Ingresses. */}}
+{{/* "true" if the mutating webhook has anything to do, and otherwise empty. */}}
+{{- define "ingress-guard.mutates" -}}
+{{- if and (include "ingress-guard.hasDefaults" .) (include "ingress-guard.judgesIngresses" .) }}true{{ end }}
+{{- end }}
+
+{{/*
+"true" in an upgrade that brings defaults to a live release with no mutating configuration. The new one has no caBundle
+for a moment, in which its calls must not fail writes. It is always empty in `helm template`, which sees no cluster.
+*/}}
+{{- define "ingress-guard.addsMutatingWebhook" -}}
+{{- $hasBundle := and (eq .Values.tls.mode "existingSecret") .Values.tls.existingSecret.caBundle }}
+{{- if and .Release.IsUpgrade (include "ingress-guard.mutates" .) (not $hasBundle) }}
+{{- $version := "admissionregistration.k8s.io/v1" }}
+{{- $name := include "ingress-guard.fullname" . }}
+{{- $validating := lookup $version "ValidatingWebhookConfiguration" "" $name }}
+{{- if and $validating (not (lookup $version "MutatingWebhookConfiguration" "" $name)) }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes root, phase, the resources of Ingresses and, optionally, a failurePolicy. */}}
 {{- define "ingress-guard.webhook" -}}
 {{- $values := .root.Values -}}
 name: {{ .phase }}.ingress-guard.internal
@@ -30,7 +49,7 @@ clientConfig:
   {{- if and (eq $values.tls.mode "existingSecret") $values.tls.existingSecret.caBundle }}
   caBundle: {{ b64enc $values.tls.existingSecret.caBundle }}
   {{- end }}
-failurePolicy: {{ $values.webhook.failurePolicy }}
+failurePolicy: {{ .failurePolicy | default $values.webhook.failurePolicy }}
 timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
 matchPolicy: Equivalent
 namespaceSelector:
@@ -38,6 +57,7 @@ namespaceSelector:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ append ($values.webhook.excludeNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
+{{- if or (eq .phase "validate") (include "ingress-guard.mutates" .root) }}
 rules:
   {{- if include "ingress-guard.judgesIngresses" .root }}
   - apiGroups: [networking.k8s.io]
@@ -61,4 +81,5 @@ rules:
     scope: Namespaced
   {{- end }}
   {{- end }}
+{{- end }}
 {{- end }}

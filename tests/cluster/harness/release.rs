@@ -1,18 +1,38 @@
 //! The chart, installed by Helm, with its replicas running.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
 use super::link::Link;
-use super::replica::Replica;
+use super::replica::{self, Replica};
 use super::service::Service;
-use super::wait;
+use super::{tools, wait};
 
 pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/charts/ingress-guard");
 pub const NAME: &str = "ingress-guard";
 pub const NAMESPACE: &str = "guard";
 pub const VALIDATING: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/ingress-guard";
 pub const MUTATING: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/ingress-guard";
+
+/// A chart, and the binary that its pods run.
+pub struct Version {
+    pub chart: PathBuf,
+    pub binary: PathBuf,
+}
+
+impl Version {
+    pub fn current() -> Self {
+        Self { chart: CHART.into(), binary: replica::binary() }
+    }
+
+    /// `scripts/first-release` leaves its source beside its binary.
+    pub fn first() -> Self {
+        let binary = tools::first_release();
+        Self { chart: binary.with_file_name("source/charts/ingress-guard"), binary }
+    }
+}
 
 pub struct Release {
     pub replicas: Vec<Replica>,
@@ -23,8 +43,12 @@ pub struct Release {
 impl Release {
     /// Returns when the API server has called every replica.
     pub fn install(cluster: Cluster, values: &Value) -> Self {
+        Self::install_version(cluster, &Version::current(), values)
+    }
+
+    pub fn install_version(cluster: Cluster, version: &Version, values: &Value) -> Self {
         let mut release = Self { replicas: Vec::new(), service: Service::start(), cluster };
-        release.helm("install", &["--create-namespace"], values);
+        release.helm("install", version, &["--create-namespace"], values);
 
         // Nothing routes cluster IPs here. By this name the API server still verifies NAME.NAMESPACE.svc.
         let spec = json!({"spec": {
@@ -34,7 +58,7 @@ impl Release {
         release.cluster.api.patch(&format!("/api/v1/namespaces/{NAMESPACE}/services/{NAME}"), &spec).ok();
 
         let count = deployment(&release.cluster)["spec"]["replicas"].as_u64().unwrap();
-        release.replicas = (0..count).map(|_| release.start_replica()).collect();
+        release.replicas = (0..count).map(|_| release.start_replica_of(version)).collect();
         for index in 0..release.replicas.len() {
             release.wait_until_called(index);
         }
@@ -44,8 +68,19 @@ impl Release {
 
     /// Runs `helm upgrade`, and updates the pods' volumes without restarting them.
     pub fn upgrade(&self, values: &Value) {
-        self.helm("upgrade", &[], values);
+        self.upgrade_to(&Version::current(), values);
+    }
+
+    /// Returns what Helm printed.
+    pub fn upgrade_to(&self, version: &Version, values: &Value) -> String {
+        let printed = self.helm("upgrade", version, &[], values);
         self.sync_volumes();
+        printed
+    }
+
+    /// Whether the API server is told to call `/mutate`.
+    pub fn mutates(&self) -> bool {
+        self.cluster.api.get(MUTATING).json()["webhooks"][0]["rules"].is_array()
     }
 
     pub fn sync_volumes(&self) {
@@ -55,7 +90,11 @@ impl Release {
     }
 
     pub fn start_replica(&self) -> Replica {
-        Replica::start(&self.cluster, &self.service, Link::start(&self.cluster))
+        self.start_replica_of(&Version::current())
+    }
+
+    pub fn start_replica_of(&self, version: &Version) -> Replica {
+        Replica::run(&version.binary, &self.cluster, &self.service, Link::start(&self.cluster))
     }
 
     pub fn wait_until_ready(&self, replica: &Replica) {
@@ -74,10 +113,12 @@ impl Release {
         self.service.reconnect(None);
     }
 
-    fn helm(&self, verb: &str, flags: &[&str], values: &Value) {
+    fn helm(&self, verb: &str, version: &Version, flags: &[&str], values: &Value) -> String {
         let port = format!("--set=service.port={}", self.service.port);
-        let args = [&[verb, NAME, CHART, "--namespace", NAMESPACE, "--values=-", &port], flags].concat();
-        self.cluster.helm(&args, &values.to_string()).ok();
+        let args =
+            [&[verb, NAME, version.chart.to_str().unwrap(), "--namespace", NAMESPACE, "--values=-", &port], flags]
+                .concat();
+        self.cluster.helm(&args, &values.to_string()).ok()
     }
 
     /// The API server learns of webhook configurations, and of their CA, a moment after they are stored.
@@ -85,7 +126,7 @@ impl Release {
         let replica = &self.replicas[index];
         self.wait_until_ready(replica);
         self.route_to(index);
-        let mutates = self.cluster.api.get(MUTATING).is_ok();
+        let mutates = self.mutates();
         let probe = json!({"metadata": {"name": "probe"}, "spec": {"rules": [{"host": "probe.invalid"}]}});
         wait::within(wait::PATIENCE, "the API server to call the webhook", || {
             let reply =

@@ -1,7 +1,7 @@
 //! One running pod of the Deployment.
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::BINARY;
 use super::cluster::Cluster;
@@ -14,6 +14,10 @@ use super::wait;
 
 /// The variable that names an optimised build for the replicas to run.
 pub const OTHER_BUILD: &str = "TEST_BINARY";
+
+pub fn binary() -> PathBuf {
+    std::env::var_os(OTHER_BUILD).unwrap_or(BINARY.into()).into()
+}
 
 pub struct Replica {
     /// Its standard output is the audit log.
@@ -28,8 +32,7 @@ pub struct Replica {
 impl Replica {
     /// Returns once it listens, which is before it is ready.
     pub fn start(cluster: &Cluster, service: &Service, link: Link) -> Self {
-        let binary = std::env::var_os(OTHER_BUILD).unwrap_or(BINARY.into());
-        Self::run(binary.as_ref(), cluster, service, link)
+        Self::run(&binary(), cluster, service, link)
     }
 
     pub fn run(binary: &Path, cluster: &Cluster, service: &Service, link: Link) -> Self {

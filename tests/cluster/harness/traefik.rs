@@ -74,19 +74,27 @@ impl Traefik {
 
     /// Follows no redirect, and takes any certificate.
     pub fn visit(&self, is_secure: bool, host: &str, path: &str) -> Visit {
-        let request = format!("GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n");
+        self.send(is_secure, host, &format!("GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"))
+    }
+
+    pub fn upload(&self, host: &str, body: &str) -> Visit {
+        let head = format!("POST / HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\nContent-Length: {}", body.len());
+        self.send(false, host, &format!("{head}\r\n\r\n{body}"))
+    }
+
+    fn send(&self, is_secure: bool, host: &str, request: &str) -> Visit {
         let socket = TcpStream::connect(if is_secure { self.websecure } else { self.web }).unwrap();
         socket.set_nodelay(true).unwrap();
         socket.set_read_timeout(Some(wait::PATIENCE)).unwrap();
         if !is_secure {
-            return Visit { head: exchange(&mut &socket, &request), certificate: None };
+            return Visit { head: exchange(&mut &socket, request), certificate: None };
         }
         let config = ClientConfig::builder_with_provider(pki::provider()).with_safe_default_protocol_versions();
         let config = config.unwrap().dangerous().with_custom_certificate_verifier(Arc::new(AnyCertificate));
         let connection =
             ClientConnection::new(config.with_no_client_auth().into(), host.to_owned().try_into().unwrap());
         let mut stream = StreamOwned::new(connection.unwrap(), socket);
-        let head = exchange(&mut stream, &request);
+        let head = exchange(&mut stream, request);
         Visit { head, certificate: stream.conn.peer_certificates().map(|chain| chain[0].clone().into_owned()) }
     }
 }

@@ -52,14 +52,6 @@ pub fn ingress(class: &str, id: &str, host: &str, path: &str) -> Object {
 }
 
 impl Object {
-    pub fn with_tls(self, host: &str, secret: &str) -> Self {
-        self.with("spec/tls", json!([{"hosts": [host], "secretName": secret}]))
-    }
-
-    pub fn with_backend(self, service: &str) -> Self {
-        self.with("spec/rules/0/http/paths/0/backend/service/name", service)
-    }
-
     pub fn unguarded(&self) -> Self {
         self.clone().with(&format!("metadata/labels/{UNGUARDED}"), "true")
     }
@@ -139,18 +131,8 @@ impl Site {
             self.backends.push(task);
             let others = ["prod-web", "prod-web-web", "prod-api"].into_iter().filter(|_| namespace == "blog");
             for service in others.chain(["web"]) {
-                // Headless, so that no cluster IP exists to be dialled. Only an FQDN slice may name loopback.
-                let (id, ports) = (format!("{namespace}/{service}"), json!([{"name": "http", "port": 80}]));
-                self.put(&Object::new("Service", &id, json!({"clusterIP": "None", "ports": ports})));
-                let slice = Object::new("EndpointSlice", &id, Value::Null)
-                    .with("metadata/labels", json!({"kubernetes.io/service-name": service}))
-                    .with("addressType", "FQDN")
-                    .with("ports", json!([{"name": "http", "port": address.port()}]))
-                    .with(
-                        "endpoints",
-                        json!([{"addresses": ["127.0.0.1"], "conditions": {"ready": true, "serving": true}}]),
-                    );
-                self.put(&slice);
+                let objects = Object::backend(&format!("{namespace}/{service}"), address.port());
+                objects.iter().for_each(|object| self.put(object));
             }
         }
     }
