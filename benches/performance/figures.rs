@@ -15,6 +15,8 @@ pub struct Figures {
     pub create_latency: Option<f64>,
     pub binary_mb: Option<f64>,
     pub to_first_release: Option<f64>,
+    /// For a create, and for an update.
+    pub writes_to_first_release: Option<[f64; 2]>,
     pub route_to_ingress: Option<f64>,
     pub init_to_scan: Option<f64>,
     pub pinned_to_plain: Option<f64>,
@@ -31,7 +33,7 @@ impl Figures {
         let ready = "ready after start, 10,000 Ingresses, against one `kubectl get --raw` list";
         let rows = [
             ratio("CPU for an allowed create, against the floor", self.cpu_to_floor, 2.5, 1.5),
-            row("OPA's CPU against ours", self.opa_to_ours.map(|v| [v]), [6.0], [10.0], "×", f64::ge),
+            row("the lean OPA's CPU against ours", self.opa_to_ours.map(|v| [v]), [6.0], [10.0], "×", f64::ge),
             ratio("CPU at 100,000 stored Ingresses against 1,000", self.more_stored, 1.2, 1.0),
             ratio("CPU for an Ingress of 1,000 paths against 100", self.more_paths, 12.0, 10.0),
             row(memory, self.peak_mib, [32.0, 128.0], [20.0, 64.0], " MiB", f64::le),
@@ -40,6 +42,14 @@ impl Figures {
             ratio("the same for a create with a new host", self.create_latency, 2.5, 1.7),
             row("stripped binary", self.binary_mb.map(|v| [v]), [20.0], [12.0], " MB", f64::le),
             ratio("CPU against the first release, in the dearest case", self.to_first_release, 1.1, 1.0),
+            row(
+                "the same for a create / an update",
+                self.writes_to_first_release,
+                [1.0, 0.8],
+                [1.0, 0.8],
+                "×",
+                f64::le,
+            ),
             ratio("CPU for a route against a like Ingress, the dearer kind", self.route_to_ingress, 1.2, 1.0),
             row("memory, 100,000 objects of mixed kinds", self.mixed_mib.map(|v| [v]), [96.0], [64.0], " MiB", f64::le),
             row("the costliest object", self.worst_seconds.map(|v| [v]), [0.5], [0.1], " s", f64::le),

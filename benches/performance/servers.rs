@@ -12,6 +12,7 @@ pub fn run(options: &Options, figures: &mut Figures) {
     let servers = [
         ("floor", Standalone::floor()),
         ("ingress-guard", Standalone::guard(options, stored)),
+        ("lean OPA", Standalone::lean_opa(stored)),
         ("OPA", Standalone::opa(stored)),
     ];
     let cases = [
@@ -22,7 +23,8 @@ pub fn run(options: &Options, figures: &mut Figures) {
     ];
     let (mut names, mut trials) = (Vec::new(), Vec::new());
     for (case_name, case) in &cases {
-        for (server_name, server) in &servers {
+        for (server_name, server) in servers.iter().filter(|(name, _)| *name != "lean OPA" || case.phase == "validate")
+        {
             names.push(format!("{case_name} | {server_name}"));
             trials.push(Trial::new(server, case.clone()));
         }
@@ -34,7 +36,7 @@ pub fn run(options: &Options, figures: &mut Figures) {
         &format!("case | server | {}", load::COLUMNS),
         names.iter().zip(&trials).map(|(name, trial)| format!("{name} | {}", trial.cells())),
     );
-    let [floor, guard, opa] = [0, 1, 2].map(|server| trials[server].cpu());
+    let [floor, guard, lean_opa] = [0, 1, 2].map(|server| trials[server].cpu());
     figures.cpu_to_floor = Some(guard / floor);
-    figures.opa_to_ours = Some(opa / guard);
+    figures.opa_to_ours = Some(lean_opa / guard);
 }

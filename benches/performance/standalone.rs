@@ -1,4 +1,4 @@
-//! The three servers that are loaded directly, and the checks of what they answer.
+//! The servers that are loaded directly, and the checks of what they answer.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -21,6 +21,7 @@ enum Kind {
     Floor,
     Guard,
     Opa,
+    LeanOpa,
 }
 
 pub struct Standalone {
@@ -55,19 +56,33 @@ impl Standalone {
         Self { server, folder, kind: Kind::Guard }.enforcing()
     }
 
-    /// With no request log and no decision log.
     pub fn opa(stored: usize) -> Self {
+        Self::opa_with(include_str!("guard.rego"), Kind::Opa, stored)
+    }
+
+    /// It only validates.
+    pub fn lean_opa(stored: usize) -> Self {
+        Self::opa_with(include_str!("lean.rego"), Kind::LeanOpa, stored)
+    }
+
+    /// With no request log and no decision log.
+    fn opa_with(rego: &str, kind: Kind, stored: usize) -> Self {
         let (folder, address) = (Folder::with_certificate(HOST), free_address());
         let owners: Map<_, _> = (0..stored).map(Id::stored).map(|id| (id.host(), id.namespace.into())).collect();
         folder.write("data.json", &json!({"owners": owners}).to_string());
-        folder.write("guard.rego", include_str!("guard.rego"));
+        folder.write("guard.rego", rego);
+        // OPA watches its certificate's folder, and would spend CPU on each line of a log beside it.
+        fs::create_dir(folder.path().join("tls")).unwrap();
+        for name in ["tls.crt", "tls.key"] {
+            fs::rename(folder.path().join(name), folder.path().join("tls").join(name)).unwrap();
+        }
         let mut command = Command::new(std::env::var_os("TEST_OPA").unwrap_or("opa".into()));
         command
             .current_dir(folder.path())
             .args(["run", "--server", "--skip-version-check", "--log-level=error", "--optimize-store-for-read-speed"])
-            .args(["--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "guard.rego", "data.json"])
+            .args(["--tls-cert-file=tls/tls.crt", "--tls-private-key-file=tls/tls.key", "guard.rego", "data.json"])
             .arg(format!("--addr=https://{address}"));
-        Self { server: Server::start(&mut command, address, None), folder, kind: Kind::Opa }.enforcing()
+        Self { server: Server::start(&mut command, address, None), folder, kind }.enforcing()
     }
 
     fn enforcing(self) -> Self {
@@ -78,7 +93,11 @@ impl Standalone {
     }
 
     pub fn route(&self, case: &Case) -> String {
-        format!("{}/{}", if self.kind == Kind::Opa { "/v0/data/guard" } else { "" }, case.phase)
+        match self.kind {
+            Kind::Floor | Kind::Guard => format!("/{}", case.phase),
+            Kind::Opa => format!("/v0/data/guard/{}", case.phase),
+            Kind::LeanOpa => "/".into(),
+        }
     }
 
     /// Sends the case once, and returns the answer if it is the right one.
