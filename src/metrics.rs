@@ -18,7 +18,6 @@ use crate::tls::TlsMetrics;
 
 const BUCKETS: [f64; 13] = [0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0];
 const OTHER_KIND: &str = "other";
-const VERDICTS: [&str; 2] = ["denied", "allowed"];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
@@ -95,6 +94,29 @@ struct ByKindAndRule {
     mode: &'static str,
 }
 
+struct ByVerdict {
+    allowed: Counter,
+    denied: Counter,
+}
+
+impl ByVerdict {
+    /// `series` gets the value of the label `verdict`.
+    fn new(series: impl Fn(&'static str) -> Counter) -> Self {
+        ByVerdict { allowed: series("allowed"), denied: series("denied") }
+    }
+
+    fn count(&self, verdict: &Verdict) {
+        if verdict.allowed() { &self.allowed } else { &self.denied }.inc();
+    }
+}
+
+struct CallSeries {
+    phase: Phase,
+    operation: Operation,
+    reviews: ByVerdict,
+    durations: Histogram,
+}
+
 /// The series of one kind's watch.
 pub struct WatchMetrics {
     pub up: Gauge,
@@ -106,9 +128,9 @@ pub struct Metrics {
     registry: Registry,
     reviews: Family<ByCall, Counter>,
     kind_reviews: Family<ByKind, Counter>,
-    /// The series of every call, so that it looks none up. Those of a phase are by operation, and all by verdict.
-    of_phases: Vec<(Vec<[Counter; 2]>, Histogram)>,
-    of_kinds: Vec<[Counter; 2]>,
+    /// The series of `reviews`, `kind_reviews` and `durations`, so that a call takes no lock to find its own.
+    call_series: Vec<CallSeries>,
+    kind_series: Vec<(&'static str, ByVerdict)>,
     durations: Family<Label, Histogram, fn() -> Histogram>,
     findings: Family<ByRule, Counter>,
     kind_findings: Family<ByKindAndRule, Counter>,
@@ -143,17 +165,17 @@ impl Metrics {
     pub fn new() -> Metrics {
         let mut metrics = Metrics::registered();
         // These series exist from the start, so that `increase()` sees their first event.
-        for phase in Phase::ALL.map(Phase::as_str) {
-            let of_operation = |operation| {
-                VERDICTS.map(|verdict| metrics.reviews.get_or_create_owned(&ByCall { phase, operation, verdict }))
-            };
-            let calls = Operation::ALL.map(Operation::as_str).map(of_operation).into();
-            metrics.of_phases.push((calls, metrics.durations.get_or_create_owned(&[("phase", phase)])));
+        for phase in Phase::ALL {
+            for operation in Operation::ALL {
+                let labels = |verdict| ByCall { phase: phase.as_str(), operation: operation.as_str(), verdict };
+                let reviews = ByVerdict::new(|verdict| metrics.reviews.get_or_create_owned(&labels(verdict)));
+                let durations = metrics.durations.get_or_create_owned(&[("phase", phase.as_str())]);
+                metrics.call_series.push(CallSeries { phase, operation, reviews, durations });
+            }
         }
         for kind in KINDS.iter().map(|kind| kind.name).chain([OTHER_KIND]) {
-            metrics
-                .of_kinds
-                .push(VERDICTS.map(|verdict| metrics.kind_reviews.get_or_create_owned(&ByKind { kind, verdict })));
+            let reviews = ByVerdict::new(|verdict| metrics.kind_reviews.get_or_create_owned(&ByKind { kind, verdict }));
+            metrics.kind_series.push((kind, reviews));
         }
         _ = Refusal::ALL.map(|reason| metrics.refusals.get_or_create_owned(&reason.label()));
         _ = Reserved::ALL.map(|outcome| metrics.reservations.get_or_create_owned(&outcome.label()));
@@ -167,8 +189,8 @@ impl Metrics {
         r.register("review_duration_seconds", "Time from a call's headers to its verdict", durations.clone());
         Metrics {
             reviews: add(r, "reviews", "Admission calls answered with a verdict"),
-            of_phases: Vec::new(),
-            of_kinds: Vec::new(),
+            call_series: Vec::new(),
+            kind_series: Vec::new(),
             kind_reviews: add(r, "kind_reviews", "Validating calls, by the object's kind"),
             durations,
             findings: add(r, "findings", "Findings, by rule and the mode that they had"),
@@ -204,15 +226,16 @@ impl Metrics {
     }
 
     pub fn reviewed(&self, phase: Phase, review: &Review, verdict: &Verdict, duration: Duration) {
-        let (outcome, known_kind) = (usize::from(verdict.allowed()), review.known_kind());
-        let (calls, durations) = &self.of_phases[phase as usize];
-        calls[review.operation() as usize][outcome].inc();
-        durations.observe(duration.as_secs_f64());
-        if phase == Phase::Validate {
-            let place = KINDS.iter().position(|kind| Some(*kind) == known_kind).unwrap_or(KINDS.len());
-            self.of_kinds[place][outcome].inc();
+        let (operation, kind) = (review.operation(), review.known_kind().map_or(OTHER_KIND, |kind| kind.name));
+        if let Some(series) = self.call_series.iter().find(|one| one.phase == phase && one.operation == operation) {
+            series.reviews.count(verdict);
+            series.durations.observe(duration.as_secs_f64());
         }
-        let kind = known_kind.map_or(OTHER_KIND, |kind| kind.name);
+        if phase == Phase::Validate
+            && let Some((_, reviews)) = self.kind_series.iter().find(|(name, _)| *name == kind)
+        {
+            reviews.count(verdict);
+        }
         for finding in &verdict.decision.findings {
             let (rule, mode) = (&finding.rule, finding.mode.as_str());
             self.findings.get_or_create(&ByRule { rule: rule.clone(), mode }).inc();

@@ -29,10 +29,24 @@ struct State {
     begun: u64,
     /// The last byte written was not a line's end.
     mid_line: bool,
-    /// A line ran out of patience, and the reader has made no room since.
-    stalled: bool,
-    /// The file was deleted and no new one can be made: what is written to it is lost.
-    deleted: bool,
+    health: Health,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Health {
+    Writable,
+    /// A line ran out of patience, and the reader has made no room since. No other line waits meanwhile.
+    Stalled,
+    /// The file was deleted and no new one can be made: what is written to it would be lost.
+    Deleted,
+}
+
+/// How far one caller's line has got.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    NothingSent,
+    /// It is the line with this number in [`State::begun`], and its end was left in [`State::rest`].
+    PartlySent(u64),
 }
 
 impl Sink {
@@ -51,30 +65,23 @@ impl Sink {
     }
 
     fn new(outlet: Outlet, mid_line: bool) -> Sink {
-        let state = State { outlet, rest: Vec::new(), begun: 0, mid_line, stalled: false, deleted: false };
+        let state = State { outlet, rest: Vec::new(), begun: 0, mid_line, health: Health::Writable };
         Sink(Arc::new(Mutex::new(state)))
     }
 
     /// `line` ends in a newline. After `Ok`, all of it is with the kernel.
     pub async fn write(&self, line: &[u8]) -> io::Result<()> {
-        let mut ticket = None;
+        let mut progress = Progress::NothingSent;
         let mut waiting_since = None;
         loop {
             {
                 let mut state = self.0.lock();
-                let Err(error) = state.advance(line, &mut ticket) else { return Ok(()) };
-                let full = error.kind() == ErrorKind::WouldBlock;
-                if !full || state.stalled || waiting_since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE {
-                    // A line reported as failed must not turn up later.
-                    if ticket.is_some() {
-                        state.rest = Vec::new();
-                    }
-                    state.stalled = full;
-                    return Err(if full {
-                        io::Error::new(ErrorKind::TimedOut, "its reader is not reading")
-                    } else {
-                        error
-                    });
+                let Err(error) = state.advance(line, &mut progress) else { return Ok(()) };
+                let may_wait = error.kind() == ErrorKind::WouldBlock
+                    && state.health != Health::Stalled
+                    && waiting_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE;
+                if !may_wait {
+                    return Err(state.give_up(progress, error));
                 }
             }
             tokio::time::sleep(RETRY).await;
@@ -83,26 +90,35 @@ impl Sink {
 }
 
 impl State {
-    /// Gets `line` as far out as it can. `ticket` is set once part of it has gone.
-    fn advance(&mut self, line: &[u8], ticket: &mut Option<u64>) -> io::Result<()> {
-        if ticket.is_some_and(|ticket| ticket != self.begun || self.rest.is_empty()) {
+    /// Gets `line` as far out as it can.
+    fn advance(&mut self, line: &[u8], progress: &mut Progress) -> io::Result<()> {
+        if let Progress::PartlySent(number) = *progress
+            && (number != self.begun || self.rest.is_empty())
+        {
+            // Another caller has sent the rest of it.
             return Ok(());
         }
-        if self.deleted {
-            return Err(io::Error::new(ErrorKind::NotFound, "the file was deleted, and a new one cannot be made"));
-        }
-        if self.stalled && self.outlet.is_full() {
-            return Err(ErrorKind::WouldBlock.into());
-        }
-        self.stalled = false;
-        if !self.rest.is_empty() {
-            let rest = std::mem::take(&mut self.rest);
-            let mut unsent = rest.as_slice();
-            self.send(&mut unsent).inspect_err(|_| self.rest = unsent.to_vec())?;
-            if ticket.is_some() {
-                return Ok(());
+        match self.health {
+            Health::Deleted => {
+                return Err(io::Error::new(ErrorKind::NotFound, "the file was deleted, and a new one cannot be made"));
             }
+            Health::Stalled if self.outlet.is_full() => return Err(ErrorKind::WouldBlock.into()),
+            Health::Stalled | Health::Writable => self.health = Health::Writable,
         }
+        self.send_rest()?;
+        match progress {
+            Progress::PartlySent(_) => Ok(()),
+            Progress::NothingSent => self.begin(line, progress),
+        }
+    }
+
+    fn send_rest(&mut self) -> io::Result<()> {
+        let rest = std::mem::take(&mut self.rest);
+        let mut unsent = rest.as_slice();
+        self.send(&mut unsent).inspect_err(|_| self.rest = unsent.to_vec())
+    }
+
+    fn begin(&mut self, line: &[u8], progress: &mut Progress) -> io::Result<()> {
         if self.mid_line {
             self.send(&mut &b"\n"[..])?;
         }
@@ -111,9 +127,22 @@ impl State {
             if unsent.len() < line.len() {
                 self.rest = unsent.to_vec();
                 self.begun += 1;
-                *ticket = Some(self.begun);
+                *progress = Progress::PartlySent(self.begun);
             }
         })
+    }
+
+    /// Returns the error to report.
+    fn give_up(&mut self, progress: Progress, error: io::Error) -> io::Error {
+        // A line reported as failed must not turn up later.
+        if progress != Progress::NothingSent {
+            self.rest = Vec::new();
+        }
+        if error.kind() != ErrorKind::WouldBlock {
+            return error;
+        }
+        self.health = Health::Stalled;
+        io::Error::new(ErrorKind::TimedOut, "its reader is not reading")
     }
 
     fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
@@ -146,7 +175,7 @@ async fn follow_rotation(state: Weak<Mutex<State>>, path: PathBuf, mut hangup: S
         // Under the lock, so that once the new file exists the old one gets no more lines.
         let mut state = state.lock();
         let reopened = Outlet::append(&path);
-        state.deleted = reopened.is_err() && open.nlink() == 0;
+        state.health = if reopened.is_err() && open.nlink() == 0 { Health::Deleted } else { Health::Writable };
         let was_failing = std::mem::replace(&mut failing, reopened.is_err());
         match reopened {
             Ok(outlet) => (state.outlet, state.mid_line) = (outlet, ends_mid_line(&path)),

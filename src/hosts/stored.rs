@@ -13,8 +13,7 @@ use super::{Standing, View};
 const VICTIMS_OF_ONE_RULE: usize = 100;
 
 /// A host whose requests another namespace can get, with neither the policy's nor its holder's consent.
-#[derive(Debug, Serialize)]
-#[derive(Clone)]
+#[derive(Debug, Serialize, Clone)]
 pub struct HostConflict {
     pub host: Arc<str>,
     /// Its holders, oldest first, and then those who outrank them or cancel their TLS options.

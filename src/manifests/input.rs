@@ -13,6 +13,7 @@ use super::find::{Manifest, Sort, manifests};
 use super::kustomize;
 use super::report::Problem;
 use super::variables::Variables;
+use crate::kinds::KINDS;
 use crate::text::count;
 use crate::yaml;
 
@@ -56,7 +57,9 @@ impl Reader<'_> {
         let alias_reserve = Rc::new(Cell::new(yaml::ALIAS_RESERVE));
         for file in read.collect::<Vec<_>>() {
             match file {
-                Ok((_, source)) if source.is_unrendered_template() => input.unrendered_templates += 1,
+                Ok((found, source)) if source.is_unrendered_template(found.iter().any(Result::is_err)) => {
+                    input.unrendered_templates += 1
+                }
                 Ok((mut found, source)) => {
                     if found.iter().any(|one| one.as_ref().is_err_and(yaml::Error::is_about_aliases)) {
                         found = self.parse(&source, alias_reserve.clone());
@@ -97,7 +100,7 @@ impl Input {
     }
 
     pub fn note(&self) -> Option<Problem> {
-        let templates = count(self.unrendered_templates, "Helm template");
+        let templates = count(self.unrendered_templates, "unrendered template");
         let note = format!("passed over {templates}; to check a chart, pipe `helm template` into `check -`");
         (self.unrendered_templates > 0).then(|| Problem::new(note))
     }
@@ -112,8 +115,10 @@ impl Source {
         }
     }
 
-    fn is_unrendered_template(&self) -> bool {
-        self.text.contains("{{") && self.file.is_among_a_charts_templates()
+    /// A chart's template, or one of another tool, such as Ansible, that is not YAML and mentions no kind of ours.
+    fn is_unrendered_template(&self, has_errors: bool) -> bool {
+        let is_of_no_interest = || self.file.is_in_a_folder && !KINDS.iter().any(|kind| self.text.contains(kind.name));
+        self.text.contains("{{") && (self.file.is_among_a_charts_templates() || (has_errors && is_of_no_interest()))
     }
 
     /// The Helm template that rendered the document on `line`.

@@ -41,6 +41,25 @@ impl Policy {
         self.decide_with(subject, facts, now, &[])
     }
 
+    /// `late_conflicts` are those that the reservation ledger found.
+    pub fn decide_with(
+        &self,
+        subject: &Subject,
+        facts: &RwLock<Facts>,
+        now: Timestamp,
+        late_conflicts: &[Conflict],
+    ) -> Decision {
+        let mut matching = Default::default();
+        let mut decision = self.decide_under(subject, facts, late_conflicts, |object| {
+            matching = self.matching(subject, object, facts, now);
+            matching.in_force.clone()
+        });
+        self.mention_expired(&mut decision, (&matching.in_force, &matching.expired), |overrides| {
+            self.decide_under(subject, facts, late_conflicts, |_| overrides)
+        });
+        decision
+    }
+
     /// `overrides` picks those that apply.
     pub(super) fn decide_under(
         &self,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 
 use super::{Decision, Mode, Policy, Subject};
-use crate::hosts::{Conflict, Facts};
+use crate::hosts::Facts;
 use crate::kinds::Object;
 
 /// Each costs a second decision.
@@ -67,24 +67,5 @@ impl Policy {
                 }
             }
         }
-    }
-
-    /// `late_conflicts` are those that the reservation ledger found.
-    pub fn decide_with(
-        &self,
-        subject: &Subject,
-        facts: &RwLock<Facts>,
-        now: Timestamp,
-        late_conflicts: &[Conflict],
-    ) -> Decision {
-        let mut matching = Default::default();
-        let mut decision = self.decide_under(subject, facts, late_conflicts, |object| {
-            matching = self.matching(subject, object, facts, now);
-            matching.in_force.clone()
-        });
-        self.mention_expired(&mut decision, (&matching.in_force, &matching.expired), |overrides| {
-            self.decide_under(subject, facts, late_conflicts, |_| overrides)
-        });
-        decision
     }
 }

@@ -82,7 +82,37 @@ pub struct Plan {
     pub memory: Memory,
 }
 
+/// Where a replica stands with the CA that it serves.
+enum Stage<'a> {
+    /// It serves none yet, and is not ready.
+    Starting,
+    Serving(&'a Authority),
+    /// Its CA has expired, and it needs another as badly as one that is starting.
+    Expired(&'a Authority),
+}
+
 pub fn plan(view: &View, memory: &Memory, pace: Pace, now: Time) -> Plan {
+    let mut next = observe(view, memory, now);
+    let stage = match &memory.serving {
+        None => Stage::Starting,
+        Some(ca) if now < ca.certificate.expires => Stage::Serving(ca),
+        Some(ca) => Stage::Expired(ca),
+    };
+    let newest_settled = next.published_for(pace.settle(), now).next_back();
+    let to_serve = newest_settled.or_else(|| match stage {
+        Stage::Starting => next.to_start_with(pace, now),
+        Stage::Serving(current) => Some(current),
+        Stage::Expired(current) => next.to_start_with(pace, now).or(Some(current)),
+    });
+    next.serving = to_serve.cloned();
+
+    let own = next.known.iter().map(|ca| &ca.certificate);
+    let tolerated = next.stray.iter().filter(|(_, since)| now < **since + pace.grace()).map(|(ca, _)| ca);
+    Plan { bundle: own.chain(tolerated).cloned().collect(), memory: next }
+}
+
+/// Sorts each valid CA as known, published or stray. The result serves none yet.
+fn observe(view: &View, memory: &Memory, now: Time) -> Memory {
     let is_valid = |ca: &Certificate| now < ca.expires;
     let known = view.stored.unwrap_or(&memory.known).iter().chain(&memory.serving);
     let known: BTreeSet<&Authority> = known.filter(|ca| is_valid(&ca.certificate)).collect();
@@ -90,29 +120,34 @@ pub fn plan(view: &View, memory: &Memory, pace: Pace, now: Time) -> Plan {
 
     let since = |seen: &BTreeMap<Certificate, Time>, ca: &Certificate| (ca.clone(), *seen.get(ca).unwrap_or(&now));
     let published = own.iter().filter(|ca| view.bundles.iter().all(|bundle| bundle.contains(ca)));
-    let published: BTreeMap<_, _> = published.map(|ca| since(&memory.published, ca)).collect();
     let stray = view.bundles.iter().flatten().filter(|ca| is_valid(ca) && !own.contains(ca));
-    let stray: BTreeMap<_, _> =
-        stray.map(|ca| if view.stored.is_some() { since(&memory.stray, ca) } else { (ca.clone(), now) }).collect();
+    // While the Secret cannot be read, a CA is not known to be missing from it, so its time does not run.
+    let stray_since = |ca| if view.stored.is_some() { since(&memory.stray, ca) } else { (ca.clone(), now) };
+    Memory {
+        serving: None,
+        published: published.map(|ca| since(&memory.published, ca)).collect(),
+        stray: stray.map(stray_since).collect(),
+        known: known.into_iter().cloned().collect(),
+    }
+}
 
-    let published_for = |wait: Duration| {
-        let published = &published;
-        known.iter().copied().filter(move |ca| published.get(&ca.certificate).is_some_and(|&at| now >= at + wait))
-    };
-    let starting = || {
+impl Memory {
+    /// From the oldest.
+    fn published_for(&self, wait: Duration, now: Time) -> impl DoubleEndedIterator<Item = &Authority> {
+        self.known
+            .iter()
+            .filter(move |ca| self.published.get(&ca.certificate).is_some_and(|&since| now >= since + wait))
+    }
+
+    /// A CA that is safe for a replica which cannot wait for one to settle.
+    fn to_start_with(&self, pace: Pace, now: Time) -> Option<&Authority> {
         let lasts = |ca: &&Authority| now + pace.settle() * 2 < ca.certificate.expires;
         // The oldest CA needs no wait, unless a stray one hints that the Secret was just wiped and filled anew.
-        let oldest = published_for(Duration::ZERO).next().filter(|ca| stray.is_empty() && known.first() == Some(ca));
-        let proven = || published_for(pace.settle_at_start());
+        let oldest =
+            self.known.first().filter(|ca| self.stray.is_empty() && self.published.contains_key(&ca.certificate));
+        let proven = || self.published_for(pace.settle_at_start(), now);
         oldest.filter(lasts).or_else(|| proven().find(lasts)).or_else(|| proven().next_back())
-    };
-    let current = memory.serving.as_ref().filter(|ca| is_valid(&ca.certificate));
-    let serve = published_for(pace.settle()).next_back().or(current).or_else(starting);
-    let serving = serve.or(memory.serving.as_ref()).cloned();
-
-    let tolerated = stray.iter().filter(|(_, at)| now < **at + pace.grace()).map(|(ca, _)| ca.clone());
-    let bundle = own.iter().cloned().chain(tolerated).collect();
-    Plan { bundle, memory: Memory { serving, known: known.into_iter().cloned().collect(), published, stray } }
+    }
 }
 
 #[cfg(test)]

@@ -55,6 +55,15 @@ fn a_charts_unrendered_templates_are_passed_over_with_a_note() {
 }
 
 #[test]
+fn another_tools_template_fails_only_if_it_may_hold_a_judged_kind() {
+    for (kind, code) in [("IPPool", 0), ("Ingress", 2)] {
+        let template = format!("kind: {kind}\nspec:\n{{% for one in all %}}\n  - {{{{ one }}}}\n{{% endfor %}}\n");
+        let folder = Folder::with(&[("roles/pool.yaml", template)]);
+        assert_eq!((folder.check(".").code, folder.check("roles/pool.yaml").code), (code, 2), "{kind}");
+    }
+}
+
+#[test]
 fn exclusions_match_the_printed_path_and_an_empty_run_can_fail() {
     let folder = Folder::with(&[("apps/old/web.yaml", web("relative")), ("apps/web.yaml", web("/"))]);
     for glob in ["apps/old", "apps/old/", "./apps/old/*", "*/old/*", "**/old/**", "apps/**/old/web.yaml"] {
