@@ -1,16 +1,18 @@
 //! Turns a review into a subject, and asks the policy.
 
+use std::cell::LazyCell;
+
 use jiff::Timestamp;
 use parking_lot::RwLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Operation, Phase, Review, Verdict};
-use crate::hosts::{Conflict, Facts};
+use crate::hosts::Facts;
 use crate::json::{self, Field, Json};
 use crate::kinds::{Families, Kind, Type};
-use crate::model::Metadata;
-use crate::policy::{Caller, Origin, Policy, Subject};
+use crate::model::{Metadata, Old};
+use crate::policy::{Caller, Origin, Policy, Reservations, Subject};
 use crate::text::{Plain, Quoted};
 
 /// A verdict, with what a reservation needs. It owns all that it holds, so that the parsed object
@@ -19,7 +21,7 @@ use crate::text::{Plain, Quoted};
 pub struct Judged {
     pub verdict: Verdict,
     pub uid: String,
-    /// The stored object's resourceVersion; 0 on create.
+    /// The stored object's resourceVersion. It is 0 on a create, and where no reservation is needed.
     pub base: u64,
     /// The policy reads labels of a namespace that is not known.
     pub lacks_namespace: bool,
@@ -65,8 +67,7 @@ pub struct Judge<'a> {
     pub policy: &'a Policy,
     pub facts: &'a RwLock<Facts>,
     pub now: Timestamp,
-    /// Conflicts that the ledger found.
-    pub late: &'a [Conflict],
+    pub reservations: Reservations<'a>,
 }
 
 /// What a review turns out to be.
@@ -161,34 +162,38 @@ impl Judge<'_> {
             }
         };
         // A stored object past the limits excuses nothing, but can be replaced by one within them.
-        let old = old_text.and_then(|_| review.take_old_tree().ok());
+        let old = LazyCell::new(|| Json::parse(old_text?).ok());
         let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
         let subject = Subject {
             shape,
             sent_as: type_of(&review.request_kind).unwrap_or(shape),
             object: &object,
-            old: old.as_ref(),
+            old: &old,
             namespace: review.namespace.as_str().unwrap_or(metadata.namespace()),
             caller: Some(Caller { user: review.user(), groups: &groups }),
             origin: Origin::ApiServer,
         };
         let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
+        let verdict = Verdict { name, ..self.verdict(&subject) };
+        let base = || match old.json() {
+            Some(old) => Metadata::of(old).resource_version(),
+            None => Outline::of(old_text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
+        };
         Judged {
             lacks_namespace: self.policy.reads_namespaces()
                 && !self.facts.read().namespaces.contains(subject.namespace),
-            verdict: Verdict { name, ..self.verdict(&subject) },
             uid: metadata.uid().into(),
-            base: match &old {
-                Some(old) => Metadata::of(old).resource_version(),
-                None => Outline::of(old_text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
-            },
+            base: if verdict.decision.guarded.is_empty() { 0 } else { base() },
+            verdict,
         }
     }
 
     fn verdict(&self, subject: &Subject) -> Verdict {
         let mut verdict = Verdict::allow();
         match self.phase {
-            Phase::Validate => verdict.decision = self.policy.decide_with(subject, self.facts, self.now, self.late),
+            Phase::Validate => {
+                verdict.decision = self.policy.decide_with(subject, self.facts, self.now, self.reservations)
+            }
             Phase::Mutate => {
                 verdict.decision = self.policy.claims_of(subject, self.facts);
                 if verdict.decision.findings.is_empty()

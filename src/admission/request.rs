@@ -62,7 +62,6 @@ pub struct Review<'a> {
     pub old_object: Option<&'a str>,
     /// `object`, where it was read on the way past.
     tree: Mutex<Option<Json<'a>>>,
-    old_tree: Mutex<Option<Json<'a>>>,
 }
 
 /// A body of this size or more may hold a tree that is large, which only one call at a time may have.
@@ -104,7 +103,7 @@ impl<'a> Review<'a> {
         is_small: bool,
         budget: &mut Budget,
     ) -> Result<Json<'a>, json::Error> {
-        // The objects of a large body are only found here, and are read in their turn.
+        // The object of a large body is only found here, and is read in its turn.
         let tree_budget = || if is_small { Budget::OBJECT } else { Budget::of(0) };
         let mut uid = Json::Null;
         scanner.members(|scanner, key| {
@@ -125,8 +124,9 @@ impl<'a> Review<'a> {
                     (self.object, self.tree) = (Some(text), tree.ok().into());
                 }
                 "oldObject" => {
-                    let (tree, text) = scanner.value_or_skip(&mut tree_budget())?;
-                    (self.old_object, self.old_tree) = (Some(text).filter(|text| *text != "null"), tree.ok().into());
+                    let start = scanner.clone();
+                    scanner.skip()?;
+                    self.old_object = Some(scanner.since(&start)).filter(|text| *text != "null");
                 }
                 _ => scanner.skip()?,
             }
@@ -155,10 +155,6 @@ impl<'a> Review<'a> {
         self.tree.lock().take().map_or_else(|| Json::parse(self.object.unwrap_or_default()), Ok)
     }
 
-    pub fn take_old_tree(&self) -> Result<Json<'a>, json::Error> {
-        self.old_tree.lock().take().map_or_else(|| Json::parse(self.old_object.unwrap_or_default()), Ok)
-    }
-
     /// Stands for a call of which only the envelope is known.
     pub fn unread(envelope: Envelope<'a>) -> Review<'a> {
         Review {
@@ -175,7 +171,6 @@ impl<'a> Review<'a> {
             object: None,
             old_object: None,
             tree: Mutex::new(None),
-            old_tree: Mutex::new(None),
         }
     }
 

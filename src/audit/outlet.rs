@@ -11,7 +11,7 @@ use rustix::fs::OFlags;
 use rustix::net::SendFlags;
 
 /// What a pipe that polls as writable is sure to take.
-const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+pub const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
 pub struct Outlet {
     pub file: File,

@@ -1,17 +1,19 @@
-//! Hands whole lines to the kernel, on the caller's thread.
+//! Hands whole lines to the kernel, on the caller's thread. Calls that are ready together share one write.
 
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use parking_lot::Mutex;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::outlet::{Outlet, ends_mid_line};
+use super::outlet::{Outlet, PIPE_BUF, ends_mid_line};
 
 /// How long a line waits for a slow reader.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -22,6 +24,7 @@ pub struct Sink(Arc<Mutex<State>>);
 
 struct State {
     outlet: Outlet,
+    batch: Batch,
     /// The rest of a line that did not fit. Whoever comes next sends it first, so lines never interleave and a
     /// cancelled call tears nothing.
     rest: Vec<u8>,
@@ -30,6 +33,19 @@ struct State {
     /// The last byte written was not a line's end.
     mid_line: bool,
     health: Health,
+}
+
+/// Lines that wait for one write. It gets one try, and whatever that leaves is for each line's caller to send.
+#[derive(Default)]
+struct Batch {
+    lines: Vec<u8>,
+    outcome: Arc<OnceLock<Outcome>>,
+}
+
+struct Outcome {
+    bytes_sent: usize,
+    /// Of the line that the write ended in, if it ended in one.
+    cut_line: Progress,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +63,7 @@ enum Progress {
     NothingSent,
     /// It is the line with this number in [`State::begun`], and its end was left in [`State::rest`].
     PartlySent(u64),
+    Sent,
 }
 
 impl Sink {
@@ -65,13 +82,37 @@ impl Sink {
     }
 
     fn new(outlet: Outlet, mid_line: bool) -> Sink {
-        let state = State { outlet, rest: Vec::new(), begun: 0, mid_line, health: Health::Writable };
+        let state =
+            State { outlet, batch: Batch::default(), rest: Vec::new(), begun: 0, mid_line, health: Health::Writable };
         Sink(Arc::new(Mutex::new(state)))
     }
 
     /// `line` ends in a newline. After `Ok`, all of it is with the kernel.
     pub async fn write(&self, line: &[u8]) -> io::Result<()> {
-        let mut progress = Progress::NothingSent;
+        match self.write_in_a_batch(line).await {
+            Progress::Sent => Ok(()),
+            progress => self.write_alone(line, progress).await,
+        }
+    }
+
+    async fn write_in_a_batch(&self, line: &[u8]) -> Progress {
+        let Some((place, outcome)) = self.0.lock().join_batch(line) else { return Progress::NothingSent };
+        let_ready_tasks_run().await;
+        let mut state = self.0.lock();
+        if outcome.get().is_none() {
+            state.send_batch();
+        }
+        let Outcome { bytes_sent, cut_line } = *outcome.get().expect("a batch has one once it is sent");
+        if bytes_sent >= place.end {
+            Progress::Sent
+        } else if bytes_sent > place.start {
+            cut_line
+        } else {
+            Progress::NothingSent
+        }
+    }
+
+    async fn write_alone(&self, line: &[u8], mut progress: Progress) -> io::Result<()> {
         let mut waiting_since = None;
         loop {
             {
@@ -89,7 +130,52 @@ impl Sink {
     }
 }
 
+/// Unlike tokio's `yield_now`, this makes no system call to look for more work.
+async fn let_ready_tasks_run() {
+    let mut has_yielded = false;
+    std::future::poll_fn(|cx| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        cx.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
+}
+
 impl State {
+    fn is_clear(&self) -> bool {
+        self.health == Health::Writable && !self.mid_line && self.rest.is_empty()
+    }
+
+    /// Returns where the line lies in its batch, and where the batch's outcome will be.
+    fn join_batch(&mut self, line: &[u8]) -> Option<(Range<usize>, Arc<OnceLock<Outcome>>)> {
+        // Up to this size, no other writer to a pipe can come between a write's bytes.
+        if self.batch.lines.len() + line.len() > PIPE_BUF {
+            self.send_batch();
+        }
+        self.is_clear().then(|| {
+            let start = self.batch.lines.len();
+            self.batch.lines.extend_from_slice(line);
+            (start..start + line.len(), self.batch.outcome.clone())
+        })
+    }
+
+    fn send_batch(&mut self) {
+        let Batch { lines, outcome } = std::mem::take(&mut self.batch);
+        let (mut unsent, mut cut_line) = (lines.as_slice(), Progress::NothingSent);
+        if self.is_clear() && self.send(&mut unsent).is_err() && self.mid_line {
+            cut_line = self.keep_rest(unsent.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default());
+        }
+        outcome.get_or_init(|| Outcome { bytes_sent: lines.len() - unsent.len(), cut_line });
+    }
+
+    fn keep_rest(&mut self, rest: &[u8]) -> Progress {
+        self.rest = rest.to_vec();
+        self.begun += 1;
+        Progress::PartlySent(self.begun)
+    }
+
     /// Gets `line` as far out as it can.
     fn advance(&mut self, line: &[u8], progress: &mut Progress) -> io::Result<()> {
         if let Progress::PartlySent(number) = *progress
@@ -107,7 +193,7 @@ impl State {
         }
         self.send_rest()?;
         match progress {
-            Progress::PartlySent(_) => Ok(()),
+            Progress::PartlySent(_) | Progress::Sent => Ok(()),
             Progress::NothingSent => self.begin(line, progress),
         }
     }
@@ -125,9 +211,7 @@ impl State {
         let mut unsent = line;
         self.send(&mut unsent).inspect_err(|_| {
             if unsent.len() < line.len() {
-                self.rest = unsent.to_vec();
-                self.begun += 1;
-                *progress = Progress::PartlySent(self.begun);
+                *progress = self.keep_rest(unsent);
             }
         })
     }

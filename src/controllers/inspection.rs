@@ -48,6 +48,8 @@ impl Answers {
 
 /// The stored objects, other than the one that is inspected.
 pub trait Neighbours {
+    /// The one that an update replaces.
+    fn replaced(&self) -> Option<&Holder>;
     fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Holder>>;
     fn members_of(&self, group: Proxy) -> Vec<Arc<Holder>>;
     fn make_regexes_on(&self, host: &str) -> bool;
@@ -66,8 +68,6 @@ pub struct Inspection<'i> {
     pub served: &'i Served<'i>,
     pub ingress: &'i Ingress<'i>,
     pub holder: &'i Holder,
-    /// Of the object that an update replaces.
-    pub old_membership: Option<&'i Membership>,
     pub neighbours: &'i dyn Neighbours,
     pub configured: Configured<'i>,
 }
@@ -95,6 +95,10 @@ impl<'i> Inspection<'i> {
     pub(super) fn value_or_default(&self, catalogue: &'static Catalogue, name: &'static str) -> Option<&str> {
         let configured = || self.configured.defaults?.get(&format!("{}/{name}", catalogue.prefix)).map(String::as_str);
         self.served.value(catalogue, name).or_else(configured)
+    }
+
+    pub(super) fn old_membership(&self) -> Option<&Membership> {
+        self.neighbours.replaced()?.detail.membership.as_deref()
     }
 
     pub(super) fn proxies_of(&self, controller: &Controller) -> impl Iterator<Item = Proxy> {

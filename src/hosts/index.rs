@@ -254,6 +254,11 @@ impl Index {
         self.objects.get(&digest(id)).map(|slot| slot.revision.resource_version)
     }
 
+    /// What this very revision of the object holds, if it is the one that the index has.
+    pub fn at_revision(&self, id: ObjectId, revision: Revision) -> Option<&Holder> {
+        self.objects.get(&digest(id)).filter(|slot| slot.revision == revision).map(|slot| &*slot.holder)
+    }
+
     /// The last resourceVersion seen of the object with this uid.
     pub fn seen(&self, id: ObjectId, uid: &str) -> Option<u64> {
         let uid = digest(uid);

@@ -145,31 +145,42 @@ impl<'a> Scanner<'a> {
     }
 
     /// From just after the first backslash. Nearly always this is kubectl's copy of the manifest, with an
-    /// escaped quote every few bytes, so it goes byte by byte.
+    /// escaped quote every few bytes, so it copies whole words and takes back what was too much.
     #[inline(never)]
     fn rest_of_string(&mut self, start: &str) -> Result<String> {
         let bytes = self.text.as_bytes();
-        let mut text = Vec::with_capacity(start.len() + if start == "{" { 1024 } else { 8 });
+        let mut text = Vec::with_capacity(start.len() + if start == "{" { 1024 } else { 16 });
         text.extend_from_slice(start.as_bytes());
         let mut at = self.at - 1;
         loop {
-            let byte = *bytes.get(at).ok_or(Error::End)?;
-            at += 1;
-            match byte {
-                b'"' | ..b' ' => break,
-                b'\\' if bytes.get(at) == Some(&b'"') => {
-                    text.push(b'"');
-                    at += 1;
+            if let Some(word) = bytes[at..].first_chunk() {
+                let (length, plain) = (text.len(), plain_bytes(word));
+                text.extend_from_slice(word);
+                text.truncate(length + plain);
+                at += plain;
+                if plain == word.len() {
+                    continue;
                 }
-                b'\\' => {
-                    self.at = at;
+            }
+            match bytes[at..] {
+                [] => return Err(Error::End),
+                [b'"' | ..b' ', ..] => break,
+                [b'\\', b'"', ..] => {
+                    text.push(b'"');
+                    at += 2;
+                }
+                [b'\\', ..] => {
+                    self.at = at + 1;
                     text.extend_from_slice(self.escaped()?.encode_utf8(&mut [0; 4]).as_bytes());
                     at = self.at;
                 }
-                _ => text.push(byte),
+                [byte, ..] => {
+                    text.push(byte);
+                    at += 1;
+                }
             }
         }
-        self.at = at - 1;
+        self.at = at;
         self.plain_run()?;
         if text.capacity() > 2 * text.len() {
             text.shrink_to_fit();
@@ -214,17 +225,11 @@ impl<'a> Scanner<'a> {
     /// Inside a string: the text up to the next quote or backslash, and which of the two it was.
     #[inline(always)]
     fn plain_run(&mut self) -> Result<(&'a str, u8)> {
-        const ONES: u64 = u64::MAX / 255;
         let start = self.at;
-        // Eight bytes at a time. The lowest set bit marks the first byte that is below `limit`.
-        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-        while let Some(chunk) = self.text.as_bytes()[self.at..].first_chunk() {
-            let word = u64::from_le_bytes(*chunk);
-            let stops = below(word, b' ')
-                | below(word ^ (ONES * u64::from(b'"')), 1)
-                | below(word ^ (ONES * u64::from(b'\\')), 1);
-            self.at += stops.trailing_zeros() as usize / 8;
-            if stops != 0 {
+        while let Some(word) = self.text.as_bytes()[self.at..].first_chunk() {
+            let plain = plain_bytes(word);
+            self.at += plain;
+            if plain < word.len() {
                 break;
             }
         }
@@ -236,4 +241,15 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+}
+
+/// How many of eight bytes come before the first quote, backslash or control character.
+#[inline(always)]
+fn plain_bytes(word: &[u8; 8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(*word);
+    // The lowest set bit marks the first byte that is below `limit`.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    (below(word, b' ') | equal(b'"') | equal(b'\\')).trailing_zeros() as usize / 8
 }

@@ -46,7 +46,7 @@ impl Item<'_> {
     /// As if nobody in particular were creating it.
     pub fn subject<'a>(&'a self, object: &'a Json<'a>) -> Subject<'a> {
         let Item { shape, origin, .. } = *self;
-        Subject { shape, sent_as: shape, object, old: None, namespace: &self.namespace, caller: None, origin }
+        Subject { shape, sent_as: shape, object, old: &None, namespace: &self.namespace, caller: None, origin }
     }
 }
 

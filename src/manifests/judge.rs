@@ -72,8 +72,15 @@ impl<'a> Checker<'a> {
     ) -> Verdict {
         let (object, namespace) = (&manifest.document.value, manifest.namespace(&self.change.namespace));
         let (old, created) = stored.earlier(self.change.id(manifest));
-        let subject =
-            Subject { shape, sent_as: shape, object, old, namespace, caller: self.caller, origin: Origin::Manifest };
+        let subject = Subject {
+            shape,
+            sent_as: shape,
+            object,
+            old: &old,
+            namespace,
+            caller: self.caller,
+            origin: Origin::Manifest,
+        };
         let (verdict, defaulted) = admit(policy, subject, &stored.facts, self.now);
         let object = defaulted.as_ref().unwrap_or(object);
         if verdict.allowed {

@@ -210,6 +210,10 @@ impl Holder {
         self.share_with.iter().map(CompactString::as_str).filter(|name| names::is_dns_label(name))
     }
 
+    pub fn holds_the_same_as(&self, other: &Holder) -> bool {
+        self.has_the_class_of(other) && self.claims == other.claims && self.detail == other.detail
+    }
+
     pub fn has_the_class_of(&self, other: &Holder) -> bool {
         self.kind == other.kind && self.class == other.class
     }

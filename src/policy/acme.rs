@@ -8,11 +8,12 @@ use crate::kinds::Object;
 pub const CERT_MANAGER: &str = "system:serviceaccount:cert-manager:cert-manager";
 
 impl Policy {
-    pub(super) fn is_acme_solver(&self, subject: &Subject, object: &Object, old: Option<&Object>) -> bool {
+    pub(super) fn is_acme_solver(&self, subject: &Subject, object: &Object) -> bool {
         if subject.caller.is_some_and(|caller| self.acme_solver_users.iter().any(|user| user == caller.user)) {
-            return object.has_solver_shape() || old.is_some_and(|old| object.only_edits_challenges_of(old));
+            return object.has_solver_shape()
+                || subject.read_old().is_some_and(|old| object.only_edits_challenges_of(&old));
         }
         // Controllers add finalizers to a solver. That must not bring the defaults upon it.
-        object.has_solver_shape() && old.is_some_and(|old| old.configures_the_same_as(object))
+        object.has_solver_shape() && subject.leaves_alone(object)
     }
 }

@@ -1,6 +1,7 @@
 //! The one decision behind the webhook, `check` and `scan`. It does no I/O and reads no clock.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -10,10 +11,19 @@ use super::selection::Selection;
 use super::settings::Setting;
 use super::{Decision, Finding, Guarded, Policy, Subject};
 use crate::controllers::Served;
-use crate::hosts::{Conflict, Facts};
+use crate::hosts::{Conflict, Facts, ObjectId, Revision};
 use crate::kinds::Object;
+use crate::model::{Classes, Holder};
 use crate::rules::{About, Check, Circumstances, Context, Group, Mode, Report, Violation};
 use crate::work::{self, Meter};
+
+/// Whether the claims of an admitted write go on to be reserved.
+#[derive(Clone, Copy)]
+pub enum Reservations<'a> {
+    Off,
+    /// With the conflicts that the ledger has found, if it has been asked.
+    On(&'a [Conflict]),
+}
 
 /// How a write stands to what is stored.
 enum Change<'a> {
@@ -26,36 +36,36 @@ enum Change<'a> {
 /// A rule as it is set for one group of hosts.
 type Configured<'a> = (&'a (dyn Check + 'static), &'a Setting);
 
-struct Write<'a> {
-    new: Context<'a>,
-    change: Change<'a>,
+struct Write<'new, 'old> {
+    new: Context<'new>,
+    /// The first call reads the stored object.
+    change: &'new dyn Fn() -> &'new Change<'old>,
     meter: Meter,
     /// For the work on the stored object. Past its budget it excuses less, and refuses nothing.
-    old_meter: Meter,
+    old_meter: &'new Meter,
     /// For the second look at the new object, which costs what the first did.
     second_meter: Meter,
 }
 
 impl Policy {
     pub fn decide(&self, subject: &Subject, facts: &RwLock<Facts>, now: Timestamp) -> Decision {
-        self.decide_with(subject, facts, now, &[])
+        self.decide_with(subject, facts, now, Reservations::Off)
     }
 
-    /// `late_conflicts` are those that the reservation ledger found.
     pub fn decide_with(
         &self,
         subject: &Subject,
         facts: &RwLock<Facts>,
         now: Timestamp,
-        late_conflicts: &[Conflict],
+        reservations: Reservations,
     ) -> Decision {
         let mut matching = Default::default();
-        let mut decision = self.decide_under(subject, facts, late_conflicts, |object| {
+        let mut decision = self.decide_under(subject, facts, reservations, |object| {
             matching = self.matching(subject, object, facts, now);
             matching.in_force.clone()
         });
         self.mention_expired(&mut decision, (&matching.in_force, &matching.expired), |overrides| {
-            self.decide_under(subject, facts, late_conflicts, |_| overrides)
+            self.decide_under(subject, facts, reservations, |_| overrides)
         });
         decision
     }
@@ -65,49 +75,62 @@ impl Policy {
         &self,
         subject: &Subject,
         facts: &RwLock<Facts>,
-        late_conflicts: &[Conflict],
+        reservations: Reservations,
         overrides: impl FnOnce(&Object) -> Vec<usize>,
     ) -> Decision {
-        let (object, old) = subject.read();
-        let is_unchanged = old.as_ref().is_some_and(|old| old.configures_the_same_as(&object));
+        let object = subject.read();
         // What is stored past a limit can still be deleted, or lose its finalizers.
-        let refuse = |finding: Finding| if is_unchanged { Decision::default() } else { finding.into() };
+        let refuse =
+            |finding: Finding| if subject.leaves_alone(&object) { Decision::default() } else { finding.into() };
         if let Some(finding) = self.past_a_limit(&object) {
             return refuse(finding);
         }
 
         let classes = facts.read().classes.clone();
-        let is_solver = self.is_acme_solver(subject, &object, old.as_ref());
-        let circumstances = Circumstances { is_solver, ..self.circumstances(subject, old.as_ref(), facts) };
-        let context = |object, is_as_stored: bool| {
-            let served = Served::new(object, self.setup(&classes));
-            let mut reading = served.read();
-            if is_as_stored {
-                reading.drop_what_is_not_held();
-            }
-            Context::new(circumstances, served, reading)
-        };
+        let is_solver = self.is_acme_solver(subject, &object);
+        let circumstances = Circumstances { is_solver, ..self.circumstances(subject, facts) };
         let (meter, old_meter, second_meter): (Meter, Meter, Meter) = Default::default();
-        let mut new = meter.run(|| context(&object, is_solver));
+        let old = LazyCell::new(|| subject.read_old());
+        let change = LazyCell::new(|| match &*old {
+            None => Change::Create,
+            Some(old) if old.configures_the_same_as(&object) => Change::Nothing,
+            Some(old) => Change::Update(Box::new(old_meter.run(|| self.context(circumstances, old, &classes, true)))),
+        });
+        let (change, old_holder) = (|| &*change, || change.old_holder());
+        let mut new = meter.run(|| self.context(circumstances, &object, &classes, is_solver));
         if let Some(work) = meter.over_budget() {
             return refuse(self.over_budget(work, ""));
         }
-        new.late_conflicts = late_conflicts;
-        let change = match &old {
-            None => Change::Create,
-            Some(_) if is_unchanged => Change::Nothing,
-            Some(old) => {
-                let old = old_meter.run(|| context(old, true));
-                new.matches_more = new.holder.matches_more_than(&old.holder);
-                new.old_membership = old.holder.detail.membership.clone();
-                Change::Update(Box::new(old))
-            }
-        };
+        new.old_holder = &old_holder;
+        if let Reservations::On(conflicts) = reservations {
+            new.late_conflicts = conflicts;
+        }
         let selection = self.select(&overrides(&object), &new);
-        self.judge(Write { new, change, meter, old_meter, second_meter }, &selection)
+        let write = Write { new, change: &change, meter, old_meter: &old_meter, second_meter };
+        let mut decision = self.judge(&write, &selection);
+        if matches!(reservations, Reservations::On(_)) && write.may_add_claims() {
+            decision.guarded = write.guarded(&selection);
+            decision.old_holder = old_holder().cloned();
+        }
+        Decision { holder: write.new.holder, ..decision }
     }
 
-    fn judge(&self, write: Write, selection: &Selection) -> Decision {
+    fn context<'a>(
+        &'a self,
+        circumstances: Circumstances<'a>,
+        object: &'a Object<'a>,
+        classes: &'a Classes,
+        is_as_stored: bool,
+    ) -> Context<'a> {
+        let served = Served::new(object, self.setup(classes));
+        let mut reading = served.read();
+        if is_as_stored {
+            reading.drop_what_is_not_held();
+        }
+        Context::new(circumstances, served, reading)
+    }
+
+    fn judge(&self, write: &Write, selection: &Selection) -> Decision {
         let (mut decision, mut excess, is_solver) = (Decision::default(), None, write.new.is_solver);
         // Most rules find nothing, and leave it as it is for the next.
         let mut report = Report::default();
@@ -124,18 +147,17 @@ impl Policy {
                     decision.add(id, setting, write.set_old_apart(std::mem::take(&mut report), about, *check));
                 }
             }
-            if let Some(work) = write.meter.over_budget().filter(|_| !matches!(write.change, Change::Nothing)) {
+            if let Some(work) = write.meter.over_budget().filter(|_| !write.changes_nothing()) {
                 excess.get_or_insert_with(|| self.over_budget(work, &id()));
             }
         };
-        let (mut groups, mut guarded): (Vec<Configured>, _) = (Vec::new(), Vec::new());
+        let mut groups: Vec<Configured> = Vec::new();
         for (index, (about, ..)) in selection.settings[0].rules.iter().enumerate() {
             groups.clear();
             groups.extend(selection.settings.iter().map(|all| (&*all.rules[index].1, &all.rules[index].2)));
             if !(is_solver && about.group == Group::Convention) {
                 run(&|| about.id.into(), about, &groups);
             }
-            guarded.extend(write.guarded(about, &groups, selection));
         }
         for (index, rule) in self.house_rules.iter().enumerate() {
             groups.clear();
@@ -144,26 +166,16 @@ impl Policy {
                 run(&|| rule.id.clone().into(), &rule.about, &groups);
             }
         }
-        decision.guarded = guarded;
         drop_echoes(&mut decision.findings);
         decision.findings.splice(..0, excess);
-        let old_holder = match write.change {
-            Change::Update(old) => Some(old.holder),
-            Change::Create | Change::Nothing => None,
-        };
-        Decision { holder: write.new.holder, old_holder, ..decision }
+        decision
     }
 
-    pub(super) fn circumstances<'a>(
-        &'a self,
-        subject: &Subject<'a>,
-        old: Option<&'a Object<'a>>,
-        facts: &'a RwLock<Facts>,
-    ) -> Circumstances<'a> {
+    pub(super) fn circumstances<'a>(&'a self, subject: &Subject<'a>, facts: &'a RwLock<Facts>) -> Circumstances<'a> {
         Circumstances {
             namespace: subject.namespace,
             origin: subject.origin,
-            old,
+            old: subject.old,
             sent_as: subject.sent_as.ingress_version,
             nginx_prefix: self.nginx_prefix(),
             is_solver: false,
@@ -173,10 +185,36 @@ impl Policy {
     }
 }
 
-impl Write<'_> {
+impl Change<'_> {
+    fn old_holder(&self) -> Option<&Holder> {
+        match self {
+            Change::Update(old) => Some(&old.holder),
+            Change::Create | Change::Nothing => None,
+        }
+    }
+}
+
+impl Write<'_, '_> {
+    fn changes_nothing(&self) -> bool {
+        matches!((self.change)(), Change::Nothing)
+    }
+
+    /// An update carries the resourceVersion of the object that it replaces, and the index has usually read that one.
+    fn may_add_claims(&self) -> bool {
+        let Context { holder, object, .. } = &self.new;
+        let revision = Revision::new(object.metadata.uid(), object.metadata.resource_version());
+        let is_known_to_add_none = self.new.ask(|view| {
+            view.facts
+                .index
+                .at_revision(ObjectId::from(holder), revision)
+                .is_some_and(|old| old.holds_the_same_as(holder))
+        });
+        !is_known_to_add_none && !self.changes_nothing()
+    }
+
     /// Sets those of one rule's findings apart that the stored object had too.
     fn set_old_apart(&self, report: Report, about: &About, check: &(dyn Check + 'static)) -> Report {
-        match &self.change {
+        match (self.change)() {
             Change::Create => report,
             Change::Nothing => report.all_old(),
             Change::Update(old) if self.renews(about, old) => report,
@@ -189,18 +227,22 @@ impl Write<'_> {
         }
     }
 
-    /// What the ledger is to enforce for this rule.
-    fn guarded(&self, about: &'static About, groups: &[Configured], selection: &Selection) -> Option<Guarded> {
-        let guard = about.guards.filter(|_| !matches!(self.change, Change::Nothing))?;
-        let (_, strictest) = groups.iter().max_by_key(|(_, setting)| setting.uncapped_mode)?;
-        let mut excused = Vec::new();
-        if let Some(of_hosts) = &selection.groups {
-            let is_milder = |host: &Arc<str>| groups[of_hosts.of_host(host)].1.mode < strictest.mode;
-            excused =
-                self.new.holder.hosts().map(|claim| claim.host.clone()).chain(["".into()]).filter(is_milder).collect();
-        }
-        let Setting { mode, uncapped_mode, .. } = **strictest;
-        (mode != Mode::Ignore).then_some(Guarded { guard, rule: about.id, mode, uncapped_mode, excused })
+    /// What the ledger is to enforce.
+    fn guarded(&self, selection: &Selection) -> Vec<Guarded> {
+        let of_rule = |index: usize| {
+            let about = selection.settings[0].rules[index].0;
+            let guard = about.guards?;
+            let setting_in = |group: usize| &selection.settings[group].rules[index].2;
+            let strictest = (0..selection.settings.len()).map(setting_in).max_by_key(|one| one.uncapped_mode)?;
+            let Setting { mode, uncapped_mode, .. } = *strictest;
+            let mut excused = Vec::new();
+            if let Some(of_hosts) = &selection.groups {
+                let hosts = self.new.holder.hosts().map(|claim| claim.host.clone()).chain(["".into()]);
+                excused.extend(hosts.filter(|host: &Arc<str>| setting_in(of_hosts.of_host(host)).mode < mode));
+            }
+            (mode != Mode::Ignore).then_some(Guarded { guard, rule: about.id, mode, uncapped_mode, excused })
+        };
+        (0..selection.settings[0].rules.len()).filter_map(of_rule).collect()
     }
 
     /// Whether an offence that the stored object had now does more harm than it did.

@@ -41,7 +41,7 @@ impl TlsDefault {
         let marked = ingress.metadata.annotation(MARK);
         let is_ours = marked.is_some_and(|marked| {
             marked == fingerprint(current)
-                || (marked == ADOPT && subject.old.is_some_and(|old| old.at(&tls) == current))
+                || (marked == ADOPT && subject.old.json().is_some_and(|old| old.at(&tls) == current))
         });
         if !is_absent && !is_ours {
             return marked.map(|_| (mark, Json::Null)).into_iter().collect();

@@ -123,12 +123,11 @@ impl Defaults {
 impl Policy {
     /// The object with its defaults, if it lacks any.
     pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
-        let (object, old) = subject.read();
+        let object = subject.read();
         object.ingress.as_ref()?;
         // On create, a deletionTimestamp is the client's own, and is about to be wiped.
-        let is_terminating = subject.old.is_some_and(|old| Metadata::of(old).is_terminating());
-        if is_terminating || self.is_acme_solver(subject, &object, old.as_ref()) || self.past_a_limit(&object).is_some()
-        {
+        let is_terminating = subject.old.json().is_some_and(|old| Metadata::of(old).is_terminating());
+        if is_terminating || self.is_acme_solver(subject, &object) || self.past_a_limit(&object).is_some() {
             return None;
         }
         // Past the budget, no default is known to be harmless.
@@ -174,7 +173,7 @@ impl Policy {
                     .filter_map(|field| Some((field.clone(), old.at(field).as_str()?.to_owned().into())));
                 present.collect()
             };
-            steps.push(subject.old.map_or(vec![class], stored));
+            steps.push(subject.old.json().map_or(vec![class], stored));
         }
         // A guest's certificate would compete with the holder's.
         let holder = LazyCell::new(|| {
@@ -203,8 +202,8 @@ impl Policy {
     ) -> Vec<Field> {
         // As a manifest: the API server has not validated it yet.
         let subject = Subject { origin: Origin::Manifest, object: after, ..*subject };
-        let (after, old) = subject.read();
-        let circumstances = self.circumstances(&subject, old.as_ref(), facts);
+        let after = subject.read();
+        let circumstances = self.circumstances(&subject, facts);
         // These rules read only the object's own fields.
         let classes = Classes::default();
         let context =

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use parking_lot::RwLock;
 
-use super::{Decision, Mode, Policy, Subject};
+use super::{Decision, Mode, Policy, Reservations, Subject};
 use crate::hosts::Facts;
 use crate::kinds::Object;
 
@@ -40,7 +40,7 @@ impl Policy {
     }
 
     pub fn decide_with_no_overrides(&self, subject: &Subject, facts: &RwLock<Facts>) -> Decision {
-        self.decide_under(subject, facts, &[], |_| Vec::new())
+        self.decide_under(subject, facts, Reservations::Off, |_| Vec::new())
     }
 
     /// Adds a sentence to each denial that one of the `expired` overrides would have prevented.

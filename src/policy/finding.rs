@@ -73,7 +73,7 @@ pub struct Decision {
     pub(super) omitted: [usize; 4],
     /// The object's claims.
     pub holder: Holder,
-    /// What the stored object holds, on an update that changes it.
+    /// What the stored object holds, on an update that may need a reservation.
     pub old_holder: Option<Holder>,
     /// Empty where the write needs no reservation.
     pub guarded: Vec<Guarded>,

@@ -37,12 +37,12 @@ impl Policy {
     /// The decision of a call that only defaults: the claims, for the audit record, unless they are too many. Such a
     /// call comes before the API server has checked any size.
     pub fn claims_of(&self, subject: &Subject, facts: &RwLock<Facts>) -> Decision {
-        let ((object, old), classes, meter) = (subject.read(), facts.read().classes.clone(), Meter::default());
+        let (object, classes, meter) = (subject.read(), facts.read().classes.clone(), Meter::default());
         let holder = meter.run(|| {
             let served = Served::new(&object, self.setup(&classes));
             served.holder(&served.read_names(), 0)
         });
-        let is_changed = |_: &Work| !old.is_some_and(|old| old.configures_the_same_as(&object));
+        let is_changed = |_: &Work| !subject.leaves_alone(&object);
         match meter.over_budget().filter(is_changed) {
             Some(work) => self.over_budget(work, "").into(),
             None => Decision { holder, ..Decision::default() },

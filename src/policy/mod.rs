@@ -29,13 +29,14 @@ use crate::controllers::{Assignments, Served, Setup};
 use crate::hosts::{Facts, HostConflict, HostTable, View};
 use crate::json::Json;
 use crate::kinds::{Families, Object, Type};
-use crate::model::{Classes, Holder};
+use crate::model::{Classes, Holder, Old};
 use crate::text::{self, Quoted};
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
 use shortlist::Shortlist;
 
 pub use crate::rules::{Mode, Origin};
+pub use decide::Reservations;
 pub use file::schema as file_schema;
 pub use finding::{Decision, Finding, Guarded, fair_share};
 pub use limits::LIMITS;
@@ -50,7 +51,7 @@ pub struct Subject<'a> {
     /// What the client sent. It differs where the API server converted the object.
     pub sent_as: Type,
     pub object: &'a Json<'a>,
-    pub old: Option<&'a Json<'a>>,
+    pub old: &'a dyn Old,
     pub namespace: &'a str,
     /// `None` matches no override by user or group.
     pub caller: Option<Caller<'a>>,
@@ -58,10 +59,17 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// The new object and the old one.
-    fn read(&self) -> (Object<'a>, Option<Object<'a>>) {
-        let read = |json| Object::read(self.shape, json, self.namespace);
-        (read(self.object), self.old.map(read))
+    fn read(&self) -> Object<'a> {
+        Object::read(self.shape, self.object, self.namespace)
+    }
+
+    fn read_old(&self) -> Option<Object<'a>> {
+        Some(Object::read(self.shape, self.old.json()?, self.namespace))
+    }
+
+    /// Whether it is an update of nothing that a controller reads.
+    fn leaves_alone(&self, object: &Object) -> bool {
+        self.read_old().is_some_and(|old| old.configures_the_same_as(object))
     }
 }
 

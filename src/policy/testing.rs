@@ -5,7 +5,7 @@ use std::path::Path;
 use parking_lot::RwLock;
 use serde_json::json;
 
-use super::{Caller, Decision, Origin, Policy, PolicyError, Sources, Subject};
+use super::{Caller, Decision, Origin, Policy, PolicyError, Reservations, Sources, Subject};
 use crate::hosts::Facts;
 use crate::json::{Field, Json};
 use crate::kinds::{Object, Type};
@@ -111,24 +111,28 @@ impl Scene {
         conflicts.iter().map(|conflict| format!("{} {}", conflict.host, conflict.namespaces.join(" "))).collect()
     }
 
-    pub fn subject<'a>(&'a self, object: &'a Json<'a>, old: Option<&'a Json<'a>>) -> Subject<'a> {
+    pub fn subject<'a>(&'a self, object: &'a Json<'a>, old: &'a Option<&'a Json<'a>>) -> Subject<'a> {
         let shape = Type::written_in(object).unwrap();
         let caller = Some(Caller { user: self.user, groups: &["devs"] });
         Subject { shape, sent_as: shape, object, old, namespace: self.namespace, caller, origin: Origin::Manifest }
     }
 
     pub fn create(&self, changes: &str) -> Decision {
-        self.policy.decide(&self.subject(&changed(changes), None), &self.facts, self.now)
+        self.decide(&changed(changes), None)
     }
 
     /// The new object is the old one with `changes` on top.
     pub fn update(&self, old: &str, changes: &str) -> Decision {
         let (new, old) = (changed(&format!("{old}\n{changes}")), changed(old));
-        self.policy.decide(&self.subject(&new, Some(&old)), &self.facts, self.now)
+        self.decide(&new, Some(&old))
+    }
+
+    fn decide(&self, object: &Json, old: Option<&Json>) -> Decision {
+        self.policy.decide_with(&self.subject(object, &old), &self.facts, self.now, Reservations::On(&[]))
     }
 
     pub fn defaulted(&self, object: &Json, old: Option<&Json>) -> Json<'static> {
-        let defaulted = self.policy.with_defaults(&self.subject(object, old), &self.facts, self.now);
+        let defaulted = self.policy.with_defaults(&self.subject(object, &old), &self.facts, self.now);
         Json::from(&defaulted.as_ref().unwrap_or(object).to_value())
     }
 }

@@ -12,7 +12,7 @@ use crate::glob::Globs;
 use crate::hosts::{Conflict, Facts, HostTable, View};
 use crate::kinds::ingress::{Ingress, Version};
 use crate::kinds::{Object, Parts};
-use crate::model::{Holder, Membership, Mention, Reading};
+use crate::model::{Holder, Mention, Old, Reading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -27,7 +27,7 @@ pub enum Origin {
 pub struct Circumstances<'a> {
     pub namespace: &'a str,
     pub origin: Origin,
-    pub old: Option<&'a Object<'a>>,
+    pub old: &'a dyn Old,
     /// The version of Ingress that the client used, which the API server may have converted.
     pub sent_as: Option<Version>,
     pub nginx_prefix: &'a str,
@@ -43,19 +43,18 @@ pub struct Context<'a> {
     pub served: Served<'a>,
     pub reading: Reading<'a>,
     pub holder: Holder,
-    /// It is an update that matches requests which the stored object did not.
-    pub matches_more: bool,
-    /// Of the object that an update replaces.
-    pub old_membership: Option<Box<Membership>>,
+    /// What the stored object holds, on an update that changes it.
+    pub old_holder: &'a dyn Fn() -> Option<&'a Holder>,
     /// Found by the ledger, beyond what the index shows.
     pub late_conflicts: &'a [Conflict],
     conflicts: OnceCell<Vec<Conflict>>,
     parts: OnceCell<Parts<'a>>,
+    matches_more: OnceCell<bool>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(circumstances: Circumstances<'a>, served: Served<'a>, reading: Reading<'a>) -> Self {
-        let (conflicts, parts) = Default::default();
+        let (conflicts, parts, matches_more) = Default::default();
         let (object, holder) = (served.object, served.holder(&reading, 0));
         Context {
             circumstances,
@@ -63,12 +62,17 @@ impl<'a> Context<'a> {
             served,
             reading,
             holder,
-            matches_more: false,
-            old_membership: None,
+            old_holder: &|| None,
             late_conflicts: &[],
             conflicts,
             parts,
+            matches_more,
         }
+    }
+
+    /// Whether it is an update that matches requests which the stored object did not.
+    pub fn matches_more(&self) -> bool {
+        *self.matches_more.get_or_init(|| (self.old_holder)().is_some_and(|old| self.holder.matches_more_than(old)))
     }
 
     /// Asks what is stored. The watches wait meanwhile, so `question` should only look things up.
@@ -109,8 +113,7 @@ impl<'a> Context<'a> {
 
     pub(super) fn of_ingress(&self) -> Option<IngressContext<'_, 'a>> {
         let ingress = self.object.ingress.as_ref()?;
-        let old = self.circumstances.old.and_then(|old| old.ingress.as_ref());
-        Some(IngressContext { context: self, ingress, old, sent_as: self.sent_as.unwrap_or(ingress.version) })
+        Some(IngressContext { context: self, ingress, sent_as: self.sent_as.unwrap_or(ingress.version) })
     }
 }
 
@@ -125,8 +128,14 @@ impl<'a> Deref for Context<'a> {
 pub struct IngressContext<'c, 'a> {
     context: &'c Context<'a>,
     pub ingress: &'a Ingress<'a>,
-    pub old: Option<&'a Ingress<'a>>,
     pub sent_as: Version,
+}
+
+impl<'a> IngressContext<'_, 'a> {
+    /// The one that an update replaces.
+    pub fn old_ingress(&self) -> Option<Ingress<'a>> {
+        Some(Ingress::read(self.old.json()?, self.ingress.version))
+    }
 }
 
 impl<'a> Deref for IngressContext<'_, 'a> {

@@ -37,7 +37,7 @@ impl Check for HostlessRoute {
                 Exposure::Fallback => false,
             };
             if is_shared {
-                report.add_unbound(unbound, cx.matches_more);
+                report.add_unbound(unbound, cx.matches_more());
             }
         }
     }

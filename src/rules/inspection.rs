@@ -20,14 +20,8 @@ pub fn inspect(
     is_passed_over: impl Fn(&str) -> bool,
     report: &mut Report,
 ) {
-    let inspection = Inspection {
-        served: &cx.served,
-        ingress: cx.ingress,
-        holder: &cx.holder,
-        old_membership: cx.old_membership.as_deref(),
-        neighbours: &**cx,
-        configured,
-    };
+    let inspection =
+        Inspection { served: &cx.served, ingress: cx.ingress, holder: &cx.holder, neighbours: &**cx, configured };
     for remark in inspection.ask(question) {
         if !matches!(remark.field.steps().last(), Some(Step::Key(key)) if is_passed_over(key)) {
             report.losing(remark.loss).add(remark.field, remark.identity, remark.message, remark.help);
@@ -43,6 +37,10 @@ impl Context<'_> {
 }
 
 impl Neighbours for Context<'_> {
+    fn replaced(&self) -> Option<&Holder> {
+        (self.old_holder)()
+    }
+
     fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Holder>> {
         self.ask(|view| self.others(view.facts.index.with_route(host, route)))
     }

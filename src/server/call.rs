@@ -20,7 +20,7 @@ use crate::admission::{self, Envelope, Judge, Judged, LARGE, Phase, Review, Verd
 use crate::audit::record;
 use crate::hosts::Conflict;
 use crate::metrics::Refusal;
-use crate::policy::Policy;
+use crate::policy::{Policy, Reservations};
 use crate::work;
 
 /// For all that a call asks of the API server.
@@ -85,7 +85,9 @@ impl Call<'_> {
     }
 
     pub async fn judge(&self, review: &Review<'_>, late: &[Conflict]) -> Judged {
-        let judge = Judge { phase: self.phase, policy: self.policy, facts: &self.app.facts, now: self.time, late };
+        let reservations = if self.app.cluster.is_some() { Reservations::On(late) } else { Reservations::Off };
+        let judge =
+            Judge { phase: self.phase, policy: self.policy, facts: &self.app.facts, now: self.time, reservations };
         if self.bytes < LARGE
             && let Some(judged) = work::if_light(|| judge.judge(review))
         {

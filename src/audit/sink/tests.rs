@@ -1,7 +1,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixDatagram, UnixStream};
 
 use rustix::fs::{OFlags, fcntl_getfl};
 
@@ -62,6 +62,29 @@ async fn long_lines_from_many_tasks_stay_whole() {
         let text = text.join().unwrap();
         assert_eq!((text.lines().count(), text.len()), (24, 8 * 105_013));
         assert!(text.lines().all(|line| line.bytes().all(|byte| byte == line.as_bytes()[0])));
+    }
+}
+
+#[tokio::test]
+async fn lines_that_are_ready_together_share_a_write() {
+    let (reader, writer) = UnixDatagram::pair().unwrap();
+    let sink = Sink::new(Outlet::inherit(writer.as_fd()).unwrap(), false);
+    tokio::try_join!(sink.write(b"one\n"), sink.write(b"two\n"), sink.write(b"three\n")).unwrap();
+    let mut datagram = [0; 100];
+    let length = reader.recv(&mut datagram).unwrap();
+    assert_eq!(&datagram[..length], b"one\ntwo\nthree\n");
+}
+
+#[tokio::test]
+async fn when_the_reader_stops_exactly_the_lines_that_succeeded_are_written() {
+    for (sink, reader) in streams() {
+        let lines: Vec<String> = (0..2_000).map(|number| format!("{number:0>700}\n")).collect();
+        let results = futures_util::future::join_all(lines.iter().map(|line| sink.write(line.as_bytes()))).await;
+        let succeeded: Vec<&str> = lines.iter().zip(results).filter(|(_, r)| r.is_ok()).map(|(l, _)| &**l).collect();
+        assert!((1..lines.len()).contains(&succeeded.len()));
+        drop(sink);
+        let text = drain(reader).join().unwrap();
+        assert!(text.split_inclusive('\n').filter(|line| line.ends_with('\n')).eq(succeeded));
     }
 }
 

@@ -208,7 +208,7 @@ fn find(inspection: &Inspection, wanted: Weight, remarks: &mut Remarks) {
             continue;
         };
         // A team that has the group to itself changes a setting one member at a time.
-        let is_a_change = inspection.old_membership.is_some_and(|old| old.value_of(key).is_some());
+        let is_a_change = inspection.old_membership().is_some_and(|old| old.value_of(key).is_some());
         let weight = if is_a_change && others.are_all_of(&inspection.holder.namespace) {
             Weight::Warns
         } else {
@@ -235,7 +235,9 @@ fn find(inspection: &Inspection, wanted: Weight, remarks: &mut Remarks) {
 
 /// An update that takes away the listener which another namespace's member redirects to.
 fn find_closed_listener(inspection: &Inspection, remarks: &mut Remarks) {
-    let Some(old) = inspection.old_membership.filter(|_| !inspection.ingress.metadata.is_terminating()) else { return };
+    let Some(old) = inspection.old_membership().filter(|_| !inspection.ingress.metadata.is_terminating()) else {
+        return;
+    };
     let new = inspection.holder.detail.membership.as_deref().filter(|new| new.group == old.group);
     let others = Others(inspection.neighbours.members_of(old.group));
     let is_closed = |needed| old.sets(needed) && !new.is_some_and(|new| new.sets(needed));

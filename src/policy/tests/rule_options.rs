@@ -63,7 +63,7 @@ fn each_rule_keeps_to_its_options() {
         (
             "",
             "spec.rules[0].host: null\nmetadata.annotations[traefik.ingress.kubernetes.io/router.Priority]: '9'",
-            "host-ownership:deny catch-all:audit",
+            "no-effect:warn host-ownership:deny catch-all:audit",
         ),
         ("", "spec.rules[0].http.paths[1].path: /", "duplicate-route:warn"),
         ("", "metadata.annotations[nginx.ingress.kubernetes.io/ssl-passthrough]: 'false'", ""),

@@ -1,7 +1,9 @@
 //! Who may use a host: by holding it, by invitation, and by the policy's `hosts`.
 
 use super::PATH;
-use crate::policy::testing::Scene;
+use crate::hosts::Revision;
+use crate::kinds::{Object, Type};
+use crate::policy::testing::{Scene, changed};
 
 const SHARE: &str = "metadata.annotations[ingress-guard/share-with]";
 
@@ -147,7 +149,7 @@ fn a_guest_keeps_to_its_prefix_and_claims_no_host() {
     for (annotation, expected) in [
         ("[external-dns.alpha.kubernetes.io/hostname]: shop.example.com", ""),
         ("[nginx.ingress.kubernetes.io/auth-tls-secret]: blog/ca", "host-ownership:deny"),
-        ("[traefik.ingress.kubernetes.io/router.pathmatcher]: PathRegexp", "host-ownership:deny"),
+        ("[traefik.ingress.kubernetes.io/router.pathmatcher]: PathRegexp", "no-effect:warn host-ownership:deny"),
     ] {
         assert_eq!(
             scene
@@ -192,5 +194,23 @@ fn an_alb_host_pattern_is_refused_only_in_a_group() {
         let grouped =
             scene.create(&format!("{alone}\nmetadata.annotations[alb.ingress.kubernetes.io/group.name]: all"));
         assert_eq!(grouped.summary(), if is_pattern { "host-ownership:deny" } else { "" });
+    }
+}
+
+#[test]
+fn an_update_is_reserved_unless_the_index_has_its_revision_with_the_same_claims() {
+    let mut scene = Scene::new("{}");
+    let version = |uid: &str, number: u64| format!("metadata.uid: {uid}\nmetadata.resourceVersion: '{number}'");
+    let stored = changed(&version("a", 7));
+    let object = Object::read(Type::written_in(&stored).unwrap(), &stored, "blog");
+    let facts = scene.facts.get_mut();
+    facts.index.store(scene.policy.holder(&object, &facts.classes, 1), Revision::new("a", 7));
+
+    let is_reserved = |old: &str, changes: &str| !scene.update(old, changes).guarded.is_empty();
+    assert!(!is_reserved(&version("a", 7), "metadata.labels.team: blog"));
+    assert!(is_reserved(&version("a", 7), "spec.rules[0].http.paths[1].path: /new"));
+    // A version that the index has not seen gave the host up, and this write takes it again.
+    for unseen in [version("a", 8), version("b", 7)] {
+        assert!(is_reserved(&format!("{unseen}\nspec.rules[0].host: x.org"), "spec.rules[0][host]: blog.example.com"));
     }
 }

@@ -39,7 +39,11 @@ fn report_mention(
     report: &mut Report,
 ) {
     if mention.outranks_all {
-        return report.about(&mention.name).add_with(mention.place.field(), (&mention.name, cx.matches_more), describe);
+        return report.about(&mention.name).add_with(
+            mention.place.field(),
+            (&mention.name, cx.matches_more()),
+            describe,
+        );
     }
     let clears_the_bar = |rank: &&Rank| match (rank.presence.threat, bar) {
         (Some(threat), Some(bar)) => rank.presence.proxy == bar.proxy && threat >= bar.rank,
@@ -52,7 +56,7 @@ fn report_mention(
             Some(path) => report.add_with(path.place.field(), (identity, &path.route), &describe),
             // An alias has the paths of the object's rules.
             None if mention.paths.is_empty() => {
-                report.add_with(mention.place.field(), (identity, cx.matches_more), &describe)
+                report.add_with(mention.place.field(), (identity, cx.matches_more()), &describe)
             }
             None => report.add_with(mention.place.field(), (identity, mention.paths[0].signature), &describe),
         }

@@ -1,5 +1,7 @@
 //! The API server's validation of `spec`.
 
+use std::cell::LazyCell;
+
 use super::{SUBDOMAIN, fault, invalid};
 use crate::json::{Field, Json};
 use crate::kinds::ingress::{Backend, CLASS_ANNOTATION, HostRule, Ingress, Path};
@@ -27,26 +29,29 @@ pub fn check(cx: &IngressContext, report: &mut Report) {
     }
     // v1beta1 never had two of the checks, and v1 waives each for an object that was stored in breach of it.
     let is_wildcard = |rule: &HostRule| rule.host.contains('*');
-    let breaks_wildcard_rules = |old: &Ingress| {
+    let breaks_wildcard_rules = |old: Ingress| {
         let mut found = Report::default();
         old.rules.iter().filter(|rule| is_wildcard(rule)).for_each(|rule| check_http(cx, rule, &mut found));
         !found.is_empty()
     };
-    let waives_wildcards = cx.sent_as.is_beta() || cx.old.is_some_and(breaks_wildcard_rules);
+    let waives_wildcards =
+        LazyCell::new(|| cx.sent_as.is_beta() || cx.old_ingress().is_some_and(breaks_wildcard_rules));
     for rule in &ingress.rules {
         if names::is_ipv4(rule.host) {
             invalid(report, rule.field().then("host"), rule.host, "host", "Use a DNS name, not an IP address.");
         } else if !rule.host.is_empty() && !names::is_subdomain_or_wildcard(rule.host) {
             invalid(report, rule.field().then("host"), rule.host, "host", HOST);
         }
-        if !(waives_wildcards && is_wildcard(rule)) {
+        if !(is_wildcard(rule) && *waives_wildcards) {
             check_http(cx, rule, report);
         }
     }
     for tls in ingress.tls_hosts().filter(|tls| !names::is_subdomain_or_wildcard(tls.host)) {
         invalid(report, tls.field(), tls.host, "host", HOST);
     }
-    if !cx.sent_as.is_beta() && cx.old.is_none_or(|old| invalid_secret_names(old).next().is_none()) {
+    let has_invalid_names = |ingress: &Ingress| invalid_secret_names(ingress).next().is_some();
+    if has_invalid_names(ingress) && !cx.sent_as.is_beta() && !cx.old_ingress().as_ref().is_some_and(has_invalid_names)
+    {
         for (index, name) in invalid_secret_names(ingress) {
             invalid(report, Field::new("spec.tls").index(index).then("secretName"), name, "Secret name", SUBDOMAIN);
         }
@@ -64,7 +69,7 @@ fn check_class(cx: &IngressContext, report: &mut Report) {
         invalid(report, Field::new("spec.ingressClassName"), class, "class name", SUBDOMAIN);
     }
     // A stored object has been through this, or through an update, where it does not apply.
-    if cx.origin == Origin::Manifest && cx.old.is_none() {
+    if cx.origin == Origin::Manifest && cx.old.json().is_none() {
         let annotations = cx.ingress.metadata.get("annotations").members();
         let annotation = annotations.iter().find(|(key, _)| key == CLASS_ANNOTATION);
         // Servers that still had v1beta1 refused the pair even when it agreed.
