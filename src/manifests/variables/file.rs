@@ -12,7 +12,12 @@ use crate::yaml;
 type Assignments = Vec<(String, String)>;
 
 pub fn parse(text: &str) -> Result<Assignments> {
-    let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let mut lines = lines.peekable();
     if lines.peek().is_some_and(|(line, _)| of_line(line).is_some()) {
         return lines
@@ -29,8 +34,18 @@ pub fn parse(text: &str) -> Result<Assignments> {
 
 fn of_line(line: &str) -> Option<(String, String)> {
     let (name, value) = assignment(line.strip_prefix("export ").unwrap_or(line)).ok()?;
-    let unquoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-    Some((name, unquoted.unwrap_or(&value).to_owned()))
+    let between = |quote: char| {
+        let rest = value.strip_prefix(quote)?;
+        let (end, _) = rest.match_indices(quote).find(|(at, _)| before_comment(&rest[at + 1..]).is_empty())?;
+        Some(&rest[..end])
+    };
+    Some((name, between('"').or_else(|| between('\'')).unwrap_or(before_comment(&value)).to_owned()))
+}
+
+/// As in a shell, a comment starts after white space.
+fn before_comment(text: &str) -> &str {
+    let comment = text.match_indices('#').find(|(at, _)| text[..*at].ends_with([' ', '\t']));
+    comment.map_or(text, |(at, _)| text[..at].trim_end())
 }
 
 fn of_document(document: &Json) -> Result<Assignments> {
@@ -65,4 +80,18 @@ fn of_mapping(mapping: &Json) -> Result<Assignments> {
         Ok((name.to_string(), text))
     };
     mapping.members().iter().map(read).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_line_endings_are_no_part_of_a_value() {
+        for ending in ["\n", "\r\n", "\r"] {
+            let lines = ["A=a.org  # prod", "B=\"x # y\" # \"z\"", "export C='c'", "D=#fff", "E=a#b", "F= # none"];
+            let values: Vec<String> = parse(&lines.join(ending)).unwrap().into_iter().map(|(_, value)| value).collect();
+            assert_eq!(values, ["a.org", "x # y", "c", "#fff", "a#b", ""]);
+        }
+    }
 }
