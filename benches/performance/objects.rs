@@ -149,6 +149,8 @@ impl Case {
     pub fn without_tls() -> Self {
         let mut case = Self { verdict: Verdict::Denied("require-tls"), ..Self::create() };
         case.object()["spec"].as_object_mut().unwrap().shift_remove("tls");
+        // With no `tls` it would draw a warning.
+        case.object()["metadata"]["annotations"].as_object_mut().unwrap().shift_remove(ISSUER);
         case
     }
 

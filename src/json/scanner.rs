@@ -108,12 +108,13 @@ impl<'a> Scanner<'a> {
         if !matches!(self.peek()?, b'"' | b'{' | b'[') {
             return self.word().map(drop);
         }
-        let mut depth = 0_usize;
+        // A copy's position can stay in a register.
+        let (mut ahead, mut depth) = (self.clone(), 0_usize);
         loop {
-            match self.next_byte()? {
+            match ahead.next_byte()? {
                 b'"' => {
-                    while self.plain_run()?.1 == b'\\' {
-                        self.at += self.text[self.at..].chars().next().ok_or(Error::End)?.len_utf8();
+                    while ahead.pass_plain_run()? == b'\\' {
+                        ahead.next_byte()?;
                     }
                 }
                 b'{' | b'[' => depth += 1,
@@ -121,6 +122,7 @@ impl<'a> Scanner<'a> {
                 _ => {}
             }
             if depth == 0 {
+                *self = ahead;
                 return Ok(());
             }
         }
@@ -226,6 +228,12 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn plain_run(&mut self) -> Result<(&'a str, u8)> {
         let start = self.at;
+        let stop = self.pass_plain_run()?;
+        Ok((&self.text[start..self.at - 1], stop))
+    }
+
+    #[inline(always)]
+    fn pass_plain_run(&mut self) -> Result<u8> {
         while let Some(word) = self.text.as_bytes()[self.at..].first_chunk() {
             let plain = plain_bytes(word);
             self.at += plain;
@@ -235,7 +243,7 @@ impl<'a> Scanner<'a> {
         }
         loop {
             match self.next_byte()? {
-                stop @ (b'"' | b'\\') => return Ok((&self.text[start..self.at - 1], stop)),
+                stop @ (b'"' | b'\\') => return Ok(stop),
                 ..b' ' => return Err(self.expected("a control character to be escaped")),
                 _ => {}
             }

@@ -75,7 +75,8 @@ impl Call<'_> {
         let mut judged = self.judge(review, &[]).await;
         let Some(cluster) = &self.app.cluster else { return judged.verdict };
         if judged.lacks_namespace {
-            if let Err(reason) = cluster.know_namespace(review.namespace.text(), self.deadline()).await {
+            // Boxed, or every call would carry and copy the kilobytes of state that this rare step needs.
+            if let Err(reason) = Box::pin(cluster.know_namespace(review.namespace.text(), self.deadline())).await {
                 let cause = format!("{reason}, and the policy reads its labels");
                 return Verdict { error: Some(cause + "; retry"), ..judged.verdict };
             }

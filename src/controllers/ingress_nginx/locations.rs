@@ -1,6 +1,6 @@
 //! The `location` blocks that paths become. nginx refuses a server that has one twice.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{CATALOGUE, INGRESS_NGINX};
@@ -10,13 +10,13 @@ use crate::model::{Holder, Route};
 use crate::text::{Quoted, digest};
 
 /// The controller reads `ImplementationSpecific` as `Prefix`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Match {
     Exact,
     Prefix,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Location<'a> {
     host: &'a str,
     by: Match,
@@ -69,8 +69,8 @@ pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
 struct Server<'a> {
     adds_slashes: bool,
     /// By host and path as written.
-    first_match: HashMap<(&'a str, &'a str), Match>,
-    rendered: HashSet<Location<'a>>,
+    first_match: BTreeMap<(&'a str, &'a str), Match>,
+    rendered: BTreeSet<Location<'a>>,
 }
 
 impl<'a> Server<'a> {
@@ -91,13 +91,10 @@ impl<'a> Server<'a> {
 fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Holder>> {
     let Location { host, by, path } = location;
     let bare = path.strip_suffix('/').unwrap_or(path);
-    let routes = match by {
-        Match::Exact if path == "/" => vec![Route::exact(path)],
+    let routes: &[Route] = match by {
+        Match::Exact if path == "/" => &[Route::exact(path)],
         Match::Prefix if !bare.is_empty() && !bare.ends_with('/') => {
-            vec![
-                Route::prefix(bare),
-                if bare == path { Route::other(&[bare, "/"].concat()) } else { Route::other(bare) },
-            ]
+            &[Route::prefix(bare), if bare == path { Route::other(&[bare, "/"].concat()) } else { Route::other(bare) }]
         }
         _ => return None,
     };
