@@ -39,7 +39,7 @@ use admission::{Envelope, Judge, Phase, Review};
 use controllers::annotations;
 use json::Json;
 use kinds::Type;
-use policy::{Origin, Policy, Sources, Subject};
+use policy::{Origin, Policy, Reservations, Sources, Subject};
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
     let text =
@@ -60,7 +60,13 @@ pub fn review(body: &[u8]) {
     }
     let Ok(review) = Review::parse(body) else { return };
     for phase in [Phase::Mutate, Phase::Validate] {
-        let judge = Judge { phase, policy: &POLICY, facts: &Default::default(), now: Timestamp::UNIX_EPOCH, late: &[] };
+        let judge = Judge {
+            phase,
+            policy: &POLICY,
+            facts: &Default::default(),
+            now: Timestamp::UNIX_EPOCH,
+            reservations: Reservations::On(&[]),
+        };
         let judged = judge.judge(&review);
         let answer: serde_json::Value = serde_json::from_slice(&admission::respond(&review, &judged.verdict)).unwrap();
         assert_eq!(answer["response"]["uid"], *review.envelope.uid);
@@ -118,8 +124,15 @@ pub fn traefik_match(text: &str) {
 
 fn admit(policy: &Policy, object: &Json, shape: Type) -> Vec<policy::Finding> {
     let (facts, now) = (Default::default(), Timestamp::UNIX_EPOCH);
-    let subject =
-        Subject { shape, sent_as: shape, object, old: None, namespace: "shop", caller: None, origin: Origin::Manifest };
+    let subject = Subject {
+        shape,
+        sent_as: shape,
+        object,
+        old: &None,
+        namespace: "shop",
+        caller: None,
+        origin: Origin::Manifest,
+    };
     let defaulted = policy.with_defaults(&subject, &facts, now);
     let subject = Subject { object: defaulted.as_ref().unwrap_or(object), ..subject };
     assert_eq!(policy.with_defaults(&subject, &facts, now), None, "a second pass changes nothing");
