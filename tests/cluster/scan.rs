@@ -116,7 +116,8 @@ fn every_namespace_is_read_in_pages(cluster: &Cluster) {
     });
 
     let text = scan(cluster, "-A");
-    assert_eq!((text.code, text.stderr.as_str()), (Some(1), ""), "no progress bar off a terminal");
+    let note = "note: you may not list Services, so backends were not checked\n";
+    assert_eq!((text.code, text.stderr.as_str()), (Some(1), note), "no progress bar off a terminal");
     let rows: Vec<_> = text.stdout.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     for row in ["snippets legacy deny 1", "host-ownership shop deny 1", "both.example.com blog, shop"] {
         assert!(rows.iter().any(|found| found == row), "no {row:?} in {}", text.stdout);
