@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| ingress_guard_fuzz::traefik_match(input));
+libfuzzer_sys::fuzz_target!(|input: &str| ingress_guard::fuzz::traefik_match(input));

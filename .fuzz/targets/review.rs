@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| ingress_guard_fuzz::review(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| ingress_guard::fuzz::review(input));

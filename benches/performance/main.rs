@@ -46,7 +46,7 @@ enum Part {
     Cluster,
     /// Memory and time to ready, watching a real API server
     Memory,
-    /// This build beside the first release's
+    /// This build beside the last release's
     Release,
     /// Routes beside a like Ingress, and memory with objects of mixed kinds
     Kinds,

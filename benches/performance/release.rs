@@ -1,4 +1,4 @@
-//! This build beside the first release's.
+//! This build beside the last release's.
 
 use crate::Options;
 use crate::figures::Figures;
@@ -10,7 +10,8 @@ use crate::standalone::Standalone;
 
 pub fn run(options: &Options, figures: &mut Figures) {
     let stored = options.ingresses(10_000);
-    let servers = [Standalone::guard_with(&tools::first_release(), "", stored), Standalone::guard(options, stored)];
+    let servers =
+        [Standalone::guard_with(&tools::past_release("last"), "", stored), Standalone::guard(options, stored)];
     let names = ["allowed create", "update", "denial", "mutation"];
     let cases = [Case::create(), Case::update(), Case::taken_host(), Case::mutation()];
     let mut trials: Vec<Trial> =
@@ -19,10 +20,10 @@ pub fn run(options: &Options, figures: &mut Figures) {
 
     let pairs = || trials.chunks(2).map(|pair| (pair[0].cpu(), pair[1].cpu()));
     table(
-        "CPU a review, beside the first release",
-        "case | first release, µs | this build, µs | ratio",
+        "CPU a review, beside the last release",
+        "case | last release, µs | this build, µs | ratio",
         names.iter().zip(pairs()).map(|(name, (old, new))| format!("{name} | {old:.1} | {new:.1} | {:.2}×", new / old)),
     );
-    figures.to_first_release = pairs().map(|(old, new)| new / old).reduce(f64::max);
-    figures.writes_to_first_release = Some([0, 2].map(|old| trials[old + 1].cpu() / trials[old].cpu()));
+    figures.to_last_release = pairs().map(|(old, new)| new / old).reduce(f64::max);
+    figures.writes_to_last_release = Some([0, 2].map(|old| trials[old + 1].cpu() / trials[old].cpu()));
 }

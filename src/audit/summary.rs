@@ -9,7 +9,7 @@ use crate::text::{Plain, count};
 
 /// What a rule means for a call, mildest first. A call takes the gravest of its findings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
+enum Consequence {
     /// The rule only warns or records, with or without `maxMode`.
     Mild,
     /// The stored object had the finding, so no mode denies it.
@@ -20,16 +20,16 @@ enum Outcome {
     Denied,
 }
 
-impl Outcome {
+impl Consequence {
     /// `uncapped_mode` is `None` where the question is about `deny` mode.
-    fn of(finding: &Finding, uncapped_mode: Option<&str>) -> Outcome {
+    fn of(finding: &Finding, uncapped_mode: Option<&str>) -> Consequence {
         match finding {
-            Finding { existing: true, .. } => Outcome::Existing,
-            Finding { mode, .. } if mode == "deny" => Outcome::Denied,
-            _ if uncapped_mode == Some("deny") => Outcome::WouldDeny,
-            Finding { overridden_by: Some(_), .. } => Outcome::Overridden,
-            _ if uncapped_mode.is_some() => Outcome::Mild,
-            _ => Outcome::WouldDeny,
+            Finding { existing: true, .. } => Consequence::Existing,
+            Finding { mode, .. } if mode == "deny" => Consequence::Denied,
+            _ if uncapped_mode == Some("deny") => Consequence::WouldDeny,
+            Finding { overridden_by: Some(_), .. } => Consequence::Overridden,
+            _ if uncapped_mode.is_some() => Consequence::Mild,
+            _ => Consequence::WouldDeny,
         }
     }
 }
@@ -42,7 +42,7 @@ struct Writer {
     user: String,
 }
 
-/// Calls, indexed by `Outcome`.
+/// Calls, indexed by `Consequence`.
 type Tally = [usize; 5];
 
 #[derive(Default)]
@@ -76,23 +76,24 @@ impl Summary {
         self.capped += usize::from(record.omitted_findings > 0);
         self.unknown += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_none()));
         self.known += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_some()));
-        let mut outcomes = BTreeMap::new();
+        let mut consequences = BTreeMap::new();
         for finding in
             record.findings.iter().filter(|finding| self.asked.is_empty() || self.asked.contains(&finding.rule))
         {
-            let gravest = outcomes.entry(&finding.rule).or_insert(Outcome::Mild);
-            *gravest =
-                Outcome::of(finding, finding.uncapped_mode.as_deref().filter(|_| self.asked.is_empty())).max(*gravest);
+            let gravest = consequences.entry(&finding.rule).or_insert(Consequence::Mild);
+            *gravest = Consequence::of(finding, finding.uncapped_mode.as_deref().filter(|_| self.asked.is_empty()))
+                .max(*gravest);
         }
         let [namespace, name, user] =
             [&record.namespace, &record.name, &record.user].map(|text| text.clone().unwrap_or_default());
         let writer = Writer { namespace, name, kind: record.kind.clone(), user };
         let would_deny = |finding: &Finding| finding.uncapped_mode.as_deref() == Some("deny");
         if record.allowed && (record.error.is_some() || record.findings.iter().any(would_deny)) {
-            self.gated.entry(writer.clone()).or_default()[Outcome::WouldDeny as usize] += 1;
+            self.gated.entry(writer.clone()).or_default()[Consequence::WouldDeny as usize] += 1;
         }
-        for (rule, outcome) in outcomes.into_iter().filter(|(_, outcome)| *outcome != Outcome::Mild) {
-            self.rules.entry(rule.clone()).or_default().entry(writer.clone()).or_default()[outcome as usize] += 1;
+        for (rule, consequence) in consequences.into_iter().filter(|(_, consequence)| *consequence != Consequence::Mild)
+        {
+            self.rules.entry(rule.clone()).or_default().entry(writer.clone()).or_default()[consequence as usize] += 1;
         }
     }
 
@@ -141,8 +142,8 @@ fn row(writer: &Writer, tally: &Tally) -> [String; 8] {
 
 fn would_refuse(writers: &BTreeMap<Writer, Tally>) -> String {
     let (mut calls, mut users, mut objects, mut namespaces) = (0, BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for (writer, tally) in writers.iter().filter(|(_, tally)| tally[Outcome::WouldDeny as usize] > 0) {
-        calls += tally[Outcome::WouldDeny as usize];
+    for (writer, tally) in writers.iter().filter(|(_, tally)| tally[Consequence::WouldDeny as usize] > 0) {
+        calls += tally[Consequence::WouldDeny as usize];
         users.insert(&writer.user);
         objects.insert((&writer.kind, &writer.namespace, &writer.name));
         namespaces.insert(&writer.namespace);

@@ -6,11 +6,11 @@ use kube::Client;
 
 use super::State;
 use super::listing::{Depth, INGRESS_CLASSES, NAMESPACES};
-use super::watch::{Change, Follower, Mirror, Status};
+use super::watch::{Event, Follower, Mirror, Status};
 use crate::hosts::{Namespaces, ObjectId, Revision};
 use crate::json::Json;
 use crate::kinds::{Kind, Object, Type};
-use crate::model::{Classes, Holder, Metadata};
+use crate::model::{Claimant, Classes, Metadata};
 use crate::text;
 
 /// For as long as the kind is wanted, and again whenever it is.
@@ -74,11 +74,11 @@ struct Objects<'a> {
 }
 
 impl Objects<'_> {
-    fn read(&self, json: &Json) -> (Holder, Revision) {
+    fn read(&self, json: &Json) -> (Claimant, Revision) {
         let (metadata, classes) = (Metadata::of(json), self.state.facts.read().classes.clone());
         let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
-        let holder = self.state.policy.load().holder(&object, &classes, metadata.created().unwrap_or_default());
-        (holder, revision(metadata))
+        let claimant = self.state.policy.load().claimant(&object, &classes, metadata.created().unwrap_or_default());
+        (claimant, revision(metadata))
     }
 
     fn advanced(&self) {
@@ -99,8 +99,8 @@ impl Mirror for Objects<'_> {
     }
 
     fn listed(&mut self, object: &Json) {
-        let (holder, revision) = self.read(object);
-        self.state.facts.write().index.store(holder, revision);
+        let (claimant, revision) = self.read(object);
+        self.state.facts.write().index.store(claimant, revision);
     }
 
     fn finish_list(&mut self, resource_version: u64) {
@@ -113,13 +113,13 @@ impl Mirror for Objects<'_> {
         self.advanced();
     }
 
-    fn changed(&mut self, change: Change, object: &Json, resource_version: u64) {
-        let stored = matches!(change, Change::Stored).then(|| self.read(object));
+    fn changed(&mut self, event: Event, object: &Json, resource_version: u64) {
+        let stored = matches!(event, Event::Stored).then(|| self.read(object));
         let (metadata, now) = (Metadata::of(object), self.state.started.elapsed());
         let index = &mut self.state.facts.write().index;
-        if let Some((holder, revision)) = stored {
-            index.store(holder, revision);
-        } else if let Change::Deleted = change {
+        if let Some((claimant, revision)) = stored {
+            index.store(claimant, revision);
+        } else if let Event::Deleted = event {
             let id = ObjectId { kind: self.kind.name, namespace: metadata.namespace(), name: metadata.name() };
             index.delete(id, revision(metadata), now);
         }
@@ -168,12 +168,12 @@ impl Mirror for NamespaceLabels<'_> {
         self.state.facts.write().namespaces = std::mem::take(&mut self.listing);
     }
 
-    fn changed(&mut self, change: Change, object: &Json, _: u64) {
+    fn changed(&mut self, event: Event, object: &Json, _: u64) {
         let namespaces = &mut self.state.facts.write().namespaces;
-        match change {
-            Change::Stored => namespaces.store(object),
-            Change::Deleted => namespaces.remove(Metadata::of(object).name()),
-            Change::Bookmark => {}
+        match event {
+            Event::Stored => namespaces.store(object),
+            Event::Deleted => namespaces.remove(Metadata::of(object).name()),
+            Event::Bookmark => {}
         }
     }
 }
@@ -205,11 +205,11 @@ impl Mirror for IngressClasses<'_> {
         self.publish();
     }
 
-    fn changed(&mut self, change: Change, object: &Json, _: u64) {
-        match change {
-            Change::Stored => self.classes.store(object),
-            Change::Deleted => self.classes.remove(Metadata::of(object).name()),
-            Change::Bookmark => {}
+    fn changed(&mut self, event: Event, object: &Json, _: u64) {
+        match event {
+            Event::Stored => self.classes.store(object),
+            Event::Deleted => self.classes.remove(Metadata::of(object).name()),
+            Event::Bookmark => {}
         }
         self.publish();
     }

@@ -12,7 +12,7 @@ use super::State;
 use super::store::{Store, Stored};
 use crate::admission::LARGE;
 use crate::hosts::ObjectId;
-use crate::hosts::ledger::{Keeper, Outcome, Request, Reservation, Witness};
+use crate::hosts::ledger::{Outcome, Planner, Request, Reservation, Witness};
 use crate::model::KindName;
 use crate::text::{self, Plain};
 
@@ -42,7 +42,7 @@ enum Round {
 pub struct Reserver {
     store: Store,
     state: Arc<State>,
-    keeper: Keeper,
+    planner: Planner,
     /// The ledger as last seen. Writing from it saves a read; if it is stale, the write fails.
     last_seen: Option<Stored>,
     last_version: u64,
@@ -55,7 +55,7 @@ impl Reserver {
     pub fn new(store: Store, state: Arc<State>) -> Self {
         Reserver {
             store,
-            keeper: Keeper::new(state.ttl),
+            planner: Planner::new(state.ttl),
             state,
             last_seen: None,
             last_version: 0,
@@ -127,7 +127,7 @@ impl Reserver {
         let confirmed = self.confirmed_witnesses(&batch).await;
         let bytes = stored.ledger.bytes() + batch.iter().map(|request| request.reservation.bytes).sum::<usize>();
         let now = self.state.started.elapsed();
-        let mut plan = || self.keeper.plan(&stored.ledger, &self.state.facts.read(), &batch, &confirmed, now);
+        let mut plan = || self.planner.plan(&stored.ledger, &self.state.facts.read(), &batch, &confirmed, now);
         let plan = if bytes < LARGE { plan() } else { tokio::task::block_in_place(plan) };
         let wrote = plan.write.is_some();
         let current = match plan.write {
@@ -192,18 +192,18 @@ impl Reserver {
 
     async fn look_up_expired(&mut self, stored: &Stored, is_anyone_waiting: impl Fn() -> bool) {
         let now = self.state.started.elapsed();
-        self.keeper.observe(&stored.ledger, &self.state.facts.read().index, now);
-        let overdue = self.keeper.overdue(&stored.ledger, now);
+        self.planner.observe(&stored.ledger, &self.state.facts.read().index, now);
+        let overdue = self.planner.overdue(&stored.ledger, now);
         // One object can have many reservations.
         let mut by_object: BTreeMap<ObjectId, Vec<&Reservation>> = BTreeMap::new();
-        overdue.iter().for_each(|one| by_object.entry((&one.holder).into()).or_default().push(one));
+        overdue.iter().for_each(|one| by_object.entry((&one.claimant).into()).or_default().push(one));
         let (store, began) = (&self.store, Instant::now());
         for objects in by_object.into_iter().collect::<Vec<_>>().chunks(LOOK_UPS_AT_ONCE) {
             let found = join_all(objects.iter().map(|(id, _)| store.look_up(*id))).await;
             // One that could not be looked up stays, and is tried at the next tidying.
             for ((_, reservations), found) in objects.iter().zip(found) {
                 let Ok(resource_version) = found else { continue };
-                reservations.iter().for_each(|one| self.keeper.looked_up(one, resource_version));
+                reservations.iter().for_each(|one| self.planner.looked_up(one, resource_version));
             }
             // Those who wait get their answers, and the rest is looked up straight after.
             if began.elapsed() > LOOKING_UP && is_anyone_waiting() {

@@ -26,7 +26,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Between looks for a resource that is not there. A write of its kind, to any replica, makes this one look at once.
 const WHILE_UNAVAILABLE: Duration = Duration::from_secs(10);
 
-pub enum Change {
+pub enum Event {
     Stored,
     Deleted,
     /// Only the resourceVersion has moved.
@@ -49,7 +49,7 @@ pub trait Mirror: Send + Sync {
     fn begin_list(&mut self);
     fn listed(&mut self, object: &Json);
     fn finish_list(&mut self, resource_version: u64);
-    fn changed(&mut self, change: Change, object: &Json, resource_version: u64);
+    fn changed(&mut self, event: Event, object: &Json, resource_version: u64);
     /// The list was refused. `floor` is what was awaited before that list was asked for.
     fn unavailable(&mut self, _: Status, _floor: u64) {}
     fn watching(&self, _is_up: bool) {}
@@ -272,15 +272,15 @@ impl<M: Mirror> Follower<'_, M> {
             "object" => scanner.value(&mut budget).map(|json| object = json),
             _ => scanner.skip(),
         })?;
-        let change = match kind.text() {
-            "ADDED" | "MODIFIED" => Change::Stored,
-            "DELETED" => Change::Deleted,
-            "BOOKMARK" => Change::Bookmark,
+        let event = match kind.text() {
+            "ADDED" | "MODIFIED" => Event::Stored,
+            "DELETED" => Event::Deleted,
+            "BOOKMARK" => Event::Bookmark,
             _ => bail!("the watch ended: {}", object.get("message").text()),
         };
         let resource_version =
             Metadata::of(&object).get("resourceVersion").text().parse().context("an event's resourceVersion")?;
-        self.mirror.changed(change, &object, resource_version);
+        self.mirror.changed(event, &object, resource_version);
         Ok(resource_version)
     }
 

@@ -12,7 +12,7 @@ use super::annotations::{Annotation, Catalogue, Complaint};
 use super::{COMPANIONS, Controller, Placement, Served, ignored};
 use crate::json::Field;
 use crate::kinds::ingress::Ingress;
-use crate::model::{Holder, Membership, Proxy, Route};
+use crate::model::{Claimant, Membership, Proxy, Route};
 use crate::text::{Plain, digest};
 
 pub(super) type Inspect = fn(&Inspection, &mut Remarks);
@@ -49,9 +49,9 @@ impl Answers {
 /// The stored objects, other than the one that is inspected.
 pub trait Neighbours {
     /// The one that an update replaces.
-    fn replaced(&self) -> Option<&Holder>;
-    fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Holder>>;
-    fn members_of(&self, group: Proxy) -> Vec<Arc<Holder>>;
+    fn replaced(&self) -> Option<&Claimant>;
+    fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Claimant>>;
+    fn members_of(&self, group: Proxy) -> Vec<Arc<Claimant>>;
     fn make_regexes_on(&self, host: &str) -> bool;
 }
 
@@ -67,7 +67,7 @@ pub struct Configured<'i> {
 pub struct Inspection<'i> {
     pub served: &'i Served<'i>,
     pub ingress: &'i Ingress<'i>,
-    pub holder: &'i Holder,
+    pub claimant: &'i Claimant,
     pub neighbours: &'i dyn Neighbours,
     pub configured: Configured<'i>,
 }
@@ -107,8 +107,8 @@ impl<'i> Inspection<'i> {
     }
 
     /// Names another object to the writer of this one, who may not see into other namespaces.
-    pub(super) fn name_of(&self, other: &Holder) -> String {
-        match other.namespace == self.holder.namespace {
+    pub(super) fn name_of(&self, other: &Claimant) -> String {
+        match other.namespace == self.claimant.namespace {
             true => format!("{} {}", other.kind, Plain(&other.name)),
             false => format!("an {} of namespace {}", other.kind, Plain(&other.namespace)),
         }

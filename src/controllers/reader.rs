@@ -5,7 +5,7 @@ use super::other::OTHER;
 use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Setup};
 use crate::kinds::Object;
 use crate::kinds::ingress::{HostRule, Ingress};
-use crate::model::{Holder, Reading, names};
+use crate::model::{Claimant, Reading, names};
 use crate::work::{self, Work};
 
 /// An object, with the controllers that serve it.
@@ -75,14 +75,14 @@ impl<'a> Served<'a> {
     }
 
     /// What the object holds once it is stored.
-    pub fn stored(&self, created: i64) -> Holder {
+    pub fn stored(&self, created: i64) -> Claimant {
         let mut reading = self.read();
         reading.drop_what_is_not_held();
-        self.holder(&reading, created)
+        self.claimant(&reading, created)
     }
 
-    pub fn holder(&self, reading: &Reading, created: i64) -> Holder {
-        reading.holder(self.object.kind.name, self.object.namespace, self.object.metadata, created)
+    pub fn claimant(&self, reading: &Reading, created: i64) -> Claimant {
+        reading.claimant(self.object.kind.name, self.object.namespace, self.object.metadata, created)
     }
 
     fn read_scopes(&self, reading: &mut Reading<'a>) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::tenants::{Change, Tenants};
-use crate::model::{Claim, Holder, KindName, Proxy, Route, Routed, Signature, names};
+use crate::model::{Claim, Claimant, KindName, Proxy, Route, Routed, Signature, names};
 use crate::text::digest;
 use crate::work;
 
@@ -20,9 +20,9 @@ pub struct ObjectId<'a> {
     pub name: &'a str,
 }
 
-impl<'a> From<&'a Holder> for ObjectId<'a> {
-    fn from(holder: &'a Holder) -> Self {
-        ObjectId { kind: &holder.kind, namespace: &holder.namespace, name: &holder.name }
+impl<'a> From<&'a Claimant> for ObjectId<'a> {
+    fn from(claimant: &'a Claimant) -> Self {
+        ObjectId { kind: &claimant.kind, namespace: &claimant.namespace, name: &claimant.name }
     }
 }
 
@@ -40,7 +40,7 @@ impl Revision {
 }
 
 struct Slot {
-    holder: Arc<Holder>,
+    claimant: Arc<Claimant>,
     revision: Revision,
     /// The list that last showed it.
     listing: u32,
@@ -101,7 +101,7 @@ pub struct Index {
     joined: HashMap<u64, Tenants>,
     groups: HashMap<Proxy, Tenants>,
     /// The few that hold hosts by a digest alone.
-    digested: Vec<Arc<Holder>>,
+    digested: Vec<Arc<Claimant>>,
     /// Hosts with holders in several namespaces.
     joint: HashSet<Arc<str>>,
     /// The last resourceVersion of deleted objects, by uid, and when each went.
@@ -112,32 +112,32 @@ pub struct Index {
 /// Following the cluster.
 impl Index {
     /// Adds a holder, in place of any with its id.
-    pub fn insert(&mut self, holder: Holder) {
-        self.store(holder, Revision::default());
+    pub fn insert(&mut self, claimant: Claimant) {
+        self.store(claimant, Revision::default());
     }
 
-    pub fn store(&mut self, holder: Holder, revision: Revision) {
-        let key = digest(ObjectId::from(&holder));
-        let old = self.objects.remove(&key).map(|slot| slot.holder);
-        let stream = self.follow(&holder.kind);
+    pub fn store(&mut self, claimant: Claimant, revision: Revision) {
+        let key = digest(ObjectId::from(&claimant));
+        let old = self.objects.remove(&key).map(|slot| slot.claimant);
+        let stream = self.follow(&claimant.kind);
         stream.objects += usize::from(old.is_none());
         let listing = stream.listing;
-        let holder = match old {
-            Some(old) if *old == holder => old,
+        let claimant = match old {
+            Some(old) if *old == claimant => old,
             old => {
                 old.inspect(|old| self.relink(old, Change::Remove));
-                let holder = Arc::new(holder);
-                self.relink(&holder, Change::Add);
-                holder
+                let claimant = Arc::new(claimant);
+                self.relink(&claimant, Change::Add);
+                claimant
             }
         };
-        self.objects.insert(key, Slot { holder, revision, listing });
+        self.objects.insert(key, Slot { claimant, revision, listing });
     }
 
     /// `now` is the replica's monotonic clock.
     pub fn delete(&mut self, id: ObjectId, revision: Revision, now: Duration) {
         if let Some(slot) = self.objects.remove(&digest(id)) {
-            self.relink(&slot.holder, Change::Remove);
+            self.relink(&slot.claimant, Change::Remove);
             self.follow(id.kind).objects -= 1;
         }
         self.deleted.insert(revision.uid, revision.resource_version);
@@ -164,9 +164,9 @@ impl Index {
     /// Drops the objects of this kind that the list did not show.
     pub fn finish_list(&mut self, kind: &str, resource_version: u64, now: Duration) {
         let listing = self.follow(kind).listing;
-        let gone = self.objects.values().filter(|slot| slot.holder.kind == kind && slot.listing != listing);
-        for (holder, revision) in gone.map(|slot| (slot.holder.clone(), slot.revision)).collect::<Vec<_>>() {
-            self.delete(ObjectId::from(&*holder), revision, now);
+        let gone = self.objects.values().filter(|slot| slot.claimant.kind == kind && slot.listing != listing);
+        for (claimant, revision) in gone.map(|slot| (slot.claimant.clone(), slot.revision)).collect::<Vec<_>>() {
+            self.delete(ObjectId::from(&*claimant), revision, now);
         }
         self.set_cursor(kind, resource_version);
         self.excused.remove(kind);
@@ -198,38 +198,38 @@ impl Index {
         }
     }
 
-    fn relink(&mut self, holder: &Arc<Holder>, change: Change) {
-        for claim in &holder.claims {
+    fn relink(&mut self, claimant: &Arc<Claimant>, change: Change) {
+        for claim in &claimant.claims {
             for route in &claim.routes {
-                change.in_hashed(&mut self.routes, digest((&claim.host, route)), holder);
+                change.in_hashed(&mut self.routes, digest((&claim.host, route)), claimant);
             }
         }
-        for claim in holder.hosts() {
-            if change.in_sorted(&mut self.hosts, Backwards(claim.host.clone()), holder) {
+        for claim in claimant.hosts() {
+            if change.in_sorted(&mut self.hosts, Backwards(claim.host.clone()), claimant) {
                 self.joint.insert(claim.host.clone());
             } else {
                 self.joint.remove(&claim.host);
             }
             if let Some(domain) = names::wildcard_base(&claim.host) {
-                change.in_hashed(&mut self.wildcards, digest(domain), holder);
+                change.in_hashed(&mut self.wildcards, digest(domain), claimant);
             }
-            for presence in &claim.service.presences {
-                change.in_sorted(&mut self.ranks, (presence.proxy, presence.lowest), holder);
+            for presence in &claim.serving.presences {
+                change.in_sorted(&mut self.ranks, (presence.proxy, presence.lowest), claimant);
             }
         }
-        if holder.detail.lifts.is_some() || holder.claims.iter().any(Claim::is_threat) {
-            change.in_hashed(&mut self.threats, digest(holder.namespace.as_str()), holder);
+        if claimant.detail.lifts.is_some() || claimant.claims.iter().any(Claim::is_threat) {
+            change.in_hashed(&mut self.threats, digest(claimant.namespace.as_str()), claimant);
         }
         match change {
-            _ if holder.detail.digested.is_empty() => {}
-            Change::Add => self.digested.push(holder.clone()),
-            Change::Remove => self.digested.retain(|other| !Arc::ptr_eq(other, holder)),
+            _ if claimant.detail.digested.is_empty() => {}
+            Change::Add => self.digested.push(claimant.clone()),
+            Change::Remove => self.digested.retain(|other| !Arc::ptr_eq(other, claimant)),
         }
-        for name in &holder.detail.joined {
-            change.in_hashed(&mut self.joined, name.key, holder);
+        for name in &claimant.detail.joined {
+            change.in_hashed(&mut self.joined, name.key, claimant);
         }
-        if let Some(membership) = &holder.detail.membership {
-            change.in_hashed(&mut self.groups, membership.group, holder);
+        if let Some(membership) = &claimant.detail.membership {
+            change.in_hashed(&mut self.groups, membership.group, claimant);
         }
     }
 }
@@ -245,9 +245,9 @@ impl Index {
     }
 
     /// `false` for what a list in progress has not shown yet, which may be long gone.
-    pub(super) fn is_confirmed(&self, holder: &Holder) -> bool {
-        let listing = self.streams.get(&holder.kind).map(|stream| stream.listing);
-        self.objects.get(&digest(ObjectId::from(holder))).is_some_and(|slot| Some(slot.listing) == listing)
+    pub(super) fn is_confirmed(&self, claimant: &Claimant) -> bool {
+        let listing = self.streams.get(&claimant.kind).map(|stream| stream.listing);
+        self.objects.get(&digest(ObjectId::from(claimant))).is_some_and(|slot| Some(slot.listing) == listing)
     }
 
     pub(super) fn resource_version(&self, id: ObjectId) -> Option<u64> {
@@ -255,8 +255,8 @@ impl Index {
     }
 
     /// What this very revision of the object holds, if it is the one that the index has.
-    pub fn at_revision(&self, id: ObjectId, revision: Revision) -> Option<&Holder> {
-        self.objects.get(&digest(id)).filter(|slot| slot.revision == revision).map(|slot| &*slot.holder)
+    pub fn at_revision(&self, id: ObjectId, revision: Revision) -> Option<&Claimant> {
+        self.objects.get(&digest(id)).filter(|slot| slot.revision == revision).map(|slot| &*slot.claimant)
     }
 
     /// The last resourceVersion seen of the object with this uid.
@@ -270,7 +270,7 @@ impl Index {
     pub fn newest(&self) -> BTreeMap<KindName, u64> {
         let mut newest = BTreeMap::new();
         for slot in self.objects.values() {
-            let known = newest.entry(slot.holder.kind.clone()).or_default();
+            let known = newest.entry(slot.claimant.kind.clone()).or_default();
             *known = slot.revision.resource_version.max(*known);
         }
         newest
@@ -296,10 +296,10 @@ impl Index {
     }
 
     /// Those that hold `host` by its digest alone.
-    pub(super) fn with_digest_of(&self, host: &str) -> impl Iterator<Item = &Holder> + use<'_> {
+    pub(super) fn with_digest_of(&self, host: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
         let key = if self.digested.is_empty() { 0 } else { digest(host) };
-        let all = self.digested.iter().take_while(|_| work::weigh(LOOK_UP)).map(|holder| &**holder);
-        all.filter(move |holder| holder.detail.digested.binary_search(&key).is_ok())
+        let all = self.digested.iter().take_while(|_| work::weigh(LOOK_UP)).map(|claimant| &**claimant);
+        all.filter(move |claimant| claimant.detail.digested.binary_search(&key).is_ok())
     }
 
     /// Every host that ends in `.DOMAIN`, at any depth.
@@ -330,11 +330,11 @@ impl Index {
         self.ranks.range((proxy, i32::MIN)..=(proxy, rank)).map(|((_, rank), tenants)| (*rank, tenants))
     }
 
-    pub(super) fn threats_of(&self, namespace: &str) -> &[Arc<Holder>] {
+    pub(super) fn threats_of(&self, namespace: &str) -> &[Arc<Claimant>] {
         self.threats.get(&digest(namespace)).map_or(&[], |tenants| tenants.of(namespace))
     }
 
-    pub(super) fn threats(&self) -> impl Iterator<Item = &Arc<Holder>> {
+    pub(super) fn threats(&self) -> impl Iterator<Item = &Arc<Claimant>> {
         self.threats.values().flat_map(Tenants::groups).flatten()
     }
 
@@ -347,23 +347,23 @@ impl Index {
     }
 
     /// The objects that have this very route, in any namespace.
-    pub fn with_route(&self, host: &str, route: &Route) -> impl Iterator<Item = &Arc<Holder>> + use<'_> {
+    pub fn with_route(&self, host: &str, route: &Route) -> impl Iterator<Item = &Arc<Claimant>> + use<'_> {
         self.on_route(host, route).into_iter().flat_map(Tenants::groups).flatten()
     }
 
-    pub fn members_of(&self, group: Proxy) -> impl Iterator<Item = &Arc<Holder>> {
+    pub fn members_of(&self, group: Proxy) -> impl Iterator<Item = &Arc<Claimant>> {
         self.groups.get(&group).into_iter().flat_map(Tenants::groups).flatten()
     }
 
     /// Another object of the same namespace and kind that takes the very same requests, canaries aside.
-    pub fn sibling_on_route(&self, holder: &Holder, host: &str, path: &Routed) -> Option<&Holder> {
-        let is_twin = |other: &&Holder| match path.signature {
-            None => other.class == holder.class,
-            Some(signature) => other.has_signature(Signature::of_match(signature)) && other.shares_a_parent(holder),
+    pub fn sibling_on_route(&self, claimant: &Claimant, host: &str, path: &Routed) -> Option<&Claimant> {
+        let is_twin = |other: &&Claimant| match path.signature {
+            None => other.class == claimant.class,
+            Some(signature) => other.has_signature(Signature::of_match(signature)) && other.shares_a_parent(claimant),
         };
-        let siblings = self.on_route(host, &path.route)?.of(&holder.namespace).iter().map(|other| &**other);
+        let siblings = self.on_route(host, &path.route)?.of(&claimant.namespace).iter().map(|other| &**other);
         siblings
-            .filter(|other| other.kind == holder.kind && other.name != holder.name && !other.detail.is_canary)
+            .filter(|other| other.kind == claimant.kind && other.name != claimant.name && !other.detail.is_canary)
             .find(is_twin)
     }
 }

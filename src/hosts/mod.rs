@@ -1,6 +1,6 @@
 //! Who holds which host, who may join them, and the ledger of claims that are not stored yet.
 //!
-//! Nothing here knows a kind or a controller. It all works on [`Holder`](crate::model::Holder)s.
+//! Nothing here knows a kind or a controller. It all works on [`Claimant`](crate::model::Claimant)s.
 
 mod conflict;
 mod grants;

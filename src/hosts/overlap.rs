@@ -2,45 +2,45 @@
 
 use super::view::Other;
 use super::{Conflict, ConflictKind, View};
-use crate::model::{Claim, Holder, names};
+use crate::model::{Claim, Claimant, names};
 
 impl<'a> View<'a> {
-    pub(super) fn overlap(&self, holder: &Holder, claim: &Claim) -> Option<Conflict> {
-        let (other, theirs) = self.wildcard_over(holder, claim).or_else(|| self.host_under(holder, claim))?;
+    pub(super) fn overlap(&self, claimant: &Claimant, claim: &Claim) -> Option<Conflict> {
+        let (other, theirs) = self.wildcard_over(claimant, claim).or_else(|| self.host_under(claimant, claim))?;
         Some(other.conflict(&claim.host, ConflictKind::Wildcard(theirs.host.clone())))
     }
 
     /// Whoever holds a wildcard may invite others under it.
-    fn wildcard_over(&self, holder: &Holder, claim: &Claim) -> Option<(Other<'a>, &'a Claim)> {
+    fn wildcard_over(&self, claimant: &Claimant, claim: &Claim) -> Option<(Other<'a>, &'a Claim)> {
         if !self.indexes().any(|(index, _)| index.has_wildcards()) {
             return None;
         }
         let host = &*claim.host;
         let domains = host.match_indices('.').map(|(dot, _)| &host[dot + 1..]);
         let wildcards = domains.flat_map(|domain| {
-            let others = self.others(&holder.namespace, move |index| index.with_wildcard_on(domain));
-            others.filter_map(move |other| Some((other, other.holder.wildcard_on(domain)?)))
+            let others = self.others(&claimant.namespace, move |index| index.with_wildcard_on(domain));
+            others.filter_map(move |other| Some((other, other.claimant.wildcard_on(domain)?)))
         });
         wildcards
             .filter(|(_, theirs)| theirs.covers(host))
-            .find(|(other, theirs)| self.objects(other, theirs, holder, claim))
+            .find(|(other, theirs)| self.objects(other, theirs, claimant, claim))
     }
 
     /// Whoever holds a host may accept a wildcard over it.
-    fn host_under(&self, holder: &Holder, claim: &Claim) -> Option<(Other<'a>, &'a Claim)> {
+    fn host_under(&self, claimant: &Claimant, claim: &Claim) -> Option<(Other<'a>, &'a Claim)> {
         names::wildcard_base(&claim.host)?;
         // A host that came by our invitation does not turn against us.
         let held_it_before = !self.facts.is_order_unknown
-            && self.facts.index.on_host(&claim.host).is_some_and(|tenants| !tenants.of(&holder.namespace).is_empty());
-        let was_invited = |other: &Other| held_it_before && holder.shares_with(&other.holder.namespace);
-        self.covered(&holder.namespace, claim)
-            .find(|(other, theirs)| self.objects(other, theirs, holder, claim) && !was_invited(other))
+            && self.facts.index.on_host(&claim.host).is_some_and(|tenants| !tenants.of(&claimant.namespace).is_empty());
+        let was_invited = |other: &Other| held_it_before && claimant.shares_with(&other.claimant.namespace);
+        self.covered(&claimant.namespace, claim)
+            .find(|(other, theirs)| self.objects(other, theirs, claimant, claim) && !was_invited(other))
     }
 
-    fn objects(&self, other: &Other, theirs: &Claim, holder: &Holder, ours: &Claim) -> bool {
-        !other.holder.shares_with(&holder.namespace)
-            && !self.is_guest(theirs, &other.holder.namespace)
-            && !self.overrules(&ours.host, &holder.namespace, &other.holder.namespace)
+    fn objects(&self, other: &Other, theirs: &Claim, claimant: &Claimant, ours: &Claim) -> bool {
+        !other.claimant.shares_with(&claimant.namespace)
+            && !self.is_guest(theirs, &other.claimant.namespace)
+            && !self.overrules(&ours.host, &claimant.namespace, &other.claimant.namespace)
     }
 
     /// The claims of other namespaces that the wildcard `claim` covers.
@@ -51,7 +51,7 @@ impl<'a> View<'a> {
             hosts.flat_map(move |(host, tenants)| {
                 tenants
                     .beside(namespace)
-                    .filter_map(move |holder| Some((Other { holder, pending }, holder.claim(host)?)))
+                    .filter_map(move |claimant| Some((Other { claimant, pending }, claimant.claim(host)?)))
             })
         })
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::{Standing, View};
-use crate::model::{Holder, names};
+use crate::model::{Claimant, names};
 
 /// One namespace that holds one host. Guests do not.
 #[derive(Clone, Copy)]
 pub(super) struct Party<'a> {
-    pub holders: &'a [Arc<Holder>],
+    pub holders: &'a [Arc<Claimant>],
     pub standing: Standing,
     pub pending: bool,
     /// Less is older. Whatever is stored is older than whatever is pending.
@@ -26,9 +26,9 @@ impl<'a> Party<'a> {
 /// Why a namespace may be on a host beside others.
 pub(super) enum Right<'a> {
     /// It holds the host already, by this object.
-    Holds(&'a Holder),
+    Holds(&'a Claimant),
     /// The oldest holder lists it in `share-with`, on this object.
-    InvitedBy(&'a Holder),
+    InvitedBy(&'a Claimant),
     /// Nothing is stored there, and its write was the first to be admitted.
     FirstInFlight,
 }
@@ -39,8 +39,8 @@ impl<'a> View<'a> {
         let mut parties = Vec::new();
         for (index, pending) in self.indexes() {
             for holders in index.on_host(host).into_iter().flat_map(|tenants| tenants.groups()) {
-                if holders.iter().any(|holder| self.is_held_by(host, holder)) {
-                    let created = holders.iter().map(|holder| holder.created).min().unwrap_or_default();
+                if holders.iter().any(|claimant| self.is_held_by(host, claimant)) {
+                    let created = holders.iter().map(|claimant| claimant.created).min().unwrap_or_default();
                     let standing = self.entitlement(host, &holders[0].namespace);
                     parties.push(Party { holders, standing, pending, age: (pending, created) });
                 }
@@ -50,16 +50,17 @@ impl<'a> View<'a> {
         parties
     }
 
-    fn is_held_by(&self, host: &str, holder: &Holder) -> bool {
-        holder.claim(host).is_some_and(|claim| !self.is_guest(claim, &holder.namespace))
+    fn is_held_by(&self, host: &str, claimant: &Claimant) -> bool {
+        claimant.claim(host).is_some_and(|claim| !self.is_guest(claim, &claimant.namespace))
     }
 
     /// A stored object by which `namespace` holds `host`.
-    pub(super) fn holding(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
+    pub(super) fn holding(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Claimant> {
         let index = Some(&self.facts.index).filter(|_| !self.facts.is_order_unknown)?;
-        let mut own = index.on_host(host).into_iter().flat_map(|tenants| tenants.of(namespace)).map(|holder| &**holder);
-        let by_digest = || index.with_digest_of(host).find(|holder| holder.namespace == namespace);
-        own.find(|holder| index.is_confirmed(holder) && self.is_held_by(host, holder)).or_else(by_digest)
+        let mut own =
+            index.on_host(host).into_iter().flat_map(|tenants| tenants.of(namespace)).map(|claimant| &**claimant);
+        let by_digest = || index.with_digest_of(host).find(|claimant| claimant.namespace == namespace);
+        own.find(|claimant| index.is_confirmed(claimant) && self.is_held_by(host, claimant)).or_else(by_digest)
     }
 
     pub(super) fn right(&self, host: &Arc<str>, namespace: &str, parties: &[Party<'a>]) -> Option<Right<'a>> {
@@ -102,8 +103,8 @@ impl<'a> View<'a> {
     }
 
     /// Like [`Self::rival`], among those that hold `host` by a digest alone.
-    pub(super) fn digested_rival(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Holder> {
-        let objects = |other: &&Holder| {
+    pub(super) fn digested_rival(&self, host: &Arc<str>, namespace: &str) -> Option<&'a Claimant> {
+        let objects = |other: &&Claimant| {
             other.namespace != namespace
                 && !other.shares_with(namespace)
                 && !self.needs_no_consent(host, namespace, &other.namespace)
@@ -129,8 +130,8 @@ impl<'a> View<'a> {
 
 /// The object on which the oldest holder lists `namespace`. Creation times have one-second steps, so several
 /// parties may be the oldest.
-pub(super) fn invitation<'a>(parties: &[Party<'a>], namespace: &str) -> Option<&'a Holder> {
+pub(super) fn invitation<'a>(parties: &[Party<'a>], namespace: &str) -> Option<&'a Claimant> {
     let oldest = parties.iter().take_while(|party| party.age == parties[0].age);
     let holders = oldest.filter(|party| party.namespace() != namespace).flat_map(|party| party.holders);
-    holders.map(|holder| &**holder).find(|holder| holder.shares_with(namespace))
+    holders.map(|claimant| &**claimant).find(|claimant| claimant.shares_with(namespace))
 }

@@ -42,11 +42,11 @@ impl View<'_> {
             }
         }
         let mut threats: Vec<_> = index.threats().collect();
-        threats.sort_by_key(|holder| (holder.created, &holder.namespace));
-        for holder in threats {
-            for claim in holder.claims.iter().filter(|claim| claim.is_threat()) {
-                for victim in self.victims(holder, claim).take(VICTIMS_OF_ONE_RULE) {
-                    add(&victim.claim.host, &[&victim.other.holder.namespace, &holder.namespace]);
+        threats.sort_by_key(|claimant| (claimant.created, &claimant.namespace));
+        for claimant in threats {
+            for claim in claimant.claims.iter().filter(|claim| claim.is_threat()) {
+                for victim in self.victims(claimant, claim).take(VICTIMS_OF_ONE_RULE) {
+                    add(&victim.claim.host, &[&victim.other.claimant.namespace, &claimant.namespace]);
                 }
             }
         }
@@ -57,8 +57,12 @@ impl View<'_> {
     fn differing_tls_options(&self, host: &Arc<str>) -> Vec<(&CompactString, &CompactString)> {
         let holders = || self.facts.index.on_host(host).into_iter().flat_map(|tenants| tenants.groups()).flatten();
         let presences = || {
-            holders().flat_map(|holder| {
-                holder.claim(host).into_iter().flat_map(|claim| &claim.service.presences).map(move |one| (holder, one))
+            holders().flat_map(|claimant| {
+                claimant
+                    .claim(host)
+                    .into_iter()
+                    .flat_map(|claim| &claim.serving.presences)
+                    .map(move |one| (claimant, one))
             })
         };
         let Some((owner, set)) = presences().find(|(_, presence)| !presence.tls_options.is_default()) else {

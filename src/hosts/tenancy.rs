@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::View;
 use super::parties::Party;
 use super::table::Speaker;
-use crate::model::{Holder, KindName};
+use crate::model::{Claimant, KindName};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -44,24 +44,24 @@ impl View<'_> {
 
     pub fn tenancy(&self, host: &Arc<str>) -> Tenancy {
         let parties = self.parties(host);
-        let occupant = |holder: &Arc<Holder>| Occupant {
-            namespace: holder.namespace.clone(),
-            kind: holder.kind.clone(),
-            name: holder.name.clone(),
-            guest: holder.claim(host).is_some_and(|claim| self.is_guest(claim, &holder.namespace)),
+        let occupant = |claimant: &Arc<Claimant>| Occupant {
+            namespace: claimant.namespace.clone(),
+            kind: claimant.kind.clone(),
+            name: claimant.name.clone(),
+            guest: claimant.claim(host).is_some_and(|claim| self.is_guest(claim, &claimant.namespace)),
         };
         let holders: Vec<CompactString> = parties.iter().map(Party::namespace).cloned().collect();
         let everyone = self.facts.index.on_host(host).into_iter().flat_map(|tenants| tenants.groups()).flatten();
         let mut objects: Vec<Occupant> = everyone.map(occupant).collect();
         objects.sort_by_cached_key(|one| {
-            (one.guest, holders.iter().position(|holder| *holder == one.namespace), one.name.clone())
+            (one.guest, holders.iter().position(|claimant| *claimant == one.namespace), one.name.clone())
         });
         let oldest = parties.iter().take_while(|party| party.age == parties[0].age);
         Tenancy {
             host: host.clone(),
             shared_with: oldest
                 .flat_map(|party| party.holders)
-                .flat_map(|holder| holder.invited())
+                .flat_map(|claimant| claimant.invited())
                 .map(Into::into)
                 .collect(),
             agreed: super::stored::is_agreed(&parties),
@@ -75,7 +75,7 @@ impl View<'_> {
     pub fn wildcards_over(&self, host: &str) -> Vec<Arc<str>> {
         let wildcard_on = |domain| {
             let mut holders = self.facts.index.with_wildcard_on(domain)?.groups().flatten();
-            holders.find_map(|holder| holder.wildcard_on(domain).filter(|claim| claim.covers(host)))
+            holders.find_map(|claimant| claimant.wildcard_on(domain).filter(|claim| claim.covers(host)))
         };
         let domains = host.match_indices('.').map(|(dot, _)| &host[dot + 1..]);
         domains.filter_map(wildcard_on).map(|claim| claim.host.clone()).collect()

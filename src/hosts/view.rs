@@ -4,7 +4,7 @@ use std::iter;
 
 use super::tenants::Tenants;
 use super::{Facts, HostTable, Index, Standing};
-use crate::model::{Claim, Holder};
+use crate::model::{Claim, Claimant};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -17,7 +17,7 @@ pub struct View<'a> {
 /// An object of another namespace.
 #[derive(Clone, Copy)]
 pub(super) struct Other<'a> {
-    pub holder: &'a Holder,
+    pub claimant: &'a Claimant,
     /// Its write was admitted, but has not been seen stored.
     pub pending: bool,
 }
@@ -45,9 +45,9 @@ impl<'a> View<'a> {
     }
 
     /// Whether the policy lets `namespace` onto `host` whatever `holder` says.
-    pub(super) fn needs_no_consent(&self, host: &str, namespace: &str, holder: &str) -> bool {
+    pub(super) fn needs_no_consent(&self, host: &str, namespace: &str, claimant: &str) -> bool {
         self.entitlement(host, namespace) == (Standing::Granted { shared: true })
-            || self.overrules(host, namespace, holder)
+            || self.overrules(host, namespace, claimant)
     }
 
     pub fn guest_paths(&self, host: &str, namespace: &str) -> Vec<&'a str> {
@@ -71,7 +71,7 @@ impl<'a> View<'a> {
     ) -> impl Iterator<Item = Other<'a>> {
         self.indexes().flat_map(move |(index, pending)| {
             let holders = look_up(index).into_iter().flat_map(move |tenants| tenants.beside(namespace));
-            holders.map(move |holder| Other { holder, pending })
+            holders.map(move |claimant| Other { claimant, pending })
         })
     }
 }

@@ -122,7 +122,7 @@ impl Listing {
         for item in items {
             let json = as_stored(item.text);
             let object = Object::read(item.shape, &json, &item.namespace);
-            facts.index.insert(policy.whole_holder(&object, &facts.classes, item.created));
+            facts.index.insert(policy.whole_claimant(&object, &facts.classes, item.created));
         }
         facts
     }

@@ -3,7 +3,7 @@
 mod certificates;
 mod change;
 mod files;
-mod find;
+pub mod find;
 mod input;
 mod installed;
 mod items;

@@ -113,8 +113,8 @@ pub(super) fn refuse_any(errors: &[Problem]) -> anyhow::Result<()> {
 
 pub fn store(policy: &Policy, object: &Object, created: i64, facts: &RwLock<Facts>) {
     let mut facts = facts.write();
-    let holder = policy.holder(object, &facts.classes, created);
-    facts.index.insert(holder);
+    let claimant = policy.claimant(object, &facts.classes, created);
+    facts.index.insert(claimant);
 }
 
 /// How many objects of each kind the policy's `kinds` leaves out.

@@ -1,11 +1,11 @@
 //! What an object of any kind is read into.
 //!
-//! A [`Reading`] says what the object claims and where that is written, and lasts for one review. A [`Holder`] is
+//! A [`Reading`] says what the object claims and where that is written, and lasts for one review. A [`Claimant`] is
 //! the part of it that the index and the ledger keep.
 
+mod claimant;
 mod classes;
 mod group;
-mod holder;
 mod metadata;
 pub mod names;
 mod old;
@@ -15,9 +15,9 @@ mod proxy;
 mod reading;
 mod route;
 
+pub use claimant::{Claim, Claimant, Detail, KindName, Reach, Serving, Signature};
 pub use classes::Classes;
 pub use group::{Membership, Setting};
-pub use holder::{Claim, Detail, Holder, KindName, Reach, Service, Signature};
 pub use metadata::Metadata;
 pub use old::Old;
 pub use part::{Part, Port};

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use compact_str::{CompactString, format_compact};
 
-use super::holder::{route_invitation, sort_key};
+use super::claimant::{route_invitation, sort_key};
 use super::route::{LONGEST, bounded};
 use super::{
-    Claim, Detail, Holder, JoinedName, Membership, Metadata, Place, Presence, Proxy, Reach, Routed, Service, Signature,
-    names,
+    Claim, Claimant, Detail, JoinedName, Membership, Metadata, Place, Presence, Proxy, Reach, Routed, Serving,
+    Signature, names,
 };
 use crate::work::{self, Work};
 
@@ -29,7 +29,7 @@ pub fn listed<'a>(metadata: Metadata<'a>, key: &str) -> impl Iterator<Item = &'a
 
 #[derive(Default)]
 pub struct Reading<'a> {
-    /// See [`Holder::class`].
+    /// See [`Claimant::class`].
     pub class: Cow<'a, str>,
     /// Rule hosts first. A name appears as often as it is written.
     pub mentions: Vec<Mention<'a>>,
@@ -222,7 +222,7 @@ impl<'a> Reading<'a> {
     }
 
     /// The claims that the write asks for.
-    pub fn holder(&self, kind: &str, namespace: &str, metadata: Metadata, created: i64) -> Holder {
+    pub fn claimant(&self, kind: &str, namespace: &str, metadata: Metadata, created: i64) -> Claimant {
         // No DNS name is longer, so nothing can be reached by one that is.
         let mut mentions: Vec<&Mention> =
             self.mentions.iter().filter(|mention| mention.role.holds() && mention.name.len() <= LONGEST).collect();
@@ -231,7 +231,7 @@ impl<'a> Reading<'a> {
         let to_routes = valid(SHARE_ROUTES_WITH).flat_map(|name| [name.into(), route_invitation(name)]);
         let entry_points = if self.entry_points.len() > MAX_ENTRY_POINTS { &[] } else { &self.entry_points[..] };
         let matches = self.mentions.iter().flat_map(|mention| &mention.paths).filter_map(|path| path.signature);
-        Holder {
+        Claimant {
             kind: kind.into(),
             namespace: namespace.into(),
             name: match metadata.name() {
@@ -272,7 +272,7 @@ impl<'a> Reading<'a> {
             host: (*mentions[0].name).into(),
             whole: self.takes_whole_hosts || routes.is_empty() || mentions.iter().any(|mention| mention.whole),
             routes,
-            service: Service {
+            serving: Serving {
                 reach: mentions.iter().map(|mention| mention.reach).max().unwrap_or_default(),
                 outranks_all: mentions.iter().any(|mention| mention.outranks_all),
                 makes_regexes: self.makes_regexes && mentions.iter().any(|mention| mention.role == Role::Rule),

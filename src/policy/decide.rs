@@ -13,7 +13,7 @@ use super::{Decision, Finding, Guarded, Policy, Subject};
 use crate::controllers::Served;
 use crate::hosts::{Conflict, Facts, ObjectId, Revision};
 use crate::kinds::Object;
-use crate::model::{Classes, Holder};
+use crate::model::{Claimant, Classes};
 use crate::rules::{About, Check, Circumstances, Context, Group, Mode, Report, Violation};
 use crate::work::{self, Meter};
 
@@ -96,12 +96,12 @@ impl Policy {
             Some(old) if old.configures_the_same_as(&object) => Change::Nothing,
             Some(old) => Change::Update(Box::new(old_meter.run(|| self.context(circumstances, old, &classes, true)))),
         });
-        let (change, old_holder) = (|| &*change, || change.old_holder());
+        let (change, old_claimant) = (|| &*change, || change.old_claimant());
         let mut new = meter.run(|| self.context(circumstances, &object, &classes, is_solver));
         if let Some(work) = meter.over_budget() {
             return refuse(self.over_budget(work, ""));
         }
-        new.old_holder = &old_holder;
+        new.old_claimant = &old_claimant;
         if let Reservations::On(conflicts) = reservations {
             new.late_conflicts = conflicts;
         }
@@ -110,9 +110,9 @@ impl Policy {
         let mut decision = self.judge(&write, &selection);
         if matches!(reservations, Reservations::On(_)) && write.may_add_claims() {
             decision.guarded = write.guarded(&selection);
-            decision.old_holder = old_holder().cloned();
+            decision.old_claimant = old_claimant().cloned();
         }
-        Decision { holder: write.new.holder, ..decision }
+        Decision { claimant: write.new.claimant, ..decision }
     }
 
     fn context<'a>(
@@ -186,9 +186,9 @@ impl Policy {
 }
 
 impl Change<'_> {
-    fn old_holder(&self) -> Option<&Holder> {
+    fn old_claimant(&self) -> Option<&Claimant> {
         match self {
-            Change::Update(old) => Some(&old.holder),
+            Change::Update(old) => Some(&old.claimant),
             Change::Create | Change::Nothing => None,
         }
     }
@@ -201,13 +201,13 @@ impl Write<'_, '_> {
 
     /// An update carries the resourceVersion of the object that it replaces, and the index has usually read that one.
     fn may_add_claims(&self) -> bool {
-        let Context { holder, object, .. } = &self.new;
+        let Context { claimant, object, .. } = &self.new;
         let revision = Revision::new(object.metadata.uid(), object.metadata.resource_version());
         let is_known_to_add_none = self.new.ask(|view| {
             view.facts
                 .index
-                .at_revision(ObjectId::from(holder), revision)
-                .is_some_and(|old| old.holds_the_same_as(holder))
+                .at_revision(ObjectId::from(claimant), revision)
+                .is_some_and(|old| old.holds_the_same_as(claimant))
         });
         !is_known_to_add_none && !self.changes_nothing()
     }
@@ -237,7 +237,7 @@ impl Write<'_, '_> {
             let Setting { mode, uncapped_mode, .. } = *strictest;
             let mut excused = Vec::new();
             if let Some(of_hosts) = &selection.groups {
-                let hosts = self.new.holder.hosts().map(|claim| claim.host.clone()).chain(["".into()]);
+                let hosts = self.new.claimant.hosts().map(|claim| claim.host.clone()).chain(["".into()]);
                 excused.extend(hosts.filter(|host: &Arc<str>| setting_in(of_hosts.of_host(host)).mode < mode));
             }
             (mode != Mode::Ignore).then_some(Guarded { guard, rule: about.id, mode, uncapped_mode, excused })
@@ -253,12 +253,14 @@ impl Write<'_, '_> {
         };
         let adds_host = || {
             let mut written = new.reading.mentions.iter().filter(|one| one.role.holds() && !one.role.is_implied());
-            written
-                .any(|mention| old.holder.claim(&mention.name).is_none() && new.holder.claim(&mention.name).is_some())
+            written.any(|mention| {
+                old.claimant.claim(&mention.name).is_none() && new.claimant.claim(&mention.name).is_some()
+            })
         };
-        let adds_route = || new.holder.claims_added_since(Some(&old.holder)).iter().any(|claim| !claim.host.is_empty());
+        let adds_route =
+            || new.claimant.claims_added_since(Some(&old.claimant)).iter().any(|claim| !claim.host.is_empty());
         about.renewed_by_any_change
-            || new.holder.class != old.holder.class
+            || new.claimant.class != old.claimant.class
             || both_classes(new) != both_classes(old)
             || (about.group == Group::Safety && adds_host())
             || (about.renewed_by_routes && adds_route())

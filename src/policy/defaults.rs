@@ -176,13 +176,13 @@ impl Policy {
             steps.push(subject.old.json().map_or(vec![class], stored));
         }
         // A guest's certificate would compete with the holder's.
-        let holder = LazyCell::new(|| {
+        let claimant = LazyCell::new(|| {
             let classes = facts.read().classes.clone();
-            self.holder(object, &classes, 0)
+            self.claimant(object, &classes, 0)
         });
         let is_guest = |host: &str| {
             self.hosts.has_guests()
-                && holder
+                && claimant
                     .claim(host)
                     .is_some_and(|claim| self.view(&facts.read()).standing(claim, subject.namespace) == Standing::Guest)
         };

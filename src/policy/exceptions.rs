@@ -32,8 +32,8 @@ impl Policy {
         let object = Object::read(subject.shape, subject.object, subject.namespace);
         let mut overrides = self.matching(subject, &object, facts, now).in_force;
         if overrides.iter().any(|index| !self.overrides[*index].covers(None)) {
-            let holder = self.whole_holder(&object, &facts.read().classes, 0);
-            let hosts = || holder.hosts().map(|claim| Some(&*claim.host)).chain([None]);
+            let claimant = self.whole_claimant(&object, &facts.read().classes, 0);
+            let hosts = || claimant.hosts().map(|claim| Some(&*claim.host)).chain([None]);
             overrides.retain(|index| hosts().any(|host| self.overrides[*index].covers(host)));
         }
         overrides

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::controllers::Loss;
 use crate::hosts::Guard;
 use crate::json::Field;
-use crate::model::Holder;
+use crate::model::Claimant;
 use crate::rules::Mode;
 
 #[derive(Clone, Debug, Serialize)]
@@ -72,9 +72,9 @@ pub struct Decision {
     /// How many findings are past their rule's cap, by mode. Their rule has others of that mode in `findings`.
     pub(super) omitted: [usize; 4],
     /// The object's claims.
-    pub holder: Holder,
+    pub claimant: Claimant,
     /// What the stored object holds, on an update that may need a reservation.
-    pub old_holder: Option<Holder>,
+    pub old_claimant: Option<Claimant>,
     /// Empty where the write needs no reservation.
     pub guarded: Vec<Guarded>,
 }

@@ -38,14 +38,14 @@ impl Policy {
     /// call comes before the API server has checked any size.
     pub fn claims_of(&self, subject: &Subject, facts: &RwLock<Facts>) -> Decision {
         let (object, classes, meter) = (subject.read(), facts.read().classes.clone(), Meter::default());
-        let holder = meter.run(|| {
+        let claimant = meter.run(|| {
             let served = Served::new(&object, self.setup(&classes));
-            served.holder(&served.read_names(), 0)
+            served.claimant(&served.read_names(), 0)
         });
         let is_changed = |_: &Work| !subject.leaves_alone(&object);
         match meter.over_budget().filter(is_changed) {
             Some(work) => self.over_budget(work, "").into(),
-            None => Decision { holder, ..Decision::default() },
+            None => Decision { claimant, ..Decision::default() },
         }
     }
 

@@ -29,7 +29,7 @@ use crate::controllers::{Assignments, Served, Setup};
 use crate::hosts::{Facts, HostConflict, HostTable, View};
 use crate::json::Json;
 use crate::kinds::{Families, Object, Type};
-use crate::model::{Classes, Holder, Old};
+use crate::model::{Claimant, Classes, Old};
 use crate::text::{self, Quoted};
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
@@ -137,11 +137,11 @@ impl Policy {
     }
 
     /// What a stored object holds, as a replica keeps it.
-    pub fn holder(&self, object: &Object, classes: &Classes, created: i64) -> Holder {
-        self.whole_holder(object, classes, created).digested()
+    pub fn claimant(&self, object: &Object, classes: &Classes, created: i64) -> Claimant {
+        self.whole_claimant(object, classes, created).digested()
     }
 
-    pub fn whole_holder(&self, object: &Object, classes: &Classes, created: i64) -> Holder {
+    pub fn whole_claimant(&self, object: &Object, classes: &Classes, created: i64) -> Claimant {
         Served::new(object, self.setup(classes)).stored(created)
     }
 

@@ -89,7 +89,7 @@ impl Scene {
         let json = changed(&format!("metadata.name: {name}\nspec.tls: null\n{changes}"));
         let (facts, object) = (self.facts.get_mut(), Object::read(Type::written_in(&json).unwrap(), &json, namespace));
         let age = facts.index.object_count() as i64;
-        facts.index.insert(self.policy.holder(&object, &facts.classes, age));
+        facts.index.insert(self.policy.claimant(&object, &facts.classes, age));
     }
 
     pub fn store_namespace(&mut self, metadata: &str) {

@@ -34,7 +34,7 @@ impl Rule for AllowedHosts {
 impl Check for AllowedHosts {
     fn check(&self, cx: &Context, report: &mut Report) {
         let refused: HashMap<&str, Standing> = cx.ask(|view| {
-            let standings = cx.holder.hosts().map(|claim| (&*claim.host, view.standing(claim, cx.namespace)));
+            let standings = cx.claimant.hosts().map(|claim| (&*claim.host, view.standing(claim, cx.namespace)));
             standings.filter(|(_, standing)| self.refuses(*standing)).collect()
         });
         for mention in if refused.is_empty() { Vec::new() } else { cx.hosts() } {

@@ -12,7 +12,7 @@ use crate::glob::Globs;
 use crate::hosts::{Conflict, Facts, HostTable, View};
 use crate::kinds::ingress::{Ingress, Version};
 use crate::kinds::{Object, Parts};
-use crate::model::{Holder, Mention, Old, Reading};
+use crate::model::{Claimant, Mention, Old, Reading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -42,9 +42,9 @@ pub struct Context<'a> {
     pub object: &'a Object<'a>,
     pub served: Served<'a>,
     pub reading: Reading<'a>,
-    pub holder: Holder,
+    pub claimant: Claimant,
     /// What the stored object holds, on an update that changes it.
-    pub old_holder: &'a dyn Fn() -> Option<&'a Holder>,
+    pub old_claimant: &'a dyn Fn() -> Option<&'a Claimant>,
     /// Found by the ledger, beyond what the index shows.
     pub late_conflicts: &'a [Conflict],
     conflicts: OnceCell<Vec<Conflict>>,
@@ -55,14 +55,14 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(circumstances: Circumstances<'a>, served: Served<'a>, reading: Reading<'a>) -> Self {
         let (conflicts, parts, matches_more) = Default::default();
-        let (object, holder) = (served.object, served.holder(&reading, 0));
+        let (object, claimant) = (served.object, served.claimant(&reading, 0));
         Context {
             circumstances,
             object,
             served,
             reading,
-            holder,
-            old_holder: &|| None,
+            claimant,
+            old_claimant: &|| None,
             late_conflicts: &[],
             conflicts,
             parts,
@@ -72,7 +72,7 @@ impl<'a> Context<'a> {
 
     /// Whether it is an update that matches requests which the stored object did not.
     pub fn matches_more(&self) -> bool {
-        *self.matches_more.get_or_init(|| (self.old_holder)().is_some_and(|old| self.holder.matches_more_than(old)))
+        *self.matches_more.get_or_init(|| (self.old_claimant)().is_some_and(|old| self.claimant.matches_more_than(old)))
     }
 
     /// Asks what is stored. The watches wait meanwhile, so `question` should only look things up.
@@ -100,7 +100,7 @@ impl<'a> Context<'a> {
 
     /// Conflicts with other namespaces, by our host.
     pub fn conflicts(&self) -> HashMap<&str, Vec<&Conflict>> {
-        let stored = self.conflicts.get_or_init(|| self.ask(|view| view.conflicts(&self.holder)));
+        let stored = self.conflicts.get_or_init(|| self.ask(|view| view.conflicts(&self.claimant)));
         let mut seen = HashSet::new();
         let mut by_host: HashMap<&str, Vec<&Conflict>> = HashMap::new();
         for conflict in stored.iter().chain(self.late_conflicts) {

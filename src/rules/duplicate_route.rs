@@ -33,11 +33,12 @@ impl Check for DuplicateRoute {
             return;
         }
         // Claims hold each route once, so fewer routes than paths means a repeat within this Ingress.
-        let routes: usize = cx.holder.claims.iter().map(|claim| claim.routes.len()).sum();
+        let routes: usize = cx.claimant.claims.iter().map(|claim| claim.routes.len()).sum();
         let paths = || cx.reading.mentions.iter().flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path)));
         let has_repeats = cx.object.kind.is_ingress() && routes < paths().count();
         let siblings: Vec<_> = cx.ask(|view| {
-            let sibling = |(host, path)| Some(view.facts.index.sibling_on_route(&cx.holder, host, path)?.name.clone());
+            let sibling =
+                |(host, path)| Some(view.facts.index.sibling_on_route(&cx.claimant, host, path)?.name.clone());
             paths().map(sibling).collect()
         });
         let mut seen = HashSet::new();

@@ -34,14 +34,14 @@ impl Overreach {
 pub fn overreaches(cx: &Context) -> Vec<Overreach> {
     let mut found = Vec::new();
     for mention in cx.reading.mentions.iter().filter(|mention| cx.table.has_guests() && !mention.paths.is_empty()) {
-        let Some(claim) = cx.holder.claim(&mention.name).filter(|claim| !claim.host.is_empty()) else { continue };
+        let Some(claim) = cx.claimant.claim(&mention.name).filter(|claim| !claim.host.is_empty()) else { continue };
         let host = &claim.host;
         let visit = cx.ask(|view| {
             (view.standing(claim, cx.namespace) == Standing::Guest).then(|| {
                 let prefixes: Vec<String> = view.guest_paths(host, cx.namespace).into_iter().map(Into::into).collect();
                 (
                     prefixes,
-                    cx.reading.makes_regexes || view.has_regexes_beside(&cx.holder, host),
+                    cx.reading.makes_regexes || view.has_regexes_beside(&cx.claimant, host),
                     view.keeper(host, cx.namespace),
                     view.entitlement(host, cx.namespace),
                 )

@@ -6,7 +6,7 @@ use super::{Context, IngressContext, Report};
 use crate::controllers::{Configured, Inspection, Neighbours, Question};
 use crate::hosts::ObjectId;
 use crate::json::Step;
-use crate::model::{Holder, Proxy, Route};
+use crate::model::{Claimant, Proxy, Route};
 use crate::work;
 
 /// The work of comparing with one stored object.
@@ -21,7 +21,7 @@ pub fn inspect(
     report: &mut Report,
 ) {
     let inspection =
-        Inspection { served: &cx.served, ingress: cx.ingress, holder: &cx.holder, neighbours: &**cx, configured };
+        Inspection { served: &cx.served, ingress: cx.ingress, claimant: &cx.claimant, neighbours: &**cx, configured };
     for remark in inspection.ask(question) {
         if !matches!(remark.field.steps().last(), Some(Step::Key(key)) if is_passed_over(key)) {
             report.losing(remark.loss).add(remark.field, remark.identity, remark.message, remark.help);
@@ -30,26 +30,26 @@ pub fn inspect(
 }
 
 impl Context<'_> {
-    fn others<'h>(&self, stored: impl Iterator<Item = &'h Arc<Holder>>) -> Vec<Arc<Holder>> {
-        let is_another = |other: &&Arc<Holder>| ObjectId::from(&***other) != ObjectId::from(&self.holder);
+    fn others<'h>(&self, stored: impl Iterator<Item = &'h Arc<Claimant>>) -> Vec<Arc<Claimant>> {
+        let is_another = |other: &&Arc<Claimant>| ObjectId::from(&***other) != ObjectId::from(&self.claimant);
         stored.filter(is_another).take_while(|_| work::weigh(NEIGHBOUR)).cloned().collect()
     }
 }
 
 impl Neighbours for Context<'_> {
-    fn replaced(&self) -> Option<&Holder> {
-        (self.old_holder)()
+    fn replaced(&self) -> Option<&Claimant> {
+        (self.old_claimant)()
     }
 
-    fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Holder>> {
+    fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Claimant>> {
         self.ask(|view| self.others(view.facts.index.with_route(host, route)))
     }
 
-    fn members_of(&self, group: Proxy) -> Vec<Arc<Holder>> {
+    fn members_of(&self, group: Proxy) -> Vec<Arc<Claimant>> {
         self.ask(|view| self.others(view.facts.index.members_of(group)))
     }
 
     fn make_regexes_on(&self, host: &str) -> bool {
-        self.ask(|view| view.has_regexes_beside(&self.holder, &host.into()))
+        self.ask(|view| view.has_regexes_beside(&self.claimant, &host.into()))
     }
 }

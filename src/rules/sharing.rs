@@ -66,7 +66,7 @@ fn why_nothing_is_shared(cx: &Context, name: &str) -> Option<(&'static str, &'st
     // An invitation to a wildcard also opens the hosts under it.
     let is_closed = || {
         cx.ask(|view| {
-            let mut hosts = cx.holder.hosts().map(|claim| &claim.host);
+            let mut hosts = cx.claimant.hosts().map(|claim| &claim.host);
             hosts.all(|host| !host.starts_with('*') && view.entitlement(host, name) == Standing::Excluded)
         })
     };
@@ -74,7 +74,7 @@ fn why_nothing_is_shared(cx: &Context, name: &str) -> Option<(&'static str, &'st
         Some(("it is not the name of a namespace", "List whole names, with commas between them."))
     } else if name == cx.namespace {
         Some(("it is this object's own namespace", "List the other namespaces."))
-    } else if cx.holder.hosts().next().is_none() {
+    } else if cx.claimant.hosts().next().is_none() {
         Some(("this object holds no host", "Put the annotation on an object that has the host."))
     } else if is_closed() {
         Some((

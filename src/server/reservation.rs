@@ -28,7 +28,7 @@ impl Call<'_> {
             judged = self.judge(review, &[]).await;
         }
         let request = || self.request(review, &judged);
-        let is_large = judged.verdict.decision.holder.claims.len() > MANY_CLAIMS;
+        let is_large = judged.verdict.decision.claimant.claims.len() > MANY_CLAIMS;
         let request = if is_large { tokio::task::block_in_place(request) } else { request() };
         let Some(request) = request else { return judged.verdict };
         let (outcome, conflicts) = match cluster.reserve(request, self.deadline()).await {
@@ -57,15 +57,15 @@ impl Call<'_> {
     }
 
     fn request(&self, review: &Review, judged: &Judged) -> Option<Request> {
-        let decision @ Decision { holder, old_holder, guarded, .. } = &judged.verdict.decision;
+        let decision @ Decision { claimant, old_claimant, guarded, .. } = &judged.verdict.decision;
         if guarded.is_empty() || !decision.allowed() {
             return None;
         }
         let id = format!("{:016x}", fastrand::u64(..));
         Some(Request {
-            reservation: Arc::new(Reservation::new(id, &judged.uid, judged.base, holder, old_holder.as_ref())?),
-            new: holder.clone(),
-            old: old_holder.clone(),
+            reservation: Arc::new(Reservation::new(id, &judged.uid, judged.base, claimant, old_claimant.as_ref())?),
+            new: claimant.clone(),
+            old: old_claimant.clone(),
             table: self.policy.host_table().clone(),
             refuses: guarded.iter().filter(|one| one.mode == Mode::Deny).map(|one| one.guard).collect(),
             excused: guarded.iter().flat_map(|one| one.excused.iter().map(|host| (one.guard, host.clone()))).collect(),
@@ -75,8 +75,8 @@ impl Call<'_> {
 
     fn unavailable(&self, mut verdict: Verdict, reason: &str, help: &str) -> Verdict {
         self.app.metrics.reserved(Reserved::Unavailable);
-        let Decision { holder, old_holder, guarded, .. } = &mut verdict.decision;
-        let at_risk = self.policy.view(&self.app.facts.read()).open_to_a_race(holder, old_holder.as_ref());
+        let Decision { claimant, old_claimant, guarded, .. } = &mut verdict.decision;
+        let at_risk = self.policy.view(&self.app.facts.read()).open_to_a_race(claimant, old_claimant.as_ref());
         guarded.retain(|one| at_risk.contains(&one.guard));
         with_failure(verdict, reason, help)
     }
@@ -84,11 +84,11 @@ impl Call<'_> {
 
 /// Adds a finding of the strictest rule that the reservation was to enforce.
 fn with_failure(mut verdict: Verdict, reason: &str, help: &str) -> Verdict {
-    let Decision { findings, guarded, holder, .. } = &mut verdict.decision;
+    let Decision { findings, guarded, claimant, .. } = &mut verdict.decision;
     if let Some(strictest) = guarded.iter().min_by_key(|one| std::cmp::Reverse(one.uncapped_mode)) {
         let what = if strictest.guard == Guard::Names { "internal names" } else { "hosts" };
         let message = format!("ownership of the new {what} could not be established: {reason}");
-        let field = Field::new(if holder.kind == INGRESS.name { "spec.rules" } else { "spec" });
+        let field = Field::new(if claimant.kind == INGRESS.name { "spec.rules" } else { "spec" });
         let beside_its_rule = findings.iter().position(|finding| finding.rule == strictest.rule).unwrap_or(0);
         let finding = Finding::new(strictest.rule, strictest.mode, field, message, help);
         findings.insert(beside_its_rule, Finding { uncapped_mode: strictest.uncapped_mode, ..finding });

@@ -65,7 +65,7 @@ fn mutating_failure_policy(release: &Release) -> Value {
 
 #[test]
 fn from_the_first_release_and_back() {
-    let (first, current) = (Version::first(), Version::current());
+    let (first, current) = (Version::past("first"), Version::current());
     let release = Release::install_version(support::cluster(), &first, &values(json!({})));
     // They outlive the writers.
     let mut last_pods = Vec::new();

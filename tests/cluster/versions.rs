@@ -1,4 +1,4 @@
-//! A replica of the first release beside one of this build, as during an upgrade or a rollback.
+//! A replica of a past release beside one of this build, as during an upgrade or a rollback.
 
 use serde_json::json;
 
@@ -8,9 +8,18 @@ use crate::support;
 
 #[test]
 fn the_first_release_shares_the_ledger_and_works_alone_afterwards() {
+    shares_the_ledger("first");
+}
+
+#[test]
+fn so_does_the_last_release() {
+    shares_the_ledger("last");
+}
+
+fn shares_the_ledger(which: &str) {
     let mut release = support::install(json!({}));
     for (index, stage) in ["mixed", "rolled-back"].into_iter().enumerate() {
-        release.replicas[index] = release.start_replica_of(&Version::first());
+        release.replicas[index] = release.start_replica_of(&Version::past(which));
         release.wait_until_ready(&release.replicas[index]);
         release.route_to_all();
         split_races(&release, stage, 100, one_host, exactly_one_wins("host-ownership"));

@@ -11,7 +11,7 @@ use crate::controllers::Served;
 use crate::controllers::annotations::{Annotation, List, json, scalar};
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::json::{Field, Json};
-use crate::model::{Holder, Membership, Proxy, Setting};
+use crate::model::{Claimant, Membership, Proxy, Setting};
 use crate::text::Plain;
 
 /// AWS allows 50 listeners and 50 tags. Settings past this number are not compared.
@@ -157,15 +157,15 @@ pub fn membership(served: &Served, group: &str) -> Option<Box<Membership>> {
 }
 
 /// The other members of one group.
-pub struct Others(Vec<Arc<Holder>>);
+pub struct Others(Vec<Arc<Claimant>>);
 
 impl Others {
     pub fn of(inspection: &Inspection) -> Others {
-        let own = inspection.holder.detail.membership.as_ref();
+        let own = inspection.claimant.detail.membership.as_ref();
         Others(own.map(|own| inspection.neighbours.members_of(own.group)).unwrap_or_default())
     }
 
-    fn find(&self, test: impl Fn(&Membership) -> bool) -> Option<&Holder> {
+    fn find(&self, test: impl Fn(&Membership) -> bool) -> Option<&Claimant> {
         self.0.iter().map(|other| &**other).find(|other| other.detail.membership.as_deref().is_some_and(&test))
     }
 
@@ -209,7 +209,7 @@ fn find(inspection: &Inspection, wanted: Weight, remarks: &mut Remarks) {
         };
         // A team that has the group to itself changes a setting one member at a time.
         let is_a_change = inspection.old_membership().is_some_and(|old| old.value_of(key).is_some());
-        let weight = if is_a_change && others.are_all_of(&inspection.holder.namespace) {
+        let weight = if is_a_change && others.are_all_of(&inspection.claimant.namespace) {
             Weight::Warns
         } else {
             Weight::Refuses
@@ -238,12 +238,12 @@ fn find_closed_listener(inspection: &Inspection, remarks: &mut Remarks) {
     let Some(old) = inspection.old_membership().filter(|_| !inspection.ingress.metadata.is_terminating()) else {
         return;
     };
-    let new = inspection.holder.detail.membership.as_deref().filter(|new| new.group == old.group);
+    let new = inspection.claimant.detail.membership.as_deref().filter(|new| new.group == old.group);
     let others = Others(inspection.neighbours.members_of(old.group));
     let is_closed = |needed| old.sets(needed) && !new.is_some_and(|new| new.sets(needed));
     let Some(other) = others.find(|other| other.needs.is_some_and(is_closed)) else { return };
     let needed = other.detail.membership.as_ref().and_then(|membership| membership.needs);
-    if !others.are_all_of(&inspection.holder.namespace)
+    if !others.are_all_of(&inspection.claimant.namespace)
         && others.find(|member| needed.is_some_and(|one| member.sets(one))).is_none()
     {
         let message =

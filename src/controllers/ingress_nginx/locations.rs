@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{CATALOGUE, INGRESS_NGINX};
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::kinds::ingress::Path;
-use crate::model::{Holder, Route};
+use crate::model::{Claimant, Route};
 use crate::text::{Quoted, digest};
 
 /// The controller reads `ImplementationSpecific` as `Prefix`.
@@ -88,7 +88,7 @@ impl<'a> Server<'a> {
 }
 
 /// Another object that has this prefix with or without its slash, or that also has the exact path `/`.
-fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Holder>> {
+fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Claimant>> {
     let Location { host, by, path } = location;
     let bare = path.strip_suffix('/').unwrap_or(path);
     let routes: &[Route] = match by {
@@ -98,7 +98,7 @@ fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Holder
         }
         _ => return None,
     };
-    let is_twin = |other: &Holder| {
+    let is_twin = |other: &Claimant| {
         let has_slash = || other.detail.slashed.binary_search(&digest((host, bare))).is_ok();
         inspection.proxies_of(&INGRESS_NGINX).any(|proxy| other.detail.proxies.contains(&proxy))
             && !other.detail.diverts

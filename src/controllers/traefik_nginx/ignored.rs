@@ -47,7 +47,8 @@ fn unmet_condition(
 ) -> Option<(&'static str, &'static str)> {
     let value_of = |name| inspection.value_or_default(&CATALOGUE, name).unwrap_or_default();
     let value = annotation.value;
-    let is_elsewhere = || value.split_once('/').is_some_and(|(namespace, _)| namespace != inspection.holder.namespace);
+    let is_elsewhere =
+        || value.split_once('/').is_some_and(|(namespace, _)| namespace != inspection.claimant.namespace);
     let has_tls_to_backend =
         || ["HTTPS", "GRPCS"].iter().any(|one| one.eq_ignore_ascii_case(value_of("backend-protocol")));
     let is_switch = matches!(annotation.lookup, Lookup::Known(entry) if entry.is_off("false"));

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Reservation};
-use crate::model::{Claim, Detail, Holder, KindName, Route, Service};
+use crate::model::{Claim, Claimant, Detail, KindName, Route, Serving};
 
 const VERSION: u32 = 1;
 /// The one kind that the key `ledger` holds.
@@ -81,8 +81,8 @@ struct WrittenClaim<'a> {
 struct Details<'a> {
     object: Cow<'a, Detail>,
     /// Each different one once. An object's claims are mostly served alike.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    services: Vec<Cow<'a, Service>>,
+    #[serde(rename = "services", skip_serializing_if = "Vec::is_empty")]
+    servings: Vec<Cow<'a, Serving>>,
     /// For each claim, its place in `services`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     claims: Vec<usize>,
@@ -95,7 +95,7 @@ impl Ledger {
         let uid = || Cow::from(&self.uid);
         let mut floors = self.floors.clone();
         let floor = floors.remove(FIRST_KIND).unwrap_or(0);
-        let details = self.pending.iter().map(|one| (Cow::from(&one.id), Details::of(&one.holder))).collect();
+        let details = self.pending.iter().map(|one| (Cow::from(&one.id), Details::of(&one.claimant))).collect();
         Texts {
             ledger: Some(to_json(&First { version: VERSION, uid: uid(), floor, pending: first })),
             kinds: Some(to_json(&Second { version: VERSION, uid: uid(), floors, pending: others, details })),
@@ -130,7 +130,7 @@ impl Ledger {
 
 pub(super) fn size(reservation: &Reservation) -> usize {
     // With room for the digits of the size itself, and the separators.
-    to_json(&(Written::of(reservation), &reservation.id, Details::of(&reservation.holder))).len() + 8
+    to_json(&(Written::of(reservation), &reservation.id, Details::of(&reservation.claimant))).len() + 8
 }
 
 fn to_json(value: &impl Serialize) -> String {
@@ -155,7 +155,7 @@ fn parse<T: DeserializeOwned + Default>(text: Option<&str>) -> Result<T, Unreada
 }
 
 impl<'a> Written<'a> {
-    fn of(Reservation { id, uid, base, bytes, holder }: &'a Reservation) -> Self {
+    fn of(Reservation { id, uid, base, bytes, claimant }: &'a Reservation) -> Self {
         let claim = |claim: &'a Claim| WrittenClaim {
             host: claim.host.clone(),
             whole: claim.whole,
@@ -166,22 +166,22 @@ impl<'a> Written<'a> {
             uid: uid.into(),
             base: *base,
             bytes: *bytes,
-            kind: (holder.kind != FIRST_KIND).then(|| holder.kind.clone()),
-            namespace: holder.namespace.clone(),
-            name: holder.name.clone(),
-            class: holder.class.clone(),
-            share_with: (*holder.share_with).into(),
-            claims: holder.claims.iter().map(claim).collect(),
+            kind: (claimant.kind != FIRST_KIND).then(|| claimant.kind.clone()),
+            namespace: claimant.namespace.clone(),
+            name: claimant.name.clone(),
+            class: claimant.class.clone(),
+            share_with: (*claimant.share_with).into(),
+            claims: claimant.claims.iter().map(claim).collect(),
         }
     }
 
     fn with(self, details: Details) -> Reservation {
         let claims = self.claims.into_iter().enumerate().map(|(index, WrittenClaim { host, whole, routes })| {
-            let service = details.claims.get(index).and_then(|place| details.services.get(*place));
-            let service = service.map(|service| Service::clone(service)).unwrap_or_default();
-            Claim { host, whole, routes: routes.into(), service }
+            let serving = details.claims.get(index).and_then(|place| details.servings.get(*place));
+            let serving = serving.map(|serving| Serving::clone(serving)).unwrap_or_default();
+            Claim { host, whole, routes: routes.into(), serving }
         });
-        let holder = Holder {
+        let claimant = Claimant {
             kind: self.kind.unwrap_or(FIRST_KIND.into()),
             namespace: self.namespace,
             name: self.name,
@@ -191,21 +191,21 @@ impl<'a> Written<'a> {
             claims: claims.collect(),
             detail: details.object.into_owned(),
         };
-        Reservation { id: self.id.into(), uid: self.uid.into(), base: self.base, bytes: self.bytes, holder }
+        Reservation { id: self.id.into(), uid: self.uid.into(), base: self.base, bytes: self.bytes, claimant }
     }
 }
 
 impl<'a> Details<'a> {
-    fn of(holder: &'a Holder) -> Self {
-        let mut details = Details { object: Cow::Borrowed(&holder.detail), ..Details::default() };
-        if holder.claims.iter().all(|claim| claim.service == Service::default()) {
+    fn of(claimant: &'a Claimant) -> Self {
+        let mut details = Details { object: Cow::Borrowed(&claimant.detail), ..Details::default() };
+        if claimant.claims.iter().all(|claim| claim.serving == Serving::default()) {
             return details;
         }
-        for claim in &holder.claims {
-            let known = details.services.iter().position(|service| **service == claim.service);
+        for claim in &claimant.claims {
+            let known = details.servings.iter().position(|serving| **serving == claim.serving);
             details.claims.push(known.unwrap_or_else(|| {
-                details.services.push(Cow::Borrowed(&claim.service));
-                details.services.len() - 1
+                details.servings.push(Cow::Borrowed(&claim.serving));
+                details.servings.len() - 1
             }));
         }
         details

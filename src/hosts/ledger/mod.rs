@@ -4,7 +4,7 @@
 //! replica whose cursors have reached the floors sees every claim that it could collide with.
 
 mod format;
-mod keeper;
+mod planner;
 mod room;
 mod watchlist;
 mod witness;
@@ -13,12 +13,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{Conflict, Guard, HostTable, Index, ObjectId, View};
-use crate::model::{Detail, Holder, KindName};
+use crate::model::{Claimant, Detail, KindName};
 
 pub use format::Texts;
-pub use keeper::Keeper;
 #[cfg(test)]
-pub use keeper::Plan;
+pub use planner::Plan;
+pub use planner::Planner;
 pub(super) use room::Room;
 pub use watchlist::Watchlist;
 pub use witness::Witness;
@@ -43,14 +43,14 @@ pub struct Reservation {
     /// Its size in the stored ledger.
     pub bytes: usize,
     /// Only what the write adds.
-    pub holder: Holder,
+    pub claimant: Claimant,
 }
 
 /// A write that adds claims.
 pub struct Request {
     pub reservation: Arc<Reservation>,
-    pub new: Holder,
-    pub old: Option<Holder>,
+    pub new: Claimant,
+    pub old: Option<Claimant>,
     pub table: Arc<HostTable>,
     /// The conflicts that deny. Others are reported, and the claims reserved all the same.
     pub refuses: Vec<Guard>,
@@ -90,7 +90,7 @@ impl Ledger {
 
 impl Reservation {
     /// `None` for a write that adds nothing, and so needs no reservation.
-    pub fn new(id: String, uid: &str, base: u64, new: &Holder, old: Option<&Holder>) -> Option<Reservation> {
+    pub fn new(id: String, uid: &str, base: u64, new: &Claimant, old: Option<&Claimant>) -> Option<Reservation> {
         let (claims, joined) = (new.claims_added_since(old), new.names_added_since(old));
         let adds_lift = new.detail.lifts.is_some() && old.is_none_or(|old| old.detail.lifts != new.detail.lifts);
         if claims.is_empty() && joined.is_empty() && !adds_lift {
@@ -98,7 +98,7 @@ impl Reservation {
         }
         let Detail { proxies, entry_points, lifts, .. } = &new.detail;
         let (proxies, entry_points) = (proxies.clone(), entry_points.clone());
-        let holder = Holder {
+        let claimant = Claimant {
             kind: new.kind.clone(),
             namespace: new.namespace.clone(),
             name: new.name.clone(),
@@ -108,7 +108,7 @@ impl Reservation {
             claims: claims.into(),
             detail: Detail { proxies, entry_points, joined: joined.into(), lifts: *lifts, ..Detail::default() },
         };
-        let reservation = Reservation { id, uid: uid.into(), base, bytes: 0, holder };
+        let reservation = Reservation { id, uid: uid.into(), base, bytes: 0, claimant };
         Some(Reservation { bytes: format::size(&reservation), ..reservation })
     }
 
@@ -118,7 +118,7 @@ impl Reservation {
 
     /// The resourceVersion at which the index shows that this write has landed, or never will.
     fn settled_at(&self, index: &Index) -> Option<u64> {
-        index.seen(ObjectId::from(&self.holder), &self.uid).filter(|seen| *seen > self.base)
+        index.seen(ObjectId::from(&self.claimant), &self.uid).filter(|seen| *seen > self.base)
     }
 }
 

@@ -45,11 +45,11 @@ impl Room {
 
     pub fn count_in_flight(&mut self, reservation: &Reservation) {
         self.total += reservation.bytes;
-        *self.in_flight.entry(reservation.holder.namespace.clone()).or_default() += reservation.bytes;
+        *self.in_flight.entry(reservation.claimant.namespace.clone()).or_default() += reservation.bytes;
     }
 
     pub fn fits(&self, reservation: &Reservation) -> bool {
-        let own = self.in_flight.get(&reservation.holder.namespace).copied().unwrap_or(0);
+        let own = self.in_flight.get(&reservation.claimant.namespace).copied().unwrap_or(0);
         SHARES.iter().any(|share| own + reservation.bytes <= share.own && self.total + reservation.bytes <= share.total)
     }
 }

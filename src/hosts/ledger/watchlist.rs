@@ -29,11 +29,11 @@ impl Watchlist {
 
     pub fn observe(&mut self, ledger: &Ledger, now: Duration) {
         let last = self.last.as_ref();
-        let others = ledger.pending.iter().filter(|one| !self.of_policy.contains(&one.holder.kind));
+        let others = ledger.pending.iter().filter(|one| !self.of_policy.contains(&one.claimant.kind));
         let reserved = others.filter(|one| last.is_none_or(|last| last.pending.iter().all(|seen| seen.id != one.id)));
         // A floor stays for ever, so only one that moves says anything.
         let moved = ledger.floors.iter().filter(|(kind, floor)| last.is_some_and(|last| last.floor(kind) < **floor));
-        for kind in reserved.map(|one| &one.holder.kind).chain(moved.map(|(kind, _)| kind)) {
+        for kind in reserved.map(|one| &one.claimant.kind).chain(moved.map(|(kind, _)| kind)) {
             if !self.of_policy.contains(kind) {
                 self.borrowed.insert(kind.clone(), now);
             }

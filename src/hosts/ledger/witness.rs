@@ -29,7 +29,7 @@ impl Request {
     pub fn witnesses(&self, facts: &Facts) -> Vec<Witness> {
         let view = View { facts, table: &self.table, pending: None };
         let mut witnesses: Vec<Witness> =
-            self.reservation.holder.hosts().filter_map(|claim| self.witness(view, claim)).collect();
+            self.reservation.claimant.hosts().filter_map(|claim| self.witness(view, claim)).collect();
         witnesses.sort_unstable();
         witnesses.dedup();
         witnesses
@@ -48,15 +48,15 @@ impl Request {
             return None;
         }
         let parties = view.parties_before(host, entitlement);
-        let (Right::Holds(holder) | Right::InvitedBy(holder)) = view.right(host, namespace, &parties)? else {
+        let (Right::Holds(claimant) | Right::InvitedBy(claimant)) = view.right(host, namespace, &parties)? else {
             return None;
         };
-        parties.iter().flat_map(|party| party.holders).find(|other| other.kind != holder.kind)?;
+        parties.iter().flat_map(|party| party.holders).find(|other| other.kind != claimant.kind)?;
         Some(Witness {
-            kind: holder.kind.clone(),
-            namespace: holder.namespace.clone(),
-            name: holder.name.clone(),
-            resource_version: view.facts.index.resource_version(holder.into())?,
+            kind: claimant.kind.clone(),
+            namespace: claimant.namespace.clone(),
+            name: claimant.name.clone(),
+            resource_version: view.facts.index.resource_version(claimant.into())?,
         })
     }
 }

@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{holder, overlaps};
+use super::{claimant, overlaps};
 use crate::hosts::{ConflictKind, Facts, HostTable, Revision, View};
-use crate::model::Holder;
+use crate::model::Claimant;
 
 const HOSTS: [&str; 8] = ["a.x.com", "A.X.com.", "b.x.com", "*.x.com", "c.a.x.com", "*.a.x.com", "x.com", ""];
 
-fn random_holder(rng: &mut fastrand::Rng) -> Holder {
+fn random_claimant(rng: &mut fastrand::Rng) -> Claimant {
     let routes: Vec<String> =
         (0..rng.usize(1..4)).map(|_| format!("{}/{}", HOSTS[rng.usize(..HOSTS.len())], rng.u8(..3))).collect();
     let routes: Vec<&str> = routes.iter().map(String::as_str).collect();
-    holder(&format!("ns{}", rng.u8(..4)), &format!("web{}", rng.u8(..2)), &routes)
+    claimant(&format!("ns{}", rng.u8(..4)), &format!("web{}", rng.u8(..2)), &routes)
 }
 
-fn scan(stored: &[&Holder], probe: &Holder) -> BTreeSet<String> {
-    let (own, others): (Vec<&Holder>, Vec<&Holder>) =
+fn scan(stored: &[&Claimant], probe: &Claimant) -> BTreeSet<String> {
+    let (own, others): (Vec<&Claimant>, Vec<&Claimant>) =
         stored.iter().partition(|other| other.namespace == probe.namespace);
     let theirs = || others.iter().flat_map(|other| other.hosts());
     let mut found = BTreeSet::new();
@@ -44,7 +44,7 @@ fn the_index_agrees_with_a_scan() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (mut facts, mut stored) = (Facts::default(), BTreeMap::new());
         for step in 0..40 {
-            let changed = random_holder(&mut rng);
+            let changed = random_claimant(&mut rng);
             let key = (changed.namespace.clone(), changed.name.clone());
             match rng.u8(..10) {
                 0..4 => {
@@ -58,11 +58,11 @@ fn the_index_agrees_with_a_scan() {
                 _ => {
                     stored.retain(|_, _| rng.bool());
                     facts.index.begin_list("Ingress");
-                    stored.values().for_each(|holder| facts.index.insert(holder.clone()));
+                    stored.values().for_each(|claimant| facts.index.insert(claimant.clone()));
                     facts.index.finish_list("Ingress", step, Duration::ZERO);
                 }
             }
-            let (probe, all) = (random_holder(&mut rng), stored.values().collect::<Vec<_>>());
+            let (probe, all) = (random_claimant(&mut rng), stored.values().collect::<Vec<_>>());
             let view = View { facts: &facts, table: &table, pending: None };
             let found = view.conflicts(&probe).into_iter().map(|conflict| match conflict.kind {
                 ConflictKind::Host => format!("host {}", conflict.host),
@@ -75,10 +75,10 @@ fn the_index_agrees_with_a_scan() {
             kinds.extend(expected.iter().map(|line| line[..4].to_owned()));
 
             let mut namespaces: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-            for holder in &all {
-                holder
+            for claimant in &all {
+                claimant
                     .hosts()
-                    .for_each(|claim| _ = namespaces.entry(&claim.host).or_default().insert(&holder.namespace));
+                    .for_each(|claim| _ = namespaces.entry(&claim.host).or_default().insert(&claimant.namespace));
             }
             assert_eq!((facts.index.object_count(), facts.index.host_count()), (all.len(), namespaces.len()));
             assert_eq!(view.stored_conflicts().len(), namespaces.values().filter(|holders| holders.len() > 1).count());

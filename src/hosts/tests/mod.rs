@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::json::Json;
 use crate::kinds::{Object, Type};
-use crate::model::{Classes, Holder};
+use crate::model::{Claimant, Classes};
 use crate::policy::{Policy, testing};
 
 const KINDS: [&str; 3] = ["Ingress", "HTTPRoute", "IngressRoute"];
@@ -22,7 +22,7 @@ fn kind_and_name(written: &str) -> (&str, &str) {
 }
 
 /// Each route is `host` or `host/path`.
-fn holder(namespace: &str, name: &str, routes: &[&str]) -> Holder {
+fn claimant(namespace: &str, name: &str, routes: &[&str]) -> Claimant {
     static POLICY: LazyLock<Policy> =
         LazyLock::new(|| testing::policy("kinds: [ingress, gateway-api, traefik]").unwrap());
     let (kind, name) = kind_and_name(name);
@@ -47,7 +47,7 @@ fn holder(namespace: &str, name: &str, routes: &[&str]) -> Holder {
         }
     };
     let json = Json::from(&json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}));
-    POLICY.holder(&Object::read(Type::written_in(&json).unwrap(), &json, namespace), &Classes::default(), 0)
+    POLICY.claimant(&Object::read(Type::written_in(&json).unwrap(), &json, namespace), &Classes::default(), 0)
 }
 
 fn overlaps(a: &str, b: &str) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::KINDS;
 use super::world::{Storage, TTL};
-use crate::hosts::ledger::{Keeper, Ledger, Watchlist};
+use crate::hosts::ledger::{Ledger, Planner, Watchlist};
 use crate::hosts::{Facts, Revision};
 
 enum Watch {
@@ -19,7 +19,7 @@ enum Watch {
 
 pub struct Replica {
     pub facts: Facts,
-    pub keeper: Keeper,
+    pub planner: Planner,
     pub watchlist: Watchlist,
     watches: BTreeMap<&'static str, Watch>,
     /// The ledger as it last saw it, with its version.
@@ -31,7 +31,7 @@ impl Replica {
     pub fn start(kinds: &[&'static str], storage: &Storage) -> Replica {
         let mut replica = Replica {
             facts: Facts::default(),
-            keeper: Keeper::new(TTL),
+            planner: Planner::new(TTL),
             watchlist: Watchlist::default(),
             watches: BTreeMap::new(),
             last_seen: Default::default(),
@@ -58,8 +58,8 @@ impl Replica {
             self.watches.insert(kind, Watch::Missing);
             return;
         }
-        for object in storage.objects.values().filter(|object| object.holder.kind == kind) {
-            index.store(object.holder.clone(), Revision::new(&object.uid, object.version));
+        for object in storage.objects.values().filter(|object| object.claimant.kind == kind) {
+            index.store(object.claimant.clone(), Revision::new(&object.uid, object.version));
         }
         self.watches.insert(kind, Watch::Listing(storage.version));
     }
@@ -75,12 +75,12 @@ impl Replica {
             }
         };
         let from = applied;
-        let events = storage.events.iter().filter(|(object, _)| object.holder.kind == kind && object.version > from);
+        let events = storage.events.iter().filter(|(object, _)| object.claimant.kind == kind && object.version > from);
         for (object, is_deletion) in events.take(most) {
             let revision = Revision::new(&object.uid, object.version);
             match is_deletion {
-                true => index.delete((&object.holder).into(), revision, now),
-                false => index.store(object.holder.clone(), revision),
+                true => index.delete((&object.claimant).into(), revision, now),
+                false => index.store(object.claimant.clone(), revision),
             }
             index.set_cursor(kind, object.version);
             index.forget_deletions_before(now.saturating_sub(TTL));

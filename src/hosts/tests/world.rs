@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::replica::Replica;
-use super::{KINDS, holder, kind_and_name, overlaps};
+use super::{KINDS, claimant, kind_and_name, overlaps};
 use crate::hosts::ledger::{Ledger, Outcome, Plan, Request, Reservation, Witness};
 use crate::hosts::{Guard, HostTable, ObjectId};
-use crate::model::Holder;
+use crate::model::Claimant;
 
 pub const TTL: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Object {
-    pub holder: Holder,
+    pub claimant: Claimant,
     pub uid: String,
     pub version: u64,
 }
@@ -69,10 +69,10 @@ impl World {
     /// A create, or an update of what is stored now.
     pub fn write(&mut self, namespace: &str, name: &str, routes: &[&str]) -> Write {
         self.serial += 1;
-        let new = holder(namespace, name, routes);
+        let new = claimant(namespace, name, routes);
         let old = self.storage.objects.get(&key((&new).into()));
         let (uid, base) = old.map_or((format!("uid{}", self.serial), 0), |old| (old.uid.clone(), old.version));
-        let old = old.map(|old| old.holder.clone());
+        let old = old.map(|old| old.claimant.clone());
         let reservation = Reservation::new(self.serial.to_string(), &uid, base, &new, old.as_ref());
         let request = reservation.map(|reservation| Request {
             reservation: Arc::new(reservation),
@@ -83,14 +83,14 @@ impl World {
             excused: Default::default(),
             dry_run: false,
         });
-        Write { object: Object { holder: new, uid, version: base }, request }
+        Write { object: Object { claimant: new, uid, version: base }, request }
     }
 
     /// Storage's own compare-and-swap.
     pub fn land(&mut self, Write { mut object, .. }: Write) -> bool {
-        let (storage, key) = (&mut self.storage, key((&object.holder).into()));
+        let (storage, key) = (&mut self.storage, key((&object.claimant).into()));
         let is_current = storage.objects.get(&key).map_or(0, |stored| stored.version) == object.version;
-        if !is_current || storage.missing.contains(&*object.holder.kind) {
+        if !is_current || storage.missing.contains(&*object.claimant.kind) {
             return false;
         }
         storage.version += 1;
@@ -156,12 +156,12 @@ impl World {
         if self.without != Some(Safeguard::Borrowing) {
             replica.watchlist.observe(&ledger, now);
         }
-        replica.keeper.observe(&ledger, &replica.facts.index, now);
-        let overdue = replica.keeper.overdue(&ledger, now);
+        replica.planner.observe(&ledger, &replica.facts.index, now);
+        let overdue = replica.planner.overdue(&ledger, now);
         replica.last_seen = (ledger, *version);
         for reservation in overdue {
-            let found = self.stored_version((&reservation.holder).into());
-            self.replicas[index].keeper.looked_up(&reservation, found);
+            let found = self.stored_version((&reservation.claimant).into());
+            self.replicas[index].planner.looked_up(&reservation, found);
         }
     }
 
@@ -177,8 +177,8 @@ impl World {
         };
         let witnesses = batch.iter().flat_map(|request| request.witnesses(&self.replicas[replica].facts));
         let confirmed: Vec<Witness> = witnesses.filter(is_confirmed).collect();
-        let Replica { facts, keeper, last_seen: (ledger, version), .. } = &mut self.replicas[replica];
-        Some((keeper.plan(ledger, facts, batch, &confirmed, now), *version))
+        let Replica { facts, planner, last_seen: (ledger, version), .. } = &mut self.replicas[replica];
+        Some((planner.plan(ledger, facts, batch, &confirmed, now), *version))
     }
 
     /// Whether the plan's outcomes hold.
@@ -200,9 +200,9 @@ impl World {
     }
 
     pub fn duplicate(&self) -> Option<String> {
-        let holders = self.storage.objects.values().map(|object| &object.holder);
+        let holders = self.storage.objects.values().map(|object| &object.claimant);
         let claims: Vec<_> =
-            holders.flat_map(|holder| holder.hosts().map(|claim| (&holder.namespace, &claim.host))).collect();
+            holders.flat_map(|claimant| claimant.hosts().map(|claim| (&claimant.namespace, &claim.host))).collect();
         let clashes = |a: &&(_, &Arc<str>)| claims.iter().any(|b| a.0 != b.0 && (a.1 == b.1 || overlaps(a.1, b.1)));
         claims.iter().find(clashes).map(|(_, host)| host.to_string())
     }

@@ -9,7 +9,7 @@ use crate::json::PatchOp;
 
 #[derive(Serialize)]
 struct Root<'a> {
-    results: Vec<Outcome<'a>>,
+    results: Vec<Entry<'a>>,
     errors: Vec<Remark<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Remark<'a>>,
@@ -22,7 +22,7 @@ struct Root<'a> {
 }
 
 #[derive(Serialize)]
-struct Outcome<'a> {
+struct Entry<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,7 +57,7 @@ struct Remark<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let root = Root {
-        results: report.results.iter().map(outcome).collect(),
+        results: report.results.iter().map(entry).collect(),
         errors: report.errors.iter().map(remark).collect(),
         notes: report.notes.iter().map(remark).collect(),
         conflicts: report.survey.as_ref().map(|survey| &*survey.conflicts),
@@ -69,8 +69,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&text)
 }
 
-fn outcome(verdict: &Verdict) -> Outcome<'_> {
-    Outcome {
+fn entry(verdict: &Verdict) -> Entry<'_> {
+    Entry {
         file: verdict.file(),
         line: verdict.origin.as_ref().map(|(_, line)| *line),
         template: verdict.template(),

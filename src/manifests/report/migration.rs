@@ -37,7 +37,7 @@ struct Lost {
 
 impl Report {
     /// `policy` is the one before the move, and `before` is the outcome under it.
-    pub fn add_migration(&mut self, moves: Vec<String>, policy: &Policy, before: Outcome, conflicts: &[HostConflict]) {
+    pub fn add_migration(&mut self, moves: Vec<String>, policy: &Policy, before: Run, conflicts: &[HostConflict]) {
         self.migration = Some(Migration::new(moves, before, (self, conflicts)));
         for rule in [NO_EFFECT, HOST_OWNERSHIP].into_iter().filter(|rule| !policy.may_use(rule)) {
             self.notes.push(Problem::new(format!("the rule {rule} is off, so the move may lose more than is listed")));
@@ -46,11 +46,11 @@ impl Report {
 }
 
 /// One run's report, and the conflicts that are stored after it.
-pub type Outcome<'a> = (&'a Report, &'a [HostConflict]);
+pub type Run<'a> = (&'a Report, &'a [HostConflict]);
 
 impl Migration {
     /// Both runs are of the same objects.
-    fn new(moves: Vec<String>, (before, old_conflicts): Outcome, (after, conflicts): Outcome) -> Migration {
+    fn new(moves: Vec<String>, (before, old_conflicts): Run, (after, conflicts): Run) -> Migration {
         let mut losses = Vec::new();
         for (old, new) in before.results.iter().zip(&after.results) {
             let is_new = |finding: &&Finding| {

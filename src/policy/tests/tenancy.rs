@@ -204,7 +204,7 @@ fn an_update_is_reserved_unless_the_index_has_its_revision_with_the_same_claims(
     let stored = changed(&version("a", 7));
     let object = Object::read(Type::written_in(&stored).unwrap(), &stored, "blog");
     let facts = scene.facts.get_mut();
-    facts.index.store(scene.policy.holder(&object, &facts.classes, 1), Revision::new("a", 7));
+    facts.index.store(scene.policy.claimant(&object, &facts.classes, 1), Revision::new("a", 7));
 
     let is_reserved = |old: &str, changes: &str| !scene.update(old, changes).guarded.is_empty();
     assert!(!is_reserved(&version("a", 7), "metadata.labels.team: blog"));

@@ -153,7 +153,7 @@ fn report_names_not_held(cx: &Context, report: &mut Report) {
             );
         }
         for rank in &mention.ranks {
-            if let Some(conflict) = cx.ask(|view| view.cancelled_tls(&cx.holder, &host, &rank.presence)) {
+            if let Some(conflict) = cx.ask(|view| view.cancelled_tls(&cx.claimant, &host, &rank.presence)) {
                 report_tls_options(mention.place.field(), &conflict, report);
             }
         }

@@ -27,9 +27,9 @@ impl Version {
         Self { chart: CHART.into(), binary: replica::binary() }
     }
 
-    /// `scripts/first-release` leaves its source beside its binary.
-    pub fn first() -> Self {
-        let binary = tools::first_release();
+    /// `scripts/past-release` leaves its source beside its binary.
+    pub fn past(which: &str) -> Self {
+        let binary = tools::past_release(which);
         Self { chart: binary.with_file_name("source/charts/ingress-guard"), binary }
     }
 }

@@ -30,9 +30,10 @@ pub fn command(program: &str) -> Command {
     }
 }
 
-/// The binary that `scripts/first-release` builds.
-pub fn first_release() -> PathBuf {
-    env::var_os("TEST_FIRST_RELEASE").expect("TEST_FIRST_RELEASE, as scripts/cluster-test sets it").into()
+/// A binary that `scripts/past-release` builds: that of the `first` release or of the `last`.
+pub fn past_release(which: &str) -> PathBuf {
+    let variable = format!("TEST_{}_RELEASE", which.to_uppercase());
+    env::var_os(&variable).unwrap_or_else(|| panic!("{variable}, as scripts/cluster-test sets it")).into()
 }
 
 fn locate(program: &str, set: &str, prefix: &str) -> Command {

@@ -1,45 +1,17 @@
-//! What the fuzz targets run. The product has no library, so its pure modules are compiled in here.
-#![allow(dead_code, unused_imports, reason = "the adapters that use the rest are left out")]
-
-#[path = "../src/admission/mod.rs"]
-mod admission;
-#[path = "../src/controllers/mod.rs"]
-mod controllers;
-#[path = "../src/manifests/find.rs"]
-mod find;
-#[path = "../src/glob.rs"]
-mod glob;
-#[path = "../src/hosts/mod.rs"]
-mod hosts;
-#[path = "../src/json/mod.rs"]
-mod json;
-#[path = "../src/kinds/mod.rs"]
-mod kinds;
-#[path = "../src/model/mod.rs"]
-mod model;
-#[path = "../src/policy/mod.rs"]
-mod policy;
-#[path = "../src/rules/mod.rs"]
-mod rules;
-#[path = "../src/schema/mod.rs"]
-mod schema;
-#[path = "../src/text.rs"]
-mod text;
-#[path = "../src/work.rs"]
-mod work;
-#[path = "../src/yaml/mod.rs"]
-mod yaml;
+//! What the fuzz targets run.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
-use admission::{Envelope, Judge, Phase, Review};
-use controllers::annotations;
-use json::Json;
-use kinds::Type;
-use policy::{Origin, Policy, Reservations, Sources, Subject};
+use crate::admission::{self, Envelope, Judge, Phase, Review};
+use crate::controllers::annotations;
+use crate::json::{self, Json};
+use crate::kinds::{self, Type};
+use crate::manifests::find;
+use crate::policy::{self, Origin, Policy, Reservations, Sources, Subject};
+use crate::yaml;
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
     let text =

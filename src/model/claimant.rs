@@ -15,7 +15,7 @@ const BARE_NAMES_KEPT: usize = 256;
 pub type KindName = CompactString;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Holder {
+pub struct Claimant {
     pub kind: KindName,
     pub namespace: CompactString,
     pub name: CompactString,
@@ -46,7 +46,7 @@ pub struct Detail {
     /// Digests of its parents and of its whole matches, sorted. Empty for an Ingress.
     #[serde(skip)]
     pub signatures: Box<[Signature]>,
-    /// The hosts that a stored object holds beyond its claims: see [`Holder::digested`]. Sorted.
+    /// The hosts that a stored object holds beyond its claims: see [`Claimant::digested`]. Sorted.
     #[serde(skip)]
     pub digested: Box<[u64]>,
     /// Digests of the hosts and prefixes that it writes with a final slash, where its controller minds. Sorted.
@@ -93,13 +93,13 @@ pub struct Claim {
     pub whole: bool,
     /// Sorted.
     pub routes: Box<[Route]>,
-    pub service: Service,
+    pub serving: Serving,
 }
 
 /// How a claim is served. Stored in the ledger.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Service {
+pub struct Serving {
     #[serde(skip_serializing_if = "is_default")]
     pub reach: Reach,
     /// A wildcard that may win over any name under it, whatever serves that name.
@@ -126,7 +126,7 @@ impl Claim {
     /// Whether this is a wildcard with `host` under it. `host` may be another wildcard.
     pub fn covers(&self, host: &str) -> bool {
         let Some(suffix) = self.host.strip_prefix('*').filter(|suffix| suffix.starts_with('.')) else { return false };
-        host.strip_suffix(suffix).is_some_and(|labels| match self.service.reach {
+        host.strip_suffix(suffix).is_some_and(|labels| match self.serving.reach {
             _ if labels == "*" => false,
             Reach::OneLabel => !labels.contains('.'),
             Reach::AnyDepth => true,
@@ -134,21 +134,21 @@ impl Claim {
     }
 
     pub fn presence(&self, proxy: Proxy) -> Option<&Presence> {
-        self.service.presences.iter().find(|presence| presence.proxy == proxy)
+        self.serving.presences.iter().find(|presence| presence.proxy == proxy)
     }
 
     /// Whether it can win requests for hosts other than its own.
     pub fn is_threat(&self) -> bool {
-        self.service.outranks_all || self.service.presences.iter().any(|presence| presence.threat.is_some())
+        self.serving.outranks_all || self.serving.presences.iter().any(|presence| presence.threat.is_some())
     }
 
     /// Whether it can take more from others than `before` could, on the same routes.
     fn is_stronger_than(&self, before: &Claim) -> bool {
         let threat_before = |proxy| before.presence(proxy).and_then(|presence| presence.threat);
         (self.whole && !before.whole)
-            || self.service.reach > before.service.reach
-            || (self.service.outranks_all && !before.service.outranks_all)
-            || self.service.presences.iter().any(|presence| presence.threat > threat_before(presence.proxy))
+            || self.serving.reach > before.serving.reach
+            || (self.serving.outranks_all && !before.serving.outranks_all)
+            || self.serving.presences.iter().any(|presence| presence.threat > threat_before(presence.proxy))
     }
 }
 
@@ -161,10 +161,10 @@ pub(super) fn sort_key(host: &str) -> (&str, &str) {
     names::split_at(host, b'.').map_or(("", host), |(label, domain)| (domain, label))
 }
 
-impl Holder {
+impl Claimant {
     /// For the index. Names with no route of their own cost an object so few bytes that it can have 100,000. Of
     /// those past the first few hundred, only a digest is kept, which still holds the name.
-    pub fn digested(mut self) -> Holder {
+    pub fn digested(mut self) -> Claimant {
         if self.claims.len() <= BARE_NAMES_KEPT {
             return self;
         }
@@ -210,16 +210,16 @@ impl Holder {
         self.share_with.iter().map(CompactString::as_str).filter(|name| names::is_dns_label(name))
     }
 
-    pub fn holds_the_same_as(&self, other: &Holder) -> bool {
+    pub fn holds_the_same_as(&self, other: &Claimant) -> bool {
         self.has_the_class_of(other) && self.claims == other.claims && self.detail == other.detail
     }
 
-    pub fn has_the_class_of(&self, other: &Holder) -> bool {
+    pub fn has_the_class_of(&self, other: &Claimant) -> bool {
         self.kind == other.kind && self.class == other.class
     }
 
     /// Whether one proxy may have to choose between their routes.
-    pub fn meets(&self, other: &Holder) -> bool {
+    pub fn meets(&self, other: &Claimant) -> bool {
         self.has_the_class_of(other) || self.detail.proxies.iter().any(|proxy| other.detail.proxies.contains(proxy))
     }
 
@@ -227,13 +227,13 @@ impl Holder {
         self.detail.signatures.binary_search(&signature).is_ok()
     }
 
-    pub fn shares_a_parent(&self, other: &Holder) -> bool {
+    pub fn shares_a_parent(&self, other: &Claimant) -> bool {
         let mut parents = self.detail.signatures.iter().take_while(|one| one.is_parent());
         parents.any(|parent| other.has_signature(*parent))
     }
 
     /// Whether it matches some request that `old` did not, also among those with no host.
-    pub fn matches_more_than(&self, old: &Holder) -> bool {
+    pub fn matches_more_than(&self, old: &Claimant) -> bool {
         let is_known = |claim: &Claim| {
             old.claim(&claim.host)
                 .is_some_and(|before| claim.routes.iter().all(|route| before.routes.binary_search(route).is_ok()))
@@ -241,13 +241,13 @@ impl Holder {
         !self.claims.iter().all(is_known) || !self.detail.signatures.iter().all(|one| old.has_signature(*one))
     }
 
-    pub fn shares_an_entry_point(&self, other: &Holder) -> bool {
+    pub fn shares_an_entry_point(&self, other: &Claimant) -> bool {
         let (ours, theirs) = (&self.detail.entry_points, &other.detail.entry_points);
         ours.is_empty() || theirs.is_empty() || ours.iter().any(|name| theirs.contains(name))
     }
 
     /// The hosts and routes that `old` did not have, or had with less power over others.
-    pub fn claims_added_since(&self, old: Option<&Holder>) -> Vec<Claim> {
+    pub fn claims_added_since(&self, old: Option<&Claimant>) -> Vec<Claim> {
         let old = old.filter(|old| old.class == self.class && old.detail.proxies == self.detail.proxies);
         let added = |claim: &Claim| {
             let Some(before) = old.and_then(|old| old.claim(&claim.host)) else { return Some(claim.clone()) };
@@ -257,13 +257,13 @@ impl Holder {
                 routes,
                 host: claim.host.clone(),
                 whole: claim.whole,
-                service: claim.service.clone(),
+                serving: claim.serving.clone(),
             })
         };
         self.claims.iter().filter(|claim| !claim.host.is_empty() || claim.is_threat()).filter_map(added).collect()
     }
 
-    pub fn names_added_since(&self, old: Option<&Holder>) -> Vec<JoinedName> {
+    pub fn names_added_since(&self, old: Option<&Claimant>) -> Vec<JoinedName> {
         let before = old.map_or(&[][..], |old| &old.detail.joined);
         self.detail.joined.iter().filter(|name| before.binary_search(name).is_err()).copied().collect()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::room::Room;
 use super::{Ledger, Outcome, Request, Reservation, Witness};
 use crate::hosts::{Facts, Index, View};
-use crate::model::Holder;
+use crate::model::Claimant;
 
 /// A settled reservation stays this long, so that raising a floor does not stall a replica that lags a little.
 const GRACE: Duration = Duration::from_secs(1);
@@ -30,14 +30,14 @@ enum Sighting {
     Expired { resource_version: u64 },
 }
 
-pub struct Keeper {
+pub struct Planner {
     ttl: Duration,
     sightings: HashMap<String, Sighting>,
 }
 
-impl Keeper {
+impl Planner {
     pub fn new(ttl: Duration) -> Self {
-        Keeper { ttl, sightings: HashMap::new() }
+        Planner { ttl, sightings: HashMap::new() }
     }
 
     pub fn observe(&mut self, ledger: &Ledger, index: &Index, now: Duration) {
@@ -112,8 +112,8 @@ impl Keeper {
         let (mut in_flight, mut room) = (Index::default(), Room::default());
         for reservation in &ledger.pending {
             let mut raise_floor = |resource_version: u64| {
-                if resource_version > next.floor(&reservation.holder.kind) {
-                    next.floors.insert(reservation.holder.kind.clone(), resource_version);
+                if resource_version > next.floor(&reservation.claimant.kind) {
+                    next.floors.insert(reservation.claimant.kind.clone(), resource_version);
                 }
             };
             match self.sightings[&reservation.id] {
@@ -143,5 +143,5 @@ impl Keeper {
 fn add_in_flight(index: &mut Index, reservation: &Reservation) {
     // Named by id: one object can have several writes in flight.
     let (name, created) = (reservation.id.as_str().into(), index.object_count() as i64);
-    index.insert(Holder { name, created, ..reservation.holder.clone() });
+    index.insert(Claimant { name, created, ..reservation.claimant.clone() });
 }
