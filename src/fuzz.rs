@@ -10,7 +10,7 @@ use crate::controllers::annotations;
 use crate::json::{self, Json};
 use crate::kinds::{self, Type};
 use crate::manifests::find;
-use crate::policy::{self, Origin, Policy, Reservations, Sources, Subject};
+use crate::policy::{self, Origin, Policy, Sources, Subject};
 use crate::yaml;
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
@@ -37,7 +37,8 @@ pub fn review(body: &[u8]) {
             policy: &POLICY,
             facts: &Default::default(),
             now: Timestamp::UNIX_EPOCH,
-            reservations: Reservations::On(&[]),
+            pending: None,
+            reserves: true,
         };
         let judged = judge.judge(&review);
         let answer: serde_json::Value = serde_json::from_slice(&admission::respond(&review, &judged.verdict)).unwrap();
@@ -108,7 +109,7 @@ fn admit(policy: &Policy, object: &Json, shape: Type) -> Vec<policy::Finding> {
     let defaulted = policy.with_defaults(&subject, &facts, now);
     let subject = Subject { object: defaulted.as_ref().unwrap_or(object), ..subject };
     assert_eq!(policy.with_defaults(&subject, &facts, now), None, "a second pass changes nothing");
-    let findings = policy.decide(&subject, &facts, now).findings;
+    let findings = policy.decide(&subject, &policy.view(&facts), now).findings;
     findings.iter().for_each(|finding| assert_plain(&format!("{}{}{}", finding.field, finding.message, finding.help)));
     findings
 }

@@ -119,9 +119,39 @@ struct CallSeries {
 
 /// The series of one kind's watch.
 pub struct WatchMetrics {
-    pub up: Gauge,
+    up: Gauge,
     pub forbidden: Gauge,
-    pub lists: Counter,
+    pub unavailable: Gauge,
+    lists: Counter,
+    /// Only those of Ingresses are registered.
+    index: IndexSync,
+}
+
+#[derive(Clone, Default)]
+struct IndexSync {
+    watch_up: Gauge,
+    last_sync: Gauge,
+    relists: Counter,
+}
+
+impl WatchMetrics {
+    pub fn opened(&self, is_open: bool) {
+        self.up.set(is_open.into());
+        self.index.watch_up.set(is_open.into());
+        if is_open {
+            self.answered();
+        }
+    }
+
+    pub fn listed(&self) {
+        self.lists.inc();
+        self.index.relists.inc();
+        self.answered();
+    }
+
+    pub fn answered(&self) {
+        self.index.last_sync.set(jiff::Timestamp::now().as_second());
+    }
 }
 
 pub struct Metrics {
@@ -140,13 +170,12 @@ pub struct Metrics {
     index_objects: Family<Label, Gauge>,
     watch_up: Family<Label, Gauge>,
     watch_forbidden: Family<Label, Gauge>,
+    watch_unavailable: Family<Label, Gauge>,
     watch_lists: Family<Label, Counter>,
     pub panics: Counter,
     index_ingresses: Gauge,
     index_hosts: Gauge,
-    pub index_watch_up: Gauge,
-    pub index_last_sync: Gauge,
-    pub index_relists: Counter,
+    index_sync: IndexSync,
     pub host_conflicts: Gauge,
     pub reservations_pending: Gauge,
     pub policy_reload_failures: Counter,
@@ -200,14 +229,21 @@ impl Metrics {
             index_objects: add(r, "index_objects", "Objects in the index, by kind"),
             watch_up: add(r, "watch_up", "Whether the watch of a kind is open"),
             watch_forbidden: add(r, "watch_forbidden", "Whether RBAC forbids listing a kind that is wanted"),
+            watch_unavailable: add(
+                r,
+                "watch_unavailable",
+                "Whether a kind that is wanted cannot be listed, for any cause",
+            ),
             watch_lists: add(r, "watch_lists", "Complete lists of a kind, the first included"),
             policy: add(r, "policy_info", "The hash of the policy in force"),
             panics: add(r, "panics", "Calls denied because judging them panicked"),
             index_ingresses: add(r, "index_ingresses", "Ingresses in the index"),
             index_hosts: add(r, "index_hosts", "Hosts in the index"),
-            index_watch_up: add(r, "index_watch_up", "Whether the watch of Ingresses is open"),
-            index_last_sync: add(r, "index_last_sync_timestamp_seconds", "When the API server last answered the index"),
-            index_relists: add(r, "index_relists", "Complete lists of Ingresses, the first included"),
+            index_sync: IndexSync {
+                watch_up: add(r, "index_watch_up", "Whether the watch of Ingresses is open"),
+                last_sync: add(r, "index_last_sync_timestamp_seconds", "When the API server last answered the index"),
+                relists: add(r, "index_relists", "Complete lists of Ingresses, the first included"),
+            },
             host_conflicts: add(r, "host_conflicts", "Hosts that several namespaces hold without consent"),
             reservations_pending: add(r, "reservations_pending", "Entries in the ledger when it was last seen"),
             policy_reload_failures: add(r, "policy_reload_failures", "Changes to the policy that were refused"),
@@ -271,13 +307,16 @@ impl Metrics {
         WatchMetrics {
             up: self.watch_up.get_or_create_owned(&label),
             forbidden: self.watch_forbidden.get_or_create_owned(&label),
+            unavailable: self.watch_unavailable.get_or_create_owned(&label),
             lists: self.watch_lists.get_or_create_owned(&label),
+            index: if kind == INGRESS.name { self.index_sync.clone() } else { IndexSync::default() },
         }
     }
 
     pub fn forget_watch(&self, kind: &'static str) {
         self.watch_up.remove(&[("kind", kind)]);
         self.watch_forbidden.remove(&[("kind", kind)]);
+        self.watch_unavailable.remove(&[("kind", kind)]);
     }
 
     pub fn encode(&self) -> String {

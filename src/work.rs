@@ -1,34 +1,75 @@
-//! Counts the work of one review, so that its cost has a bound which no clock decides.
+//! Counts the work of one review, so that its cost has a bound which no clock decides. A unit is about a nanosecond.
 //!
-//! The count is the thread's, since work is also done in places that cannot be handed one, such as a schema's keyword.
-//! A unit is about a nanosecond.
+//! Whatever can be cut short is handed an [`Allowance`]. The exception is a regex, which also runs where nothing can be
+//! handed to it, such as in a schema's keyword. Its count is the thread's, and belongs to the [`Meter`] that is running.
 
 use std::cell::Cell;
 
 /// One host or one path, from reading it to looking it up.
 pub const CLAIM: usize = 2_500;
+/// One stored object or claim that a look-up passes.
+pub const LOOK_UP: usize = 200;
+pub const MAX_CLAIMS: usize = 40_000;
 /// For each sort of [`Work`].
 const BUDGET: usize = 100_000_000;
-pub const MAX_CLAIMS: usize = BUDGET / CLAIM;
 /// What may be done on a thread that serves connections.
 const LIGHT: usize = 2_000_000;
 
+/// How much work may still be done. The default has no limit.
+pub struct Allowance {
+    /// `None` once it is spent.
+    left: Cell<Option<usize>>,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Allowance::of(usize::MAX)
+    }
+}
+
+impl Allowance {
+    pub fn of(units: usize) -> Allowance {
+        Allowance { left: Cell::new(Some(units)) }
+    }
+
+    /// For reading one object's claims.
+    pub fn for_claims() -> Allowance {
+        Allowance::of(MAX_CLAIMS * CLAIM)
+    }
+
+    /// Whether the work may be done.
+    #[must_use]
+    pub fn spend(&self, units: usize) -> bool {
+        self.left.set(self.left.get().and_then(|left| left.checked_sub(units)).filter(|_| weigh(units)));
+        !self.is_spent()
+    }
+
+    /// Whether some work has been refused.
+    pub fn is_spent(&self) -> bool {
+        self.left.get().is_none()
+    }
+
+    /// As many of `items` as it lasts for.
+    pub fn limit<I: Iterator>(&self, items: I, units_each: usize) -> impl Iterator<Item = I::Item> {
+        items.take_while(move |_| self.spend(units_each))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Work {
-    Claims,
     Regexes,
     /// Those of house rules.
     Patterns,
 }
 
-type Spent = [usize; 3];
+type Spent = [usize; 2];
 
 thread_local! {
     static SPENT: Cell<Option<Spent>> = const { Cell::new(None) };
     static SPENT_LIGHTLY: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// The work done on one object.
+/// The work of regexes on one object.
 #[derive(Default)]
 pub struct Meter(Cell<Spent>);
 
@@ -41,7 +82,7 @@ impl Meter {
     }
 
     pub fn over_budget(&self) -> Option<Work> {
-        [Work::Claims, Work::Regexes, Work::Patterns].into_iter().find(|work| self.0.get()[*work as usize] > BUDGET)
+        [Work::Regexes, Work::Patterns].into_iter().find(|work| self.0.get()[*work as usize] > BUDGET)
     }
 }
 
@@ -86,19 +127,27 @@ mod tests {
     fn each_meter_and_each_sort_of_work_has_a_budget_of_its_own() {
         let (outer, inner) = (Meter::default(), Meter::default());
         outer.run(|| {
-            assert!(spend(Work::Claims, BUDGET) && spend(Work::Regexes, BUDGET));
+            assert!(spend(Work::Regexes, BUDGET));
             assert!(!inner.run(|| spend(Work::Patterns, BUDGET + 1)));
             assert!(spend(Work::Patterns, 1));
         });
         assert_eq!((outer.over_budget(), inner.over_budget()), (None, Some(Work::Patterns)));
-        assert!(!outer.run(|| spend(Work::Claims, 1)));
-        assert!(spend(Work::Claims, usize::MAX));
+        assert!(!outer.run(|| spend(Work::Regexes, 1)));
+        assert!(spend(Work::Regexes, usize::MAX));
+    }
+
+    #[test]
+    fn an_allowance_is_spent_only_once_it_has_refused() {
+        let allowance = Allowance::of(30);
+        assert_eq!((allowance.limit(0..3, 10).count(), allowance.is_spent()), (3, false));
+        assert_eq!((allowance.limit(0..3, 10).count(), allowance.is_spent()), (0, true));
     }
 
     #[test]
     fn heavy_work_is_given_up_and_leaves_no_trace() {
         assert_eq!(if_light(|| weigh(LIGHT)), Some(true));
         assert_eq!(if_light(|| Meter::default().run(|| spend(Work::Regexes, LIGHT + 1))), None);
+        assert_eq!(if_light(|| Allowance::default().spend(LIGHT + 1)), None);
         assert!(weigh(usize::MAX));
     }
 }

@@ -1,18 +1,18 @@
 //! Turns a review into a subject, and asks the policy.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Operation, Phase, Review, Verdict};
-use crate::hosts::Facts;
+use crate::hosts::ledger::Request;
+use crate::hosts::{Facts, Index};
 use crate::json::{self, Field, Json};
 use crate::kinds::{Families, Kind, Type};
 use crate::model::{Metadata, Old};
-use crate::policy::{Caller, Origin, Policy, Reservations, Subject};
+use crate::policy::{Caller, Origin, Policy, Subject};
 use crate::text::{Plain, Quoted};
 
 /// A verdict, with what a reservation needs. It owns all that it holds, so that the parsed object
@@ -20,9 +20,8 @@ use crate::text::{Plain, Quoted};
 #[derive(Default)]
 pub struct Judged {
     pub verdict: Verdict,
-    pub uid: String,
-    /// The stored object's resourceVersion. It is 0 on a create, and where no reservation is needed.
-    pub base: u64,
+    /// `None` where the write needs no reservation.
+    pub request: Option<Request>,
     /// The policy reads labels of a namespace that is not known.
     pub lacks_namespace: bool,
 }
@@ -62,12 +61,34 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// A stored object past the limits excuses nothing, but can be replaced by one within them.
+struct OldObject<'a> {
+    text: Option<&'a str>,
+    json: OnceCell<Option<Json<'a>>>,
+}
+
+impl Old for OldObject<'_> {
+    fn json(&self) -> Option<&Json<'_>> {
+        self.json.get_or_init(|| Json::parse(self.text?).ok()).as_ref()
+    }
+
+    fn resource_version(&self) -> u64 {
+        match self.json() {
+            Some(old) => Metadata::of(old).resource_version(),
+            None => Outline::of(self.text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
+        }
+    }
+}
+
 pub struct Judge<'a> {
     pub phase: Phase,
     pub policy: &'a Policy,
-    pub facts: &'a RwLock<Facts>,
+    pub facts: &'a Facts,
+    /// The ledger's reservations, once it has found a conflict.
+    pub pending: Option<&'a Index>,
     pub now: Timestamp,
-    pub reservations: Reservations<'a>,
+    /// There is a ledger to ask.
+    pub reserves: bool,
 }
 
 /// What a review turns out to be.
@@ -122,7 +143,7 @@ impl Judge<'_> {
 
     /// A replica also follows a kind that others judge, while the policy that lists it is on its way.
     fn is_judged(&self, kind: &Kind) -> bool {
-        self.policy.families().include(kind) || self.facts.read().index.follows(kind.name)
+        self.policy.families().include(kind) || self.facts.index.follows(kind.name)
     }
 
     fn unjudged(&self, written: &Json) -> Call<'static> {
@@ -161,8 +182,7 @@ impl Judge<'_> {
                 return Verdict { decision: refusal.into(), ..Verdict::allow() }.into();
             }
         };
-        // A stored object past the limits excuses nothing, but can be replaced by one within them.
-        let old = LazyCell::new(|| Json::parse(old_text?).ok());
+        let old = OldObject { text: old_text, json: OnceCell::new() };
         let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
         let subject = Subject {
             shape,
@@ -175,15 +195,10 @@ impl Judge<'_> {
         };
         let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
         let verdict = Verdict { name, ..self.verdict(&subject) };
-        let base = || match old.json() {
-            Some(old) => Metadata::of(old).resource_version(),
-            None => Outline::of(old_text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
-        };
+        let request = || self.policy.request(&subject, &verdict.decision, self.facts, review.dry_run);
         Judged {
-            lacks_namespace: self.policy.reads_namespaces()
-                && !self.facts.read().namespaces.contains(subject.namespace),
-            uid: metadata.uid().into(),
-            base: if verdict.decision.guarded.is_empty() { 0 } else { base() },
+            lacks_namespace: self.policy.reads_namespaces() && !self.facts.namespaces.contains(subject.namespace),
+            request: self.reserves.then(request).flatten(),
             verdict,
         }
     }
@@ -192,7 +207,8 @@ impl Judge<'_> {
         let mut verdict = Verdict::allow();
         match self.phase {
             Phase::Validate => {
-                verdict.decision = self.policy.decide_with(subject, self.facts, self.now, self.reservations)
+                let view = self.policy.view(self.facts).with_pending(self.pending);
+                verdict.decision = self.policy.decide(subject, &view, self.now);
             }
             Phase::Mutate => {
                 verdict.decision = self.policy.claims_of(subject, self.facts);

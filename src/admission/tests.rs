@@ -53,9 +53,7 @@ fn any_review_with_a_uid_gets_a_verdict_in_plain_text() {
         for phase in [Phase::Mutate, Phase::Validate] {
             let (facts, now) = (&Default::default(), jiff::Timestamp::UNIX_EPOCH);
             let verdict =
-                Judge { phase, policy: &policy, facts, now, reservations: crate::policy::Reservations::On(&[]) }
-                    .judge(&parsed)
-                    .verdict;
+                Judge { phase, policy: &policy, facts, pending: None, now, reserves: true }.judge(&parsed).verdict;
             let answer: Value = serde_json::from_slice(&respond(&parsed, &verdict)).unwrap();
             let response = &answer["response"];
             assert_eq!(response["uid"].as_str(), uid, "seed {seed}");

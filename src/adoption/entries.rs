@@ -22,7 +22,7 @@ pub struct Entries {
 }
 
 impl Entries {
-    pub fn of(view: View, wishes: &Wishes) -> Entries {
+    pub fn of(view: &View, wishes: &Wishes) -> Entries {
         // No entry can spell any other name, so an override has to admit those.
         let hosts = view.stored_hosts().into_iter().filter(|host| names::is_subdomain_or_wildcard(host));
         let hosts: Vec<Tenancy> = hosts.map(|host| view.tenancy(host)).collect();

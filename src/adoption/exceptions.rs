@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
-use crate::hosts::Facts;
+use crate::hosts::View;
 use crate::json::{Field, Json, Step};
 use crate::manifests::Item;
 use crate::model::{Metadata, names};
@@ -74,11 +73,11 @@ impl Relief {
 impl Exceptions {
     /// Adds what the object needs beyond `policy`, and says whether that was anything. `Err` names an object that
     /// is past a limit.
-    pub fn admit(&mut self, item: &Item, policy: &Policy, facts: &RwLock<Facts>) -> Result<bool, String> {
+    pub fn admit(&mut self, item: &Item, policy: &Policy, view: &View) -> Result<bool, String> {
         let shown = || format!("{} {}/{}", item.shape.kind.name, Plain(&item.namespace), Plain(&item.name));
         let object = Json::parse(item.text).map_err(|_| shown())?;
         // The draft has nothing that expires.
-        let decision = policy.decide(&item.subject(&object), facts, Timestamp::UNIX_EPOCH);
+        let decision = policy.decide(&item.subject(&object), view, Timestamp::UNIX_EPOCH);
         let denials: Vec<&Finding> = decision.findings.iter().filter(|one| one.uncapped_mode == Mode::Deny).collect();
         if denials.iter().any(|finding| finding.rule == LIMITS) {
             return Err(shown());

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Context;
-use parking_lot::RwLock;
 
 use crate::kinds::KINDS;
 use crate::manifests::{Item, Listing};
@@ -49,13 +48,11 @@ pub fn draft(listing: &Listing, wishes: &Wishes) -> anyhow::Result<Draft> {
     let mut draft = Draft { preset: wishes.preset.into(), families, ..Draft::default() };
 
     let policy = draft.policy()?;
-    let mut facts = listing.facts(&items, &policy);
+    let facts = listing.facts(&items, &policy);
     let known = |class: &str| Some((class.to_owned(), policy.setup(&facts.classes).known_controller(class)?.id));
     draft.controllers = facts.classes.names().filter_map(known).collect();
-    draft.entries = Entries::of(policy.view(&facts), wishes);
+    draft.entries = Entries::of(&policy.view(&facts), wishes);
 
-    facts.is_order_unknown = true;
-    let facts = RwLock::new(facts);
     let mut denied: Vec<&Item> =
         items.iter().filter(|item| wishes.only.is_none_or(|only| only == item.namespace)).collect();
     for _ in 0..ROUNDS {
@@ -63,7 +60,8 @@ pub fn draft(listing: &Listing, wishes: &Wishes) -> anyhow::Result<Draft> {
             break;
         }
         let policy = draft.policy()?;
-        denied.retain(|item| match draft.exceptions.admit(item, &policy, &facts) {
+        let view = policy.view(&facts).in_any_order();
+        denied.retain(|item| match draft.exceptions.admit(item, &policy, &view) {
             Ok(is_excepted) => is_excepted,
             Err(object) => {
                 draft.past_a_limit.insert(object);

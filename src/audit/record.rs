@@ -86,7 +86,14 @@ impl Call<'_, '_> {
             kind: Plain(review.kind.get("kind").text()),
             namespace: Plain(review.namespace.text()),
             name: &verdict.name,
-            hosts: decision.claimant.hosts().take(LISTED).map(|claim| Plain(&claim.host)).collect(),
+            hosts: decision
+                .claimant
+                .claims_by_domain()
+                .into_iter()
+                .filter(|claim| !claim.host.is_empty())
+                .take(LISTED)
+                .map(|claim| Plain(&claim.host))
+                .collect(),
             omitted_hosts: decision.claimant.hosts().count().saturating_sub(LISTED),
             allowed: verdict.allowed(),
             error: verdict.error.as_deref(),

@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let facts = listing.facts(&listing.oldest_first(), &policy);
     let (view, pattern) = (policy.view(&facts), names::canonical_host(args.pattern.as_deref().unwrap_or("*")));
-    let mut hosts: Vec<Tenancy> = matching(view, &pattern).iter().map(|host| view.tenancy(host)).collect();
+    let mut hosts: Vec<Tenancy> = matching(&view, &pattern).iter().map(|host| view.tenancy(host)).collect();
     hosts.retain(|host| args.source.only().is_none_or(|only| host.objects.iter().any(|one| one.namespace == only)));
     let mut out = Vec::new();
     match args.format {
@@ -63,9 +63,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// One host is shown even if nobody holds it, with the wildcards over it.
-fn matching(view: View, pattern: &str) -> Vec<Arc<str>> {
+fn matching(view: &View, pattern: &str) -> Vec<Arc<str>> {
     if !pattern.contains(['*', '?']) {
-        return [pattern.into()].into_iter().chain(view.wildcards_over(pattern)).collect();
+        return [pattern.into()].into_iter().chain(view.stored_wildcards_over(pattern)).collect();
     }
     let glob = Globs::from(vec![pattern.to_owned()]);
     view.stored_hosts().into_iter().filter(|host| glob.matches(host)).cloned().collect()

@@ -36,13 +36,34 @@ struct Envelope {
 
 /// Returns the list's resourceVersion.
 pub async fn list(client: &Client, url: &str, depth: Depth, mut each: impl FnMut(Listed)) -> Result<u64> {
-    let mut params = ListParams::default().limit(PAGE);
+    let mut pages = Pages::new(client, url, depth);
     loop {
-        let request = match depth {
-            Depth::Whole => Request::new(url).list(&params)?,
-            Depth::Metadata => Request::new(url).list_metadata(&params)?,
+        if let Some(resource_version) = pages.next(&mut each).await? {
+            return Ok(resource_version);
+        }
+    }
+}
+
+/// One list, a page at a time.
+pub struct Pages<'a> {
+    client: &'a Client,
+    url: &'a str,
+    depth: Depth,
+    params: ListParams,
+}
+
+impl<'a> Pages<'a> {
+    pub fn new(client: &'a Client, url: &'a str, depth: Depth) -> Self {
+        Pages { client, url, depth, params: ListParams::default().limit(PAGE) }
+    }
+
+    /// Returns the list's resourceVersion after its last page.
+    pub async fn next(&mut self, mut each: impl FnMut(Listed)) -> Result<Option<u64>> {
+        let request = match self.depth {
+            Depth::Whole => Request::new(self.url).list(&self.params)?,
+            Depth::Metadata => Request::new(self.url).list_metadata(&self.params)?,
         };
-        let mut body = std::pin::pin!(timeout(SILENCE, client.request_stream(request)).await.context("listing")??);
+        let mut body = std::pin::pin!(timeout(SILENCE, self.client.request_stream(request)).await.context("listing")??);
         let mut splitter = Splitter::default();
         loop {
             let chunk = timeout(SILENCE, body.fill_buf()).await.context("listing")??;
@@ -55,10 +76,11 @@ pub async fn list(client: &Client, url: &str, depth: Depth, mut each: impl FnMut
         }
         let Envelope { metadata } = serde_json::from_slice(&splitter.envelope).context("the list's metadata")?;
         each(Listed::Page { remaining: metadata.remaining_item_count.unwrap_or(0).unsigned_abs() });
-        params.continue_token = metadata.continue_.filter(|token| !token.is_empty());
-        if params.continue_token.is_none() {
-            return metadata.resource_version.unwrap_or_default().parse().context("the list's resourceVersion");
+        self.params.continue_token = metadata.continue_.filter(|token| !token.is_empty());
+        if self.params.continue_token.is_some() {
+            return Ok(None);
         }
+        metadata.resource_version.unwrap_or_default().parse().map(Some).context("the list's resourceVersion")
     }
 }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use kube::Client;
 
 use super::State;
+use super::follower::{Event, Follower, Mirror};
 use super::listing::{Depth, INGRESS_CLASSES, NAMESPACES};
-use super::watch::{Event, Follower, Mirror, Status};
-use crate::hosts::{Namespaces, ObjectId, Revision};
+use super::watch::Status;
+use crate::admission::LARGE;
+use crate::hosts::{self, Facts, Namespace, Namespaces, Revision};
 use crate::json::Json;
 use crate::kinds::{Kind, Object, Type};
 use crate::model::{Claimant, Classes, Metadata};
-use crate::text;
 
 /// For as long as the kind is wanted, and again whenever it is.
 pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind) {
@@ -22,34 +23,37 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
         watch.until_wanted_is(true).await;
         let follower = Follower {
             client: client.clone(),
+            state: &state,
             urls: kind.versions.iter().map(|version| kind.url(version, "")).collect(),
             depth: Depth::Whole,
             is_optional: !kind.is_ingress(),
             watch,
             metrics: state.metrics.of_watch(kind.name),
             mirror: Objects { state: &state, kind },
-            advanced: &state.advanced,
         };
         tokio::select! {
-            () = follower.run() => {}
+            biased;
             () = watch.until_wanted_is(false) => {}
+            () = follower.run() => {}
         }
-        watch.reset();
-        state.facts.write().index.unfollow(kind.name, state.started.elapsed());
+        watch.set_status(Status::Unlisted);
+        watch.set_open(false);
         state.metrics.forget_watch(kind.name);
+        let is_heavy = state.facts.now().index.count_of(kind.name) > 100;
+        state.change(is_heavy, |facts| facts.index.unfollow(kind.name, state.started.elapsed())).await;
     }
 }
 
 pub async fn follow_namespaces(client: Client, state: Arc<State>) {
     let follower = Follower {
         client,
+        state: &state,
         urls: vec![NAMESPACES.into()],
         depth: Depth::Metadata,
         is_optional: false,
         watch: &state.namespaces,
         metrics: state.metrics.of_watch("Namespace"),
-        mirror: NamespaceLabels { state: &state, listing: Namespaces::default() },
-        advanced: &state.advanced,
+        mirror: NamespaceLabels,
     };
     follower.run().await;
 }
@@ -57,13 +61,13 @@ pub async fn follow_namespaces(client: Client, state: Arc<State>) {
 pub async fn follow_classes(client: Client, state: Arc<State>) {
     let follower = Follower {
         client,
+        state: &state,
         urls: vec![INGRESS_CLASSES.into()],
         depth: Depth::Whole,
         is_optional: true,
         watch: &state.classes,
         metrics: state.metrics.of_watch("IngressClass"),
-        mirror: IngressClasses { state: &state, classes: Classes::default() },
-        advanced: &state.advanced,
+        mirror: IngressClasses,
     };
     follower.run().await;
 }
@@ -73,144 +77,97 @@ struct Objects<'a> {
     kind: &'static Kind,
 }
 
-impl Objects<'_> {
-    fn read(&self, json: &Json) -> (Claimant, Revision) {
-        let (metadata, classes) = (Metadata::of(json), self.state.facts.read().classes.clone());
-        let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
-        let claimant = self.state.policy.load().claimant(&object, &classes, metadata.created().unwrap_or_default());
-        (claimant, revision(metadata))
-    }
-
-    fn advanced(&self) {
-        if self.kind.is_ingress() {
-            self.state.metrics.index_last_sync.set(jiff::Timestamp::now().as_second());
-        }
-        self.state.advanced.notify_one();
-    }
-}
-
-fn revision(metadata: Metadata) -> Revision {
-    Revision::new(metadata.uid(), metadata.resource_version())
-}
-
 impl Mirror for Objects<'_> {
-    fn begin_list(&mut self) {
-        self.state.facts.write().index.begin_list(self.kind.name);
+    type Item = (Arc<Claimant>, Revision);
+
+    fn read(&self, json: &Json) -> Self::Item {
+        let (metadata, facts) = (Metadata::of(json), self.state.facts.now());
+        let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
+        let claimant = self.state.policy.load().claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
+        // So a list takes memory only for what has changed.
+        let known = facts.index.get(claimant.id()).map(|(known, _)| known).filter(|known| ***known == claimant);
+        let revision = Revision::new(metadata.uid(), metadata.resource_version());
+        (known.map_or_else(|| Arc::new(claimant), Arc::clone), revision)
     }
 
-    fn listed(&mut self, object: &Json) {
-        let (claimant, revision) = self.read(object);
-        self.state.facts.write().index.store(claimant, revision);
+    fn is_heavy(&self, (claimant, _): &Self::Item) -> bool {
+        let replaced = self.state.facts.now().index.get(claimant.id()).map_or(0, |(known, _)| hosts::bytes_of(known));
+        hosts::bytes_of(claimant) + replaced >= LARGE
     }
 
-    fn finish_list(&mut self, resource_version: u64) {
-        let index = &mut self.state.facts.write().index;
-        index.finish_list(self.kind.name, resource_version, self.state.started.elapsed());
-        tracing::info!("listed {}", text::count(index.count_of(self.kind.name), self.kind.name));
-        if self.kind.is_ingress() {
-            self.state.metrics.index_relists.inc();
-        }
-        self.advanced();
+    fn replace(&self, facts: &mut Facts, listed: Vec<Self::Item>, resource_version: u64) {
+        facts.index.replace(self.kind.name, listed, resource_version, self.state.started.elapsed());
     }
 
-    fn changed(&mut self, event: Event, object: &Json, resource_version: u64) {
-        let stored = matches!(event, Event::Stored).then(|| self.read(object));
-        let (metadata, now) = (Metadata::of(object), self.state.started.elapsed());
-        let index = &mut self.state.facts.write().index;
-        if let Some((claimant, revision)) = stored {
-            index.store(claimant, revision);
-        } else if let Event::Deleted = event {
-            let id = ObjectId { kind: self.kind.name, namespace: metadata.namespace(), name: metadata.name() };
-            index.delete(id, revision(metadata), now);
+    fn apply(&self, Facts { index, .. }: &mut Facts, event: Event<Self::Item>, resource_version: u64) {
+        let now = self.state.started.elapsed();
+        match event {
+            Event::Stored((claimant, revision)) => index.store(claimant, revision),
+            Event::Deleted((claimant, revision)) => index.delete(claimant.id(), revision, now),
+            Event::Bookmark => {}
         }
         index.set_cursor(self.kind.name, resource_version);
         index.forget_deletions_before(now.saturating_sub(self.state.ttl));
-        self.advanced();
     }
 
-    /// The floor was raised before this answer. So all that it stands for has gone with the CRD, or the kind has been
-    /// switched off, and no write has to wait for it.
-    fn unavailable(&mut self, status: Status, floor: u64) {
-        let (index, kind) = (&mut self.state.facts.write().index, self.kind.name);
-        let is_own = self.state.policy.load().families().include(self.kind);
-        if status == Status::Missing || !is_own {
-            index.unfollow(kind, self.state.started.elapsed());
+    /// Any other version is for the watch to bring, or it has brought a later one.
+    fn refresh(&self, facts: &mut Facts, (claimant, revision): Self::Item) {
+        if facts.index.get(claimant.id()).is_some_and(|(_, known)| *known == revision) {
+            facts.index.store(claimant, revision);
         }
-        index.excuse(kind, floor);
     }
 
-    fn watching(&self, is_up: bool) {
-        if self.kind.is_ingress() {
-            self.state.metrics.index_watch_up.set(is_up.into());
-        }
-        if is_up {
-            self.advanced();
+    /// What was seen of a kind that RBAC now hides still counts, unless the policy has dropped the kind too.
+    fn refused(&self, facts: &mut Facts, status: Status) {
+        if status == Status::Missing || !self.state.policy.load().families().include(self.kind) {
+            facts.index.unfollow(self.kind.name, self.state.started.elapsed());
         }
     }
 }
 
-struct NamespaceLabels<'a> {
-    state: &'a State,
-    /// Filled by a list, and swapped in at its end.
-    listing: Namespaces,
-}
+struct NamespaceLabels;
 
-impl Mirror for NamespaceLabels<'_> {
-    fn begin_list(&mut self) {
-        self.listing = Namespaces::default();
+impl Mirror for NamespaceLabels {
+    type Item = Namespace;
+
+    fn read(&self, object: &Json) -> Namespace {
+        Namespace::read(object)
     }
 
-    fn listed(&mut self, object: &Json) {
-        self.listing.store(object);
+    fn replace(&self, facts: &mut Facts, listed: Vec<Namespace>, _: u64) {
+        facts.namespaces = Namespaces::default();
+        listed.into_iter().for_each(|namespace| facts.namespaces.insert(namespace));
     }
 
-    fn finish_list(&mut self, _: u64) {
-        self.state.facts.write().namespaces = std::mem::take(&mut self.listing);
-    }
-
-    fn changed(&mut self, event: Event, object: &Json, _: u64) {
-        let namespaces = &mut self.state.facts.write().namespaces;
+    fn apply(&self, facts: &mut Facts, event: Event<Namespace>, _: u64) {
         match event {
-            Event::Stored => namespaces.store(object),
-            Event::Deleted => namespaces.remove(Metadata::of(object).name()),
+            Event::Stored(namespace) => facts.namespaces.insert(namespace),
+            Event::Deleted(namespace) => facts.namespaces.remove(&namespace.name),
             Event::Bookmark => {}
         }
     }
 }
 
-struct IngressClasses<'a> {
-    state: &'a State,
-    classes: Classes,
-}
+struct IngressClasses;
 
-impl IngressClasses<'_> {
-    fn publish(&self) {
-        if *self.state.facts.read().classes != self.classes {
-            self.state.facts.write().classes = Arc::new(self.classes.clone());
-            self.state.read_objects_again();
-        }
-    }
-}
+impl Mirror for IngressClasses {
+    type Item = Json<'static>;
 
-impl Mirror for IngressClasses<'_> {
-    fn begin_list(&mut self) {
-        self.classes = Classes::default();
+    fn read(&self, object: &Json) -> Json<'static> {
+        Json::from(&object.to_value())
     }
 
-    fn listed(&mut self, object: &Json) {
-        self.classes.store(object);
+    fn replace(&self, facts: &mut Facts, listed: Vec<Json<'static>>, _: u64) {
+        let mut classes = Classes::default();
+        listed.iter().for_each(|class| classes.store(class));
+        facts.classes = Arc::new(classes);
     }
 
-    fn finish_list(&mut self, _: u64) {
-        self.publish();
-    }
-
-    fn changed(&mut self, event: Event, object: &Json, _: u64) {
+    fn apply(&self, facts: &mut Facts, event: Event<Json<'static>>, _: u64) {
         match event {
-            Event::Stored => self.classes.store(object),
-            Event::Deleted => self.classes.remove(Metadata::of(object).name()),
+            Event::Stored(class) => Arc::make_mut(&mut facts.classes).store(&class),
+            Event::Deleted(class) => Arc::make_mut(&mut facts.classes).remove(Metadata::of(&class).name()),
             Event::Bookmark => {}
         }
-        self.publish();
     }
 }

@@ -1,11 +1,19 @@
 //! What the webhook knows of its cluster, and how it reserves hosts there.
+//!
+//! All of it reaches the API server through one [`Client`], which is a `tower` service. The tests put a simulated
+//! API server behind that, and so run this very code.
 
+mod catching_up;
+mod follower;
 pub mod listing;
+mod live;
 mod mirrors;
 mod patience;
 mod reserve;
 mod state;
 mod store;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::sync::Arc;
@@ -14,20 +22,21 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
-use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
-use crate::hosts::Facts;
-use crate::hosts::ledger::{Outcome, Request};
+use crate::hosts::ledger::Request;
 use crate::json::Json;
 use crate::kinds::KINDS;
 use crate::metrics::Metrics;
 use crate::model::names;
 use crate::policy::Policy;
 use crate::text::{self, Plain, Quoted};
+pub use live::LiveFacts;
 pub use patience::patient;
+pub use reserve::Reply;
+use reserve::{Reserver, Waiter};
 use state::State;
 use watch::Status;
 
@@ -45,14 +54,14 @@ pub struct Options {
 pub struct Cluster {
     state: Arc<State>,
     namespaces: Api<Namespace>,
-    queue: mpsc::Sender<(Request, oneshot::Sender<Outcome>)>,
+    queue: mpsc::Sender<Waiter>,
 }
 
 impl Cluster {
     pub fn start(
         options: Options,
         policy: Arc<ArcSwap<Policy>>,
-        facts: Arc<RwLock<Facts>>,
+        facts: Arc<LiveFacts>,
         metrics: Arc<Metrics>,
         tasks: &mut JoinSet<()>,
     ) -> Cluster {
@@ -64,12 +73,14 @@ impl Cluster {
         for kind in KINDS {
             tasks.spawn(mirrors::follow_kind(client(), state.clone(), kind));
         }
-        tasks.spawn(reserve::Reserver::new(store::Store::new(&options), state.clone()).run(requests));
+        tasks.spawn(Reserver::new(store::Store::new(&options), state.clone(), requests).run());
         Cluster { state, namespaces: Api::all(options.client), queue }
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.state.is_ready()
+    pub fn why_not_ready(&self) -> Option<String> {
+        let awaited = self.state.awaited_kinds();
+        (!awaited.is_empty())
+            .then(|| format!("{} are not listed yet", text::list(awaited.into_iter().map(text::plural), "and")))
     }
 
     /// After a change of the policy's kinds or controllers.
@@ -80,7 +91,7 @@ impl Cluster {
 
     /// Fetches a Namespace that the watch has not shown yet, such as one from the same `kubectl apply`.
     pub async fn know_namespace(&self, name: &str, deadline: Instant) -> Result<(), String> {
-        if self.state.facts.read().namespaces.contains(name) {
+        if self.state.facts.now().namespaces.contains(name) {
             return Ok(());
         }
         let missing = || format!("namespace {} does not exist", Quoted(name));
@@ -92,12 +103,14 @@ impl Cluster {
         let found = found.map_err(|_| format!("the API server did not say in time whether namespace {name} exists"))?;
         let found =
             found.map_err(|error| format!("namespace {name} could not be read: {}", Plain(&error.to_string())))?;
-        let namespace = found.ok_or_else(missing)?;
-        let namespaces = &mut self.state.facts.write().namespaces;
+        let namespace = Json::from(&serde_json::json!({"metadata": found.ok_or_else(missing)?.metadata}));
         // If the watch has shown it meanwhile, the watch's is the newer.
-        if !namespaces.contains(name) {
-            namespaces.store(&Json::from(&serde_json::json!({"metadata": namespace.metadata})));
-        }
+        let store = self.state.facts.change(|facts| {
+            if !facts.namespaces.contains(name) {
+                facts.namespaces.store(&namespace);
+            }
+        });
+        store.await;
         Ok(())
     }
 
@@ -107,23 +120,22 @@ impl Cluster {
         if watch.status() == Status::Listed || timeout_at(deadline, watch.look_until_listed()).await.is_ok() {
             return Ok(());
         }
-        Err(match watch.status() {
-            Status::Forbidden => format!("RBAC does not let this replica list {}", text::plural(kind)),
-            _ => format!("this replica has not listed the {} yet", text::plural(kind)),
-        })
+        Err(watch.status().why_unseen(kind))
     }
 
     /// `Err` says why ownership could not be established by `deadline`.
-    pub async fn reserve(&self, request: Request, deadline: Instant) -> Result<Outcome, String> {
-        if request.reservation.never_fits() {
-            return Ok(Outcome::TooLarge);
-        }
-        self.know_namespace(&request.new.namespace, deadline).await?;
-        self.know_kind(&request.new.kind, deadline).await?;
-        let (reply, outcome) = oneshot::channel();
-        self.queue.try_send((request, reply)).map_err(|_| "too many writes are waiting for the ledger")?;
-        let outcome = timeout_at(deadline, outcome).await.ok().and_then(Result::ok);
-        outcome
-            .ok_or_else(|| self.state.trouble.lock().clone().unwrap_or("the API server did not answer in time".into()))
+    pub async fn reserve(&self, request: Arc<Request>, deadline: Instant) -> Result<Reply, String> {
+        let claimant = &request.reservation.claimant;
+        self.know_namespace(&claimant.namespace, deadline).await?;
+        self.know_kind(&claimant.kind, deadline).await?;
+        let (reply, replied) = oneshot::channel();
+        self.queue.try_send(Waiter { request, reply }).map_err(|_| "too many writes are waiting for the ledger")?;
+        let reply = timeout_at(deadline, replied).await.ok().and_then(Result::ok);
+        reply.ok_or_else(|| self.state.trouble.lock().clone().unwrap_or("the API server did not answer in time".into()))
     }
+}
+
+/// For a task that may be heavy, and has no effect but its result. Calls are served by the same threads.
+fn aside_if_heavy<T>(mut task: impl FnMut() -> T) -> T {
+    crate::work::if_light(&mut task).unwrap_or_else(|| tokio::task::block_in_place(task))
 }

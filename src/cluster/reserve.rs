@@ -8,13 +8,15 @@ use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::State;
+use super::catching_up::{Lag, Remedy, Stall};
 use super::store::{Store, Stored};
-use crate::admission::LARGE;
-use crate::hosts::ObjectId;
-use crate::hosts::ledger::{Outcome, Planner, Request, Reservation, Witness};
-use crate::model::KindName;
+use super::watch::Status;
+use super::{State, aside_if_heavy};
+use crate::hosts::Facts;
+use crate::hosts::ledger::{Ledger, Outcome, Planner, Request, Reservation, Witness};
+use crate::model::ObjectId;
 use crate::text::{self, Plain};
+use crate::work;
 
 /// How often a ledger with entries is tidied, and how often an empty one is looked at again.
 const TIDY: Duration = Duration::from_millis(500);
@@ -23,163 +25,207 @@ const LOOK_UPS_AT_ONCE: usize = 32;
 const LOOKING_UP: Duration = Duration::from_millis(250);
 const AFTER_UNCONFIRMED: Duration = Duration::from_millis(20);
 const AFTER_ERROR: Duration = Duration::from_millis(200);
-/// A watch that has been behind the floor for this long, and has not moved, is opened anew.
-const STALLED: Duration = Duration::from_secs(2);
+/// The work of planning with one byte of the ledger.
+const BYTE: usize = 30;
 
-type Waiter = (Request, oneshot::Sender<Outcome>);
+pub struct Waiter {
+    pub request: Arc<Request>,
+    pub reply: oneshot::Sender<Reply>,
+}
 
-enum Round {
-    /// Everyone has an answer.
-    Done { wrote: bool },
-    /// The ledger had changed.
-    Again,
-    /// The index has not seen enough of these kinds, each with its floor.
-    Behind(Vec<(KindName, u64)>),
-    /// Some requests rest on an object that has changed, and wait for the index to show that.
-    Unconfirmed,
+pub struct Reply {
+    pub outcome: Outcome,
+    /// Those that the outcome rests on.
+    pub facts: Arc<Facts>,
+    /// For each kind whose objects the facts lack, why.
+    pub unseen: Vec<String>,
+}
+
+/// What the replica knows at the start of a round.
+struct Sight {
+    facts: Arc<Facts>,
+    lags: Vec<Lag>,
+    unseen: Vec<String>,
 }
 
 pub struct Reserver {
     store: Store,
     state: Arc<State>,
     planner: Planner,
+    queue: mpsc::Receiver<Waiter>,
+    waiting: Vec<Waiter>,
     /// The ledger as last seen. Writing from it saves a read; if it is stale, the write fails.
     last_seen: Option<Stored>,
     last_version: u64,
     next_tidy: Instant,
-    /// Since when the index has been stuck behind a floor, and at which cursor.
-    behind_since: Option<(Instant, u64)>,
+    stall: Option<Stall>,
 }
 
 impl Reserver {
-    pub fn new(store: Store, state: Arc<State>) -> Self {
-        Reserver {
-            store,
-            planner: Planner::new(state.ttl),
-            state,
-            last_seen: None,
-            last_version: 0,
-            next_tidy: Instant::now(),
-            behind_since: None,
-        }
+    pub fn new(store: Store, state: Arc<State>, queue: mpsc::Receiver<Waiter>) -> Self {
+        let (planner, next_tidy) = (Planner::new(state.ttl), Instant::now());
+        let (waiting, last_seen, last_version, stall) = Default::default();
+        Reserver { store, state, planner, queue, waiting, last_seen, last_version, next_tidy, stall }
     }
 
-    pub async fn run(mut self, mut queue: mpsc::Receiver<Waiter>) {
-        while !self.state.is_ready() {
+    pub async fn run(mut self) {
+        while !self.state.awaited_kinds().is_empty() {
             self.state.advanced.notified().await;
         }
-        let mut waiting: Vec<Waiter> = Vec::new();
-        loop {
-            if waiting.is_empty()
-                && let Ok(waiter) = timeout_at(self.next_tidy, queue.recv()).await
-            {
-                let Some(waiter) = waiter else { return };
-                waiting.push(waiter);
-            }
-            waiting.extend(std::iter::from_fn(|| queue.try_recv().ok()));
-            waiting.retain(|(_, reply)| !reply.is_closed());
-            let began = Instant::now();
-            match self.round(&mut waiting, &queue).await {
-                Ok(Round::Done { wrote }) => {
-                    *self.state.trouble.lock() = None;
-                    // Without a pause, a busy replica would win every compare-and-swap.
-                    if wrote && !queue.is_empty() {
-                        sleep(began.elapsed().mul_f64(2.0 * fastrand::f64()).min(TIDY)).await;
-                    }
+        while self.wait_for_work().await {
+            if let Err(error) = self.round().await {
+                let trouble = format!("the reservation ledger cannot be reached: {}", Plain(&error.to_string()));
+                if self.state.trouble.lock().replace(trouble.clone()).as_ref() != Some(&trouble) {
+                    tracing::warn!("{trouble}");
                 }
-                Ok(Round::Again) => {}
-                Ok(Round::Behind(kinds)) => self.wait_for_watches(&kinds).await,
-                Ok(Round::Unconfirmed) => {
-                    *self.state.trouble.lock() = Some("this replica's view of the host's holders is behind".into());
-                    sleep(AFTER_UNCONFIRMED).await;
-                }
-                Err(error) => {
-                    let trouble = format!("the reservation ledger cannot be reached: {}", Plain(&error.to_string()));
-                    if self.state.trouble.lock().replace(trouble.clone()).as_ref() != Some(&trouble) {
-                        tracing::warn!("{trouble}");
-                    }
-                    sleep(AFTER_ERROR).await;
-                }
+                sleep(AFTER_ERROR).await;
             }
         }
     }
 
-    async fn round(&mut self, waiting: &mut Vec<Waiter>, queue: &mpsc::Receiver<Waiter>) -> anyhow::Result<Round> {
-        let is_tidy_due = Instant::now() >= self.next_tidy;
-        if is_tidy_due {
-            self.next_tidy = Instant::now() + TIDY;
+    /// Until a write is waiting, or it is time to tidy. `false` once no more can come.
+    async fn wait_for_work(&mut self) -> bool {
+        if self.waiting.is_empty() {
+            match timeout_at(self.next_tidy, self.queue.recv()).await {
+                Ok(None) => return false,
+                Ok(Some(waiter)) => self.waiting.push(waiter),
+                Err(_) => {}
+            }
         }
-        let (stored, is_fresh) = match self.last_seen.take().filter(|_| !is_tidy_due) {
-            Some(stored) => (stored, false),
-            None => (self.read().await?, true),
-        };
-        if is_tidy_due {
-            self.look_up_expired(&stored, || !waiting.is_empty() || !queue.is_empty()).await;
-        }
+        self.waiting.extend(std::iter::from_fn(|| self.queue.try_recv().ok()));
+        self.waiting.retain(|waiter| !waiter.reply.is_closed());
+        true
+    }
+
+    /// Whoever gets no answer in one round waits for the next.
+    async fn round(&mut self) -> anyhow::Result<()> {
+        let began = Instant::now();
+        let (stored, is_fresh) = self.ledger_to_work_on().await?;
         self.state.follow_ledger(&stored.ledger);
-        let behind = self.state.behind(&stored.ledger);
-        if !behind.is_empty() {
-            self.last_seen = Some(stored);
-            return Ok(Round::Behind(behind));
+        let sight = self.look(&stored.ledger);
+        if !sight.lags.is_empty() {
+            return self.catch_up(stored, &sight.lags).await;
         }
-        self.behind_since = None;
-        let batch: Vec<&Request> = waiting.iter().map(|(request, _)| request).collect();
-        let confirmed = self.confirmed_witnesses(&batch).await;
+        self.stall = None;
+
+        let batch: Vec<&Request> = self.waiting.iter().map(|waiter| &*waiter.request).collect();
+        let confirmed = confirm_witnesses(&self.store, &batch, &sight.facts).await;
         let bytes = stored.ledger.bytes() + batch.iter().map(|request| request.reservation.bytes).sum::<usize>();
         let now = self.state.started.elapsed();
-        let mut plan = || self.planner.plan(&stored.ledger, &self.state.facts.read(), &batch, &confirmed, now);
-        let plan = if bytes < LARGE { plan() } else { tokio::task::block_in_place(plan) };
-        let wrote = plan.write.is_some();
+        let plan = aside_if_heavy(|| {
+            work::weigh(bytes * BYTE).then(|| self.planner.plan(&stored.ledger, &sight.facts, &batch, &confirmed, now))
+        });
+        let Some(plan) = plan else { return Ok(()) };
+
+        let has_written = plan.write.is_some();
         let current = match plan.write {
             Some(next) => self.store.write(stored, next).await?,
             // With no write to prove it current, only a ledger that was just read may deny.
             None => is_fresh.then_some(stored),
         };
-        let Some(current) = current else { return Ok(Round::Again) };
-        for (waiter, outcome) in std::mem::take(waiting).into_iter().zip(plan.outcomes) {
-            match outcome {
-                Outcome::Unconfirmed => waiting.push(waiter),
-                // A caller that has given up leaves a reservation that expires.
-                outcome => _ = waiter.1.send(outcome),
-            }
-        }
+        let Some(current) = current else { return Ok(()) };
         self.remember(current);
-        Ok(if waiting.is_empty() { Round::Done { wrote } } else { Round::Unconfirmed })
-    }
+        self.answer(plan.outcomes, &sight);
 
-    async fn confirmed_witnesses(&self, batch: &[&Request]) -> Vec<Witness> {
-        let mut witnesses: Vec<Witness> = {
-            let facts = self.state.facts.read();
-            batch.iter().flat_map(|request| request.witnesses(&facts)).collect()
-        };
-        witnesses.sort_unstable();
-        witnesses.dedup();
-        let found = join_all(witnesses.iter().map(|witness| self.store.look_up(witness.id()))).await;
-        let is_current = |(witness, found): &(Witness, anyhow::Result<_>)| matches!(found, Ok(Some(version)) if *version == witness.resource_version);
-        witnesses.into_iter().zip(found).filter(is_current).map(|(witness, _)| witness).collect()
-    }
-
-    async fn wait_for_watches(&mut self, kinds: &[(KindName, u64)]) {
-        let (first, _) = &kinds[0];
-        *self.state.trouble.lock() = Some(format!("this replica's view of the {} is behind", text::plural(first)));
-        let cursor = self.state.facts.read().index.cursor(first);
-        let since = self.behind_since.filter(|(_, then)| *then == cursor).map_or(Instant::now(), |(since, _)| since);
-        let is_stalled = since.elapsed() >= STALLED;
-        self.behind_since = (!is_stalled).then_some((since, cursor));
-        for (kind, floor) in kinds {
-            self.state.catch_up(kind, *floor, is_stalled);
+        if !self.waiting.is_empty() {
+            sleep(AFTER_UNCONFIRMED).await;
+        } else if has_written && !self.queue.is_empty() {
+            // Without a pause, a busy replica would win every compare-and-swap.
+            sleep(began.elapsed().mul_f64(2.0 * fastrand::f64()).min(TIDY)).await;
         }
-        let _ = timeout(TIDY, self.state.advanced.notified()).await;
+        Ok(())
+    }
+
+    /// Also says whether it has just been read.
+    async fn ledger_to_work_on(&mut self) -> anyhow::Result<(Stored, bool)> {
+        let last_seen = self.last_seen.take();
+        if Instant::now() < self.next_tidy {
+            return Ok(match last_seen {
+                Some(stored) => (stored, false),
+                None => (self.read().await?, true),
+            });
+        }
+        self.next_tidy = Instant::now() + TIDY;
+        let stored = self.read().await?;
+        self.look_up_expired(&stored.ledger).await;
+        Ok((stored, true))
     }
 
     async fn read(&mut self) -> anyhow::Result<Stored> {
-        let stored = self.store.read(|| self.state.facts.read().index.newest()).await?;
+        let stored = self.store.read(|| self.state.facts.now().index.newest()).await?;
         if stored.resource_version() < self.last_version {
-            tracing::warn!("resourceVersions have gone back, as after a restore of etcd; listing again");
             self.state.start_over();
         }
         self.last_version = stored.resource_version();
         Ok(stored)
+    }
+
+    fn look(&self, ledger: &Ledger) -> Sight {
+        // Before the facts, since a watch changes them first and then its status.
+        let statuses: Vec<_> = self.state.wanted_kinds().map(|(kind, watch)| (kind, watch.status())).collect();
+        let mut sight = Sight { facts: self.state.facts.now(), lags: Vec::new(), unseen: Vec::new() };
+        for (kind, status) in statuses {
+            let cursor = sight.facts.index.cursor(kind);
+            let is_behind = cursor < ledger.floor(kind) || status == Status::Undone;
+            if is_behind && !status.is_done_without() {
+                sight.lags.push(Lag { kind, cursor });
+            } else if !matches!(status, Status::Listed | Status::Missing) {
+                sight.unseen.push(status.why_unseen(kind));
+            }
+            // Another replica has seen more of it, so it may be there by now.
+            if is_behind && matches!(status, Status::Missing | Status::Forbidden) {
+                self.state.watch_of(kind).reopen();
+            }
+        }
+        sight
+    }
+
+    async fn catch_up(&mut self, stored: Stored, lags: &[Lag]) -> anyhow::Result<()> {
+        let trouble = format!("this replica's view of the {} is behind", text::plural(lags[0].kind));
+        *self.state.trouble.lock() = Some(trouble);
+        let open_watches = lags.iter().map(|lag| self.state.watch_of(lag.kind)).filter(|watch| watch.is_open());
+        match self.stall.get_or_insert_with(|| Stall::new(lags)).remedy_for(lags) {
+            Some(Remedy::CheckFloors) => return self.lower_floors(stored, lags).await,
+            Some(Remedy::Reopen) => open_watches.for_each(|watch| watch.reopen()),
+            Some(Remedy::List) => open_watches.for_each(|watch| watch.relist()),
+            None => {}
+        }
+        self.last_seen = Some(stored);
+        let _ = timeout(TIDY, self.state.advanced.notified()).await;
+        Ok(())
+    }
+
+    /// Lowers each floor that is above its kind's resourceVersion. That is asked after the ledger was read, so all that
+    /// the floor stands for was stored by then.
+    async fn lower_floors(&mut self, stored: Stored, lags: &[Lag]) -> anyhow::Result<()> {
+        let mut ledger = stored.ledger.clone();
+        let versions = join_all(lags.iter().map(|lag| self.store.current_version(lag.kind))).await;
+        for (Lag { kind, .. }, version) in lags.iter().zip(versions) {
+            if let Some(version) = version.ok().filter(|version| *version < ledger.floor(kind)) {
+                tracing::warn!("the ledger's floor for {kind} is above the cluster's resourceVersion, and is lowered");
+                ledger.floors.insert((*kind).into(), version);
+                self.state.watch_of(kind).relist();
+            }
+        }
+        if ledger == stored.ledger {
+            self.last_seen = Some(stored);
+        } else if let Some(current) = self.store.write(stored, ledger).await? {
+            self.remember(current);
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, outcomes: Vec<Option<Outcome>>, sight: &Sight) {
+        for (waiter, outcome) in std::mem::take(&mut self.waiting).into_iter().zip(outcomes) {
+            let Some(outcome) = outcome else {
+                self.waiting.push(waiter);
+                continue;
+            };
+            // A caller that has given up leaves a reservation that expires.
+            let _ = waiter.reply.send(Reply { outcome, facts: sight.facts.clone(), unseen: sight.unseen.clone() });
+        }
+        let trouble = "this replica's view of the host's holders is behind";
+        *self.state.trouble.lock() = (!self.waiting.is_empty()).then(|| trouble.into());
     }
 
     fn remember(&mut self, stored: Stored) {
@@ -190,26 +236,37 @@ impl Reserver {
         self.last_seen = Some(stored);
     }
 
-    async fn look_up_expired(&mut self, stored: &Stored, is_anyone_waiting: impl Fn() -> bool) {
+    async fn look_up_expired(&mut self, ledger: &Ledger) {
         let now = self.state.started.elapsed();
-        self.planner.observe(&stored.ledger, &self.state.facts.read().index, now);
-        let overdue = self.planner.overdue(&stored.ledger, now);
+        self.planner.observe(ledger, &self.state.facts.now().index, now);
         // One object can have many reservations.
         let mut by_object: BTreeMap<ObjectId, Vec<&Reservation>> = BTreeMap::new();
-        overdue.iter().for_each(|one| by_object.entry((&one.claimant).into()).or_default().push(one));
-        let (store, began) = (&self.store, Instant::now());
+        for overdue in self.planner.overdue(ledger, now) {
+            by_object.entry(overdue.claimant.id()).or_default().push(overdue);
+        }
+        let began = Instant::now();
         for objects in by_object.into_iter().collect::<Vec<_>>().chunks(LOOK_UPS_AT_ONCE) {
-            let found = join_all(objects.iter().map(|(id, _)| store.look_up(*id))).await;
+            let found = join_all(objects.iter().map(|(id, _)| self.store.look_up(*id))).await;
             // One that could not be looked up stays, and is tried at the next tidying.
             for ((_, reservations), found) in objects.iter().zip(found) {
                 let Ok(resource_version) = found else { continue };
                 reservations.iter().for_each(|one| self.planner.looked_up(one, resource_version));
             }
             // Those who wait get their answers, and the rest is looked up straight after.
-            if began.elapsed() > LOOKING_UP && is_anyone_waiting() {
+            if began.elapsed() > LOOKING_UP && !(self.waiting.is_empty() && self.queue.is_empty()) {
                 self.next_tidy = Instant::now();
                 break;
             }
         }
     }
+}
+
+/// Those of the batch's witnesses that the API server has as the facts do.
+async fn confirm_witnesses(store: &Store, batch: &[&Request], facts: &Facts) -> Vec<Witness> {
+    let mut witnesses: Vec<Witness> = aside_if_heavy(|| batch.iter().flat_map(|one| one.witnesses(facts)).collect());
+    witnesses.sort_unstable();
+    witnesses.dedup();
+    let mut found = join_all(witnesses.iter().map(|witness| store.look_up(witness.id()))).await.into_iter();
+    witnesses.retain(|witness| matches!(found.next(), Some(Ok(Some(version))) if version == witness.resource_version));
+    witnesses
 }

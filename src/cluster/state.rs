@@ -6,21 +6,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+use super::LiveFacts;
 use super::watch::{Status, Watch};
 use crate::hosts::Facts;
 use crate::hosts::ledger::{Ledger, Watchlist};
 use crate::kinds::KINDS;
 use crate::metrics::Metrics;
-use crate::model::KindName;
 use crate::policy::Policy;
 
 pub struct State {
     pub policy: Arc<ArcSwap<Policy>>,
-    pub facts: Arc<RwLock<Facts>>,
+    pub facts: Arc<LiveFacts>,
     pub metrics: Arc<Metrics>,
     pub ttl: Duration,
     pub started: Instant,
@@ -37,7 +37,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(policy: Arc<ArcSwap<Policy>>, facts: Arc<RwLock<Facts>>, metrics: Arc<Metrics>, ttl: Duration) -> State {
+    pub fn new(policy: Arc<ArcSwap<Policy>>, facts: Arc<LiveFacts>, metrics: Arc<Metrics>, ttl: Duration) -> State {
         let state = State {
             policy,
             facts,
@@ -60,13 +60,38 @@ impl State {
         &self.kinds[kind]
     }
 
-    /// Once the API server has answered for the Namespaces and for each kind, if only that there is no such kind.
-    pub fn is_ready(&self) -> bool {
-        let has_answer = |watch: &Watch| watch.status() != Status::Unlisted;
-        let is_ready = self.has_been_ready.load(Ordering::Acquire)
-            || (has_answer(&self.namespaces) && self.kinds.values().filter(|watch| watch.is_wanted()).all(has_answer));
-        self.has_been_ready.fetch_or(is_ready, Ordering::AcqRel);
-        is_ready
+    pub fn wanted_kinds(&self) -> impl Iterator<Item = (&'static str, &Watch)> {
+        self.kinds.iter().map(|(kind, watch)| (*kind, watch)).filter(|(_, watch)| watch.is_wanted())
+    }
+
+    /// The replica is ready once the API server has answered for each, if only that it cannot list them.
+    pub fn awaited_kinds(&self) -> Vec<&'static str> {
+        if self.has_been_ready.load(Ordering::Acquire) {
+            return Vec::new();
+        }
+        let all =
+            [("Namespace", &self.namespaces), ("IngressClass", &self.classes)].into_iter().chain(self.wanted_kinds());
+        let awaited: Vec<_> =
+            all.filter(|(_, watch)| watch.status() == Status::Unlisted).map(|(kind, _)| kind).collect();
+        self.has_been_ready.fetch_or(awaited.is_empty(), Ordering::AcqRel);
+        awaited
+    }
+
+    /// A heavy change is made off the threads that serve connections.
+    pub async fn change(&self, is_heavy: bool, change: impl FnOnce(&mut Facts)) {
+        let changes_classes = self.facts.change(|facts| {
+            let classes = facts.classes.clone();
+            if is_heavy {
+                tokio::task::block_in_place(|| change(facts))
+            } else {
+                change(facts)
+            }
+            facts.classes != classes
+        });
+        if changes_classes.await {
+            self.read_objects_again();
+        }
+        self.advanced.notify_one();
     }
 
     pub fn follow_policy(&self) {
@@ -87,34 +112,14 @@ impl State {
         }
     }
 
-    /// The wanted kinds whose floors the index has not reached, with those floors.
-    pub fn behind(&self, ledger: &Ledger) -> Vec<(KindName, u64)> {
-        let facts = self.facts.read();
-        let is_wanted = |(kind, _): &(&str, u64)| self.kinds.get(kind).is_some_and(Watch::is_wanted);
-        ledger.ahead_of(&facts.index).filter(is_wanted).map(|(kind, floor)| (kind.into(), floor)).collect()
-    }
-
-    pub fn catch_up(&self, kind: &str, floor: u64, is_stalled: bool) {
-        let watch = self.watch_of(kind);
-        watch.awaited_floor.store(floor, Ordering::Release);
-        if is_stalled || matches!(watch.status(), Status::Missing | Status::Forbidden) {
-            watch.reopen();
-        }
-    }
-
-    /// Lists every judged kind again, since what its objects hold may have changed.
+    /// What the stored objects hold may have changed.
     pub fn read_objects_again(&self) {
-        self.kinds.values().filter(|watch| watch.is_wanted()).for_each(Watch::relist);
+        self.kinds.values().for_each(Watch::reread);
     }
 
     /// After etcd has been restored, a watch from a resourceVersion of the lost future would stay silent.
     pub fn start_over(&self) {
-        for (kind, watch) in self.kinds.iter().filter(|(_, watch)| watch.is_wanted()) {
-            self.facts.write().index.rewind(kind);
-            watch.awaited_floor.store(0, Ordering::Release);
-        }
-        self.read_objects_again();
-        self.namespaces.relist();
-        self.classes.relist();
+        tracing::warn!("resourceVersions have gone back, as after a restore of etcd; listing again");
+        self.kinds.values().chain([&self.namespaces, &self.classes]).for_each(Watch::start_over);
     }
 }

@@ -10,11 +10,10 @@ use kube::core::{PartialObjectMeta, Request};
 use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
-use super::Options;
-use crate::hosts::ObjectId;
+use super::{Options, listing};
 use crate::hosts::ledger::{Ledger, Texts};
 use crate::kinds::Kind;
-use crate::model::{KindName, names};
+use crate::model::{KindName, ObjectId, names};
 
 const LEDGER: &str = "ledger";
 const KINDS: &str = "kinds";
@@ -76,6 +75,18 @@ impl Store {
             Err(kube::Error::Api(status)) if status.code == 409 || status.code == 404 => Ok(None),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// The resourceVersion that a list of the kind would have now, or 0 if the cluster does not serve it.
+    pub async fn current_version(&self, kind: &str) -> anyhow::Result<u64> {
+        let kind = Kind::named(kind).context("no such kind is known")?;
+        for version in kind.versions {
+            match timed(listing::current_version(&self.client, &kind.url(version, ""))).await? {
+                Err(error) if listing::refusal(&error) == Some(404) && !kind.is_ingress() => {}
+                answer => return answer,
+            }
+        }
+        Ok(0)
     }
 
     /// The resourceVersion of the object, if it exists.

@@ -4,29 +4,29 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::annotations::{Annotation, Catalogue, Complaint};
 use super::{COMPANIONS, Controller, Placement, Served, ignored};
+use crate::hosts::View;
 use crate::json::Field;
 use crate::kinds::ingress::Ingress;
-use crate::model::{Claimant, Membership, Proxy, Route};
+use crate::model::{Claimant, Old, Proxy};
 use crate::text::{Plain, digest};
 
 pub(super) type Inspect = fn(&Inspection, &mut Remarks);
 
 /// Each belongs to one rule.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Question {
+pub enum Inquiry {
     WhatBreaks,
     WhatIsIgnored,
     /// Beyond the grammar of their keys, which holds whoever serves the Ingress.
     WhichValuesFail,
 }
 
-/// How a controller, or a companion, answers each [`Question`].
+/// How a controller, or a companion, answers each [`Inquiry`].
 #[derive(Clone, Copy)]
 pub(super) struct Answers {
     pub breaks: Inspect,
@@ -37,22 +37,13 @@ pub(super) struct Answers {
 impl Answers {
     pub const NONE: Answers = Answers { breaks: |_, _| {}, ignores: |_, _| {}, fails_on: |_, _| {} };
 
-    fn to(self, question: Question) -> Inspect {
-        match question {
-            Question::WhatBreaks => self.breaks,
-            Question::WhatIsIgnored => self.ignores,
-            Question::WhichValuesFail => self.fails_on,
+    fn to(self, inquiry: Inquiry) -> Inspect {
+        match inquiry {
+            Inquiry::WhatBreaks => self.breaks,
+            Inquiry::WhatIsIgnored => self.ignores,
+            Inquiry::WhichValuesFail => self.fails_on,
         }
     }
-}
-
-/// The stored objects, other than the one that is inspected.
-pub trait Neighbours {
-    /// The one that an update replaces.
-    fn replaced(&self) -> Option<&Claimant>;
-    fn with_route(&self, host: &str, route: &Route) -> Vec<Arc<Claimant>>;
-    fn members_of(&self, group: Proxy) -> Vec<Arc<Claimant>>;
-    fn make_regexes_on(&self, host: &str) -> bool;
 }
 
 /// What the policy says of a controller's own settings.
@@ -68,21 +59,22 @@ pub struct Inspection<'i> {
     pub served: &'i Served<'i>,
     pub ingress: &'i Ingress<'i>,
     pub claimant: &'i Claimant,
-    pub neighbours: &'i dyn Neighbours,
+    pub old: &'i dyn Old,
+    pub view: &'i View<'i>,
     pub configured: Configured<'i>,
 }
 
 impl<'i> Inspection<'i> {
-    pub fn ask(&self, question: Question) -> Vec<Remark> {
+    pub fn ask(&self, inquiry: Inquiry) -> Vec<Remark> {
         let mut remarks = Remarks::default();
-        if question == Question::WhatIsIgnored {
+        if inquiry == Inquiry::WhatIsIgnored {
             ignored::by_all_who_serve(self, &mut remarks);
         }
         for controller in self.served.controllers() {
-            controller.answers.to(question)(self, &mut remarks);
+            controller.answers.to(inquiry)(self, &mut remarks);
         }
         for companion in COMPANIONS {
-            companion.answers.to(question)(self, &mut remarks);
+            companion.answers.to(inquiry)(self, &mut remarks);
         }
         remarks.0
     }
@@ -95,10 +87,6 @@ impl<'i> Inspection<'i> {
     pub(super) fn value_or_default(&self, catalogue: &'static Catalogue, name: &'static str) -> Option<&str> {
         let configured = || self.configured.defaults?.get(&format!("{}/{name}", catalogue.prefix)).map(String::as_str);
         self.served.value(catalogue, name).or_else(configured)
-    }
-
-    pub(super) fn old_membership(&self) -> Option<&Membership> {
-        self.neighbours.replaced()?.detail.membership.as_deref()
     }
 
     pub(super) fn proxies_of(&self, controller: &Controller) -> impl Iterator<Item = Proxy> {

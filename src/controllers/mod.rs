@@ -25,7 +25,7 @@ use ignored::Protection;
 use inspection::Answers;
 
 pub use external_dns::overlong_label;
-pub use inspection::{Configured, Inspection, Loss, Neighbours, Question};
+pub use inspection::{Configured, Inquiry, Inspection, Loss};
 pub use reader::Served;
 pub use setup::{Assignments, ControllerIds, Placement, Setup};
 

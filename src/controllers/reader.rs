@@ -6,7 +6,7 @@ use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Setup};
 use crate::kinds::Object;
 use crate::kinds::ingress::{HostRule, Ingress};
 use crate::model::{Claimant, Reading, names};
-use crate::work::{self, Work};
+use crate::work::{self, Allowance};
 
 /// An object, with the controllers that serve it.
 pub struct Served<'a> {
@@ -33,9 +33,13 @@ impl<'a> Served<'a> {
         Served { object, annotations: Vec::new(), placements: Vec::new(), setup }
     }
 
-    pub fn read(&self) -> Reading<'a> {
-        let mut reading = self.read_names();
-        for placement in self.placements.iter().filter(|_| work::spend(Work::Claims, 0)) {
+    /// It stops where `allowance` does.
+    pub fn read(&self, allowance: Allowance) -> Reading<'a> {
+        let mut reading = self.read_names(allowance);
+        if reading.allowance.is_spent() {
+            return reading;
+        }
+        for placement in &self.placements {
             reading.proxies.push(placement.proxy);
             if let Some(controller) = placement.controller {
                 (controller.serves)(self, placement, &mut reading);
@@ -45,9 +49,9 @@ impl<'a> Served<'a> {
     }
 
     /// All that it claims, and nothing of how an Ingress is served.
-    pub fn read_names(&self) -> Reading<'a> {
-        let mut reading = Reading::default();
-        if self.object.ingress.as_ref().is_some_and(|ingress| !work::spend(Work::Claims, self.cost_of(ingress))) {
+    pub fn read_names(&self, allowance: Allowance) -> Reading<'a> {
+        let mut reading = Reading { allowance, ..Reading::default() };
+        if self.object.ingress.as_ref().is_some_and(|ingress| !reading.allowance.spend(self.cost_of(ingress))) {
             return reading;
         }
         (self.object.kind.read)(self.object, &mut reading);
@@ -75,8 +79,8 @@ impl<'a> Served<'a> {
     }
 
     /// What the object holds once it is stored.
-    pub fn stored(&self, created: i64) -> Claimant {
-        let mut reading = self.read();
+    pub fn stored(&self, created: i64, allowance: Allowance) -> Claimant {
+        let mut reading = self.read(allowance);
         reading.drop_what_is_not_held();
         self.claimant(&reading, created)
     }

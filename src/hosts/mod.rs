@@ -1,46 +1,49 @@
 //! Who holds which host, who may join them, and the ledger of claims that are not stored yet.
 //!
-//! Nothing here knows a kind or a controller. It all works on [`Claimant`](crate::model::Claimant)s.
+//! Nothing here knows a kind or a controller. It all works on [`Claimant`](crate::model::Claimant)s. Start with
+//! `question.rs`.
 
-mod conflict;
+mod answer;
+mod census;
 mod grants;
+mod guests;
+mod holders;
 mod index;
 pub mod ledger;
 mod namespaces;
+mod neighbours;
 mod outranking;
-mod overlap;
-mod parties;
 mod pattern;
 mod patterns;
+mod question;
 pub mod services;
-mod stored;
 mod table;
-mod tenancy;
-mod tenants;
 #[cfg(test)]
 mod tests;
+mod update;
 mod view;
+mod wildcards;
 
 use std::sync::Arc;
 
-pub use conflict::{Bar, Conflict, ConflictKind, Guard};
-pub use index::{Index, ObjectId, Revision};
-pub use namespaces::{Namespaces, Selector};
+pub use answer::{Answer, Conflict, ConflictKind, Guard, HostStanding, Overreach, Stray};
+pub use census::{HostConflict, Tenancy};
+pub use index::{Index, Revision, bytes_of};
+pub use namespaces::{Namespace, Namespaces, Selector};
 pub use pattern::Pattern;
-pub use stored::HostConflict;
+pub use question::Written;
 pub use table::{HostEntry, HostTable, Standing};
-pub use tenancy::Tenancy;
-pub use view::View;
+pub use view::{MAX_LOOK_UPS, View};
 
 use crate::model::Classes;
 
-/// What is known of the cluster.
-#[derive(Default)]
+/// What is known of the cluster at one moment. A clone is cheap, and no later change shows in it.
+#[derive(Clone, Default)]
 pub struct Facts {
     pub index: Index,
     pub namespaces: Namespaces,
     pub classes: Arc<Classes>,
-    pub services: services::Services,
-    /// The stored objects are about to be created again in an unknown order, so none can count on another.
-    pub is_order_unknown: bool,
+    pub services: Arc<services::Services>,
+    /// The bytes of index past which a namespace may not grow. Only the webhook has such a limit.
+    pub namespace_limit: Option<usize>,
 }

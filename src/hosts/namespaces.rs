@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::grants::Grants;
 use crate::json::Json;
+use crate::shared_map::SharedMap;
 
 /// The API server sets it on every Namespace.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -20,63 +21,84 @@ type Pairs = Box<[(CompactString, CompactString)]>;
 /// Longer annotations are not kept. A grant of this length has over a thousand names.
 const LONGEST_ANNOTATION: usize = 32 * 1024;
 
-#[derive(Default)]
-pub struct Namespaces {
-    labels: HashMap<CompactString, Pairs>,
+pub struct Namespace {
+    pub name: CompactString,
+    labels: Pairs,
     /// Any of them may be named by a later policy.
-    annotations: HashMap<CompactString, Pairs>,
-    /// By annotation key. Each is made when it is first asked for.
-    grants: Mutex<HashMap<String, Arc<Grants>>>,
+    annotations: Pairs,
 }
 
-impl Namespaces {
-    /// From a Namespace object.
-    pub fn store(&mut self, object: &Json) {
+impl Namespace {
+    pub fn read(object: &Json) -> Namespace {
         let metadata = object.get("metadata");
         let pairs = |key| -> Pairs {
             let members = metadata.get(key).members().iter().map(|(key, value)| (&**key, value.text()));
             let kept = members.filter(|(key, value)| *key != LAST_APPLIED && value.len() <= LONGEST_ANNOTATION);
             kept.map(|(key, value)| (key.into(), value.into())).collect()
         };
-        let (name, annotations) = (metadata.get("name").text(), pairs("annotations"));
-        self.labels.insert(name.into(), pairs("labels"));
-        if self.annotations.get(name).map_or(&[][..], |known| known) != &*annotations {
-            self.annotations.insert(name.into(), annotations);
-            self.grants.get_mut().clear();
+        Namespace {
+            name: metadata.get("name").text().into(),
+            labels: pairs("labels"),
+            annotations: pairs("annotations"),
         }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Namespaces {
+    all: SharedMap<CompactString, Arc<Namespace>>,
+    /// By annotation key. Each is made when it is first asked for, and lasts until an annotation changes.
+    grants: Arc<Mutex<HashMap<String, Arc<Grants>>>>,
+}
+
+impl Namespaces {
+    /// From a Namespace object.
+    pub fn store(&mut self, object: &Json) {
+        self.insert(Namespace::read(object));
+    }
+
+    pub fn insert(&mut self, namespace: Namespace) {
+        if self.all.get(&namespace.name).map_or(&[][..], |known| &known.annotations) != &*namespace.annotations {
+            self.grants = Arc::default();
+        }
+        self.all.insert(namespace.name.clone(), Arc::new(namespace));
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.labels.remove(name);
-        if self.annotations.remove(name).is_some() {
-            self.grants.get_mut().clear();
+        if self.all.remove(name).is_some_and(|gone| !gone.annotations.is_empty()) {
+            self.grants = Arc::default();
         }
     }
 
     pub(super) fn grants(&self, key: &str) -> Arc<Grants> {
-        let values = self.annotations.iter().filter_map(|(namespace, pairs)| Some((namespace, value_of(pairs, key)?)));
+        let values = self.all.iter().filter_map(|(name, one)| Some((name, value_of(&one.annotations, key)?)));
         self.grants.lock().entry(key.to_owned()).or_insert_with(|| Arc::new(Grants::new(values))).clone()
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.labels.contains_key(name)
+        self.all.get(name).is_some()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.labels.keys().map(CompactString::as_str)
+    /// Whether another namespace's name, joined to others by dashes, can give the same text as this one's.
+    pub(super) fn has_kin(&self, namespace: &str) -> bool {
+        fn words(name: &str) -> impl Iterator<Item = &str> {
+            name.split('-').filter(|word| !word.is_empty())
+        }
+        let mut others = self.all.iter().map(|(name, _)| name).filter(|other| *other != namespace);
+        others.any(|other| words(other).zip(words(namespace)).all(|(theirs, ours)| theirs == ours))
     }
 
     /// Each as `key=value`.
     pub fn labels(&self, namespace: &str) -> Vec<String> {
-        let stored = self.labels.get(namespace).into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
-        stored.chain([format!("{NAME_LABEL}={namespace}")]).collect()
+        let stored = self.all.get(namespace).into_iter().flat_map(|one| &one.labels);
+        stored.map(|(key, value)| format!("{key}={value}")).chain([format!("{NAME_LABEL}={namespace}")]).collect()
     }
 
     pub fn label<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
         if key == NAME_LABEL {
             return Some(namespace);
         }
-        value_of(self.labels.get(namespace)?, key)
+        value_of(&self.all.get(namespace)?.labels, key)
     }
 }
 

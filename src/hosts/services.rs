@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::json::Json;
 use crate::model::Port;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Services {
     /// By namespace and name. `None` for one that is known to be gone.
     known: HashMap<(String, String), Option<Ports>>,
@@ -21,7 +21,7 @@ pub enum Listed {
     Everywhere,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ports {
     numbers: Vec<i64>,
     names: Vec<String>,

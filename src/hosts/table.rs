@@ -79,6 +79,10 @@ pub enum Standing {
     Excluded,
 }
 
+impl Standing {
+    pub const SHARED: Standing = Standing::Granted { shared: true };
+}
+
 /// The entry that speaks for a host.
 #[derive(Serialize)]
 pub struct Speaker {
@@ -225,10 +229,10 @@ impl HostTable {
         invitations.filter(move |(entry, found)| entry.admits(found, namespace, namespaces)).map(|(entry, _)| entry)
     }
 
-    /// Whether some namespace may be a guest on one of these routes.
-    pub(super) fn invites_guests_to(&self, host: &str, routes: &[Route]) -> bool {
+    /// Whether some namespace may be a guest on this route.
+    pub(super) fn invites_guests_to(&self, host: &str, route: &Route) -> bool {
         let mut prefixes = self.guests.matching(host).flat_map(|(index, _)| &self.entries[index].paths);
-        prefixes.any(|prefix| routes.iter().any(|route| route.is_under(prefix)))
+        prefixes.any(|prefix| route.is_under(prefix))
     }
 
     /// Whom the policy gives `host` to, in words.

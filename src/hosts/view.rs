@@ -1,36 +1,73 @@
 //! The cluster as one decision sees it: what is stored, what is in flight, and what the policy gives to whom.
+//!
+//! Nothing in a view changes while it is used, and nobody waits for it.
 
-use std::iter;
+use std::ops::{Deref, RangeInclusive};
+use std::sync::LazyLock;
 
-use super::tenants::Tenants;
+use super::index::{Rows, Tables, Whose};
 use super::{Facts, HostTable, Index, Standing};
-use crate::model::{Claim, Claimant};
+use crate::model::{Claim, Claimant, Mark, Route};
+use crate::text::digest;
+use crate::work::{Allowance, LOOK_UP};
 
-#[derive(Clone, Copy)]
+/// The stored objects and claims that one review may look at.
+pub const MAX_LOOK_UPS: usize = 600_000;
+
 pub struct View<'a> {
     pub facts: &'a Facts,
     pub table: &'a HostTable,
     /// Unsettled reservations, where the ledger is being consulted.
-    pub pending: Option<&'a Index>,
+    pending: Option<&'a Index>,
+    /// The stored objects that a right or a consent may rest on.
+    relied_on: &'a Index,
+    /// Every look-up ends early once this is spent, and its result is then worthless.
+    pub allowance: Allowance,
 }
 
-/// An object of another namespace.
+/// An object that a look-up found.
 #[derive(Clone, Copy)]
-pub(super) struct Other<'a> {
+pub(super) struct Found<'a> {
     pub claimant: &'a Claimant,
     /// Its write was admitted, but has not been seen stored.
     pub pending: bool,
 }
 
+impl Deref for Found<'_> {
+    type Target = Claimant;
+
+    fn deref(&self) -> &Claimant {
+        self.claimant
+    }
+}
+
 impl<'a> View<'a> {
-    pub fn standing(&self, claim: &Claim, namespace: &str) -> Standing {
-        if self.is_guest(claim, namespace) { Standing::Guest } else { self.entitlement(&claim.host, namespace) }
+    pub fn new(facts: &'a Facts, table: &'a HostTable) -> Self {
+        View { facts, table, pending: None, relied_on: &facts.index, allowance: Allowance::default() }
     }
 
-    /// What the policy says of the namespace on this host, guests' paths aside.
+    pub fn with_pending(self, pending: Option<&'a Index>) -> Self {
+        View { pending, ..self }
+    }
+
+    /// For objects that are to be created again in an unknown order. Any other may be in the way already, and none
+    /// is sure to be there to give a right.
+    pub fn in_any_order(self) -> Self {
+        static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
+        View { relied_on: &NOTHING, ..self }
+    }
+
+    /// The same view, with the allowance of one review.
+    pub fn for_one_review(&self) -> Self {
+        View { allowance: Allowance::of(MAX_LOOK_UPS * LOOK_UP), ..*self }
+    }
+}
+
+/// What the policy says.
+impl<'a> View<'a> {
+    /// Of the namespace on this host, guests' paths aside.
     pub fn entitlement(&self, host: &str, namespace: &str) -> Standing {
-        let is_stored_there =
-            || self.facts.index.on_host(&host.into()).is_some_and(|all| !all.of(namespace).is_empty());
+        let is_stored_there = || self.on_host(host, Whose::Only(namespace)).any(|found| !found.pending);
         match self.table.entitlement(host, namespace, &self.facts.namespaces) {
             // A grant on another Namespace evicts nobody.
             Standing::Excluded if !self.table.names(host) && is_stored_there() => Standing::Unlisted,
@@ -45,33 +82,80 @@ impl<'a> View<'a> {
     }
 
     /// Whether the policy lets `namespace` onto `host` whatever `holder` says.
-    pub(super) fn needs_no_consent(&self, host: &str, namespace: &str, claimant: &str) -> bool {
-        self.entitlement(host, namespace) == (Standing::Granted { shared: true })
-            || self.overrules(host, namespace, claimant)
+    pub(super) fn needs_no_consent(&self, host: &str, namespace: &str, holder: &str) -> bool {
+        self.entitlement(host, namespace) == Standing::SHARED || self.overrules(host, namespace, holder)
     }
 
     pub fn guest_paths(&self, host: &str, namespace: &str) -> Vec<&'a str> {
         self.table.guest_paths(host, namespace, &self.facts.namespaces)
     }
 
-    pub(super) fn is_guest(&self, claim: &Claim, namespace: &str) -> bool {
+    pub fn is_guest(&self, claim: &Claim, namespace: &str) -> bool {
         self.table.is_guest(claim, &claim.host, namespace, &self.facts.namespaces)
     }
 
-    /// What is stored and then what is pending, each with whether it is pending.
-    pub(super) fn indexes(&self) -> impl Iterator<Item = (&'a Index, bool)> + use<'a> {
-        iter::once((&self.facts.index, false)).chain(self.pending.map(|index| (index, true)))
+    /// Whether the object's claim on `host` is more than a guest's.
+    pub(super) fn holds(&self, claimant: &Claimant, host: &str) -> bool {
+        claimant.claim(host).is_some_and(|claim| !self.is_guest(claim, &claimant.namespace))
+    }
+}
+
+/// Look-ups. Each gives stored objects first, and then pending ones.
+impl<'a> View<'a> {
+    pub(super) fn find<K: Ord + Copy + 'static, A: Ord + Copy + 'static>(
+        &self,
+        table: fn(&Tables) -> &Rows<K, A>,
+        keys: RangeInclusive<K>,
+        whose: Whose<&str>,
+    ) -> impl Iterator<Item = Found<'_>> + use<'_, K, A> {
+        let find_in = |index: &'a Index, pending| {
+            let claimants = index.find(table(&index.tables), keys.clone(), whose, &self.allowance);
+            claimants.map(move |claimant| Found { claimant, pending })
+        };
+        find_in(&self.facts.index, false).chain(self.pending.map(|index| find_in(index, true)).into_iter().flatten())
     }
 
-    /// The objects that `look_up` finds outside `namespace`, stored ones first.
-    pub(super) fn others(
-        &self,
-        namespace: &str,
-        look_up: impl Fn(&'a Index) -> Option<&'a Tenants>,
-    ) -> impl Iterator<Item = Other<'a>> {
-        self.indexes().flat_map(move |(index, pending)| {
-            let holders = look_up(index).into_iter().flat_map(move |tenants| tenants.beside(namespace));
-            holders.map(move |claimant| Other { claimant, pending })
-        })
+    pub(super) fn has_any<K: Ord + Copy, A: Ord + Copy>(&self, table: fn(&Tables) -> &Rows<K, A>) -> bool {
+        [&self.facts.index].into_iter().chain(self.pending).any(|index| !table(&index.tables).is_empty())
+    }
+
+    /// Within a namespace, the oldest comes first.
+    pub(super) fn on_host(&self, host: &str, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        let key = digest(host);
+        self.find(|tables| &tables.hosts, key..=key, whose)
+    }
+
+    /// Some may come twice.
+    pub(super) fn on_route(&self, host: &str, route: &Route, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> {
+        let mut on_host = self.on_host(host, whose).peekable();
+        let with_route =
+            on_host.peek().map(|_| digest(route)).map(|key| self.find(|all| &all.routes, key..=key, whose));
+        // Each of the two lists has them all, so the shorter is enough.
+        let candidates = on_host.zip(with_route.into_iter().flatten()).flat_map(|(a, b)| [a, b]);
+        candidates.filter(move |found| found.claim(host).is_some_and(|claim| claim.routes.contains(route)))
+    }
+
+    pub(super) fn marked(&self, mark: Mark, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        self.find(|tables| &tables.marks, mark..=mark, whose)
+    }
+
+    /// Those that have the mark's key with another value.
+    pub(super) fn marked_otherwise(&self, mark: Mark, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        let with = |value| Mark { value, ..mark };
+        let below = mark.value.checked_sub(1).map(|value| with(0)..=with(value));
+        let above = mark.value.checked_add(1).map(|value| with(value)..=with(u64::MAX));
+        let found = [below, above].map(|marks| marks.map(|marks| self.find(|tables| &tables.marks, marks, whose)));
+        found.into_iter().flatten().flatten()
+    }
+
+    /// The namespace's stored objects on `host`, where they may be relied on.
+    pub(super) fn relied_on(&self, host: &str, namespace: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
+        let (index, key) = (self.relied_on, digest(host));
+        index.find(&index.tables.hosts, key..=key, Whose::Only(namespace), &self.allowance)
+    }
+
+    /// Whether the object consents, or another by which its namespace is on `host`.
+    pub(super) fn has_consent(&self, of: &Claimant, host: &str, consents: impl Fn(&Claimant) -> bool) -> bool {
+        consents(of) || self.relied_on(host, &of.namespace).any(consents)
     }
 }

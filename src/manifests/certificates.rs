@@ -21,7 +21,7 @@ use crate::cluster::listing::{NAMESPACES, refusal};
 use crate::controllers::Served;
 use crate::hosts::Facts;
 use crate::json::Field;
-use crate::kinds::{Object, each};
+use crate::kinds::Object;
 use crate::model::{Part, Place, names};
 use crate::policy::{Finding, Mode, Policy};
 use crate::rules::HOST_OWNERSHIP;
@@ -127,10 +127,6 @@ impl Certificate {
 }
 
 fn references(object: &Object) -> Vec<(SecretId, Field)> {
-    let of_ingress = each(object.spec, "tls").map(|(index, entry)| {
-        let secret = entry.get("secretName").text();
-        (Part::Certificate { namespace: "", secret }, Place::at("spec.tls[].secretName", [index]))
-    });
     let reference = |(part, place): (Part, Place)| {
         let Part::Certificate { namespace, secret } = part else { return None };
         let namespace = if namespace.is_empty() { object.namespace } else { namespace };
@@ -138,7 +134,7 @@ fn references(object: &Object) -> Vec<(SecretId, Field)> {
         let is_valid = names::is_dns_label(namespace) && names::is_subdomain(secret);
         is_valid.then(|| ((namespace.to_owned(), secret.to_owned()), place.field()))
     };
-    of_ingress.chain(object.parts()).filter_map(reference).collect()
+    object.parts().into_iter().filter_map(reference).collect()
 }
 
 /// The namespace and name of each parent, such as a Gateway, with a namespace that has a route on it.
@@ -193,7 +189,7 @@ impl Judge<'_> {
 
     /// A host that `name` covers, and its owner, who would rather show another certificate.
     fn victim(&self, item: &Item, certificate: &Certificate, name: &str) -> Option<(String, String)> {
-        let kept = self.policy.view(&self.facts).kept_hosts_named_by(name, &item.namespace);
+        let kept = self.policy.view(&self.facts).rivals_for_certificate(name, &item.namespace);
         let mut kept = kept.into_iter().map(|(host, owner)| (host.to_string(), owner.to_string()));
         kept.find(|(host, owner)| {
             let is_harmless = |theirs: &Certificate| {

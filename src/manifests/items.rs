@@ -109,11 +109,12 @@ impl Listing {
         let mut facts = Facts::default();
         self.namespaces.iter().flatten().for_each(|text| facts.namespaces.store(&as_stored(text)));
         self.classes.iter().flatten().for_each(|text| Arc::make_mut(&mut facts.classes).store(&as_stored(text)));
+        let services = Arc::make_mut(&mut facts.services);
         for text in &self.services {
             let service = as_stored(text);
-            facts.services.store(service.get("metadata").get("namespace").text(), &service);
+            services.store(service.get("metadata").get("namespace").text(), &service);
         }
-        facts.services.listed = self.services_listed.clone();
+        services.listed = self.services_listed.clone();
         facts
     }
 

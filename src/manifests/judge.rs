@@ -1,7 +1,6 @@
 //! Puts manifests to the policy as the cluster would: one after another, defaults first.
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
 use super::change::Change;
 use super::find::{Manifest, Sort};
@@ -27,7 +26,7 @@ impl<'a> Checker<'a> {
     /// `emit` gets every object that is applied, with its defaults. Also returns the conflicts that are stored then.
     pub fn run(&self, policy: &Policy, mut emit: impl FnMut(&Json)) -> (Report, Vec<HostConflict>) {
         let (change, mut passed_over) = (self.change, PassedOver::default());
-        let stored = Stored::new(policy, change, &mut passed_over);
+        let mut stored = Stored::new(policy, change, &mut passed_over);
         let (scope, noun) = (count(change.applied.files, "file"), policy.families().noun());
         let errors = [change.errors(), stored.errors.clone()].concat();
         let mut report = Report { errors, notes: change.notes(), scope, noun, ..Report::default() };
@@ -35,7 +34,7 @@ impl<'a> Checker<'a> {
             let document = &manifest.document;
             let mut verdict = match manifest.sort {
                 Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
-                    self.apply(policy, (manifest, shape), &stored, &mut emit)
+                    self.apply(policy, (manifest, shape), &mut stored, &mut emit)
                 }
                 Sort::Mistyped => {
                     emit(&document.value);
@@ -60,14 +59,14 @@ impl<'a> Checker<'a> {
             let note = "only an Ingress's structure is checked here; that of other kinds is left to their CRDs";
             report.notes.push(Problem::new(note.into()));
         }
-        (report, policy.conflicts(&stored.facts.read()))
+        (report, policy.view(&stored.facts).stored_conflicts())
     }
 
     fn apply(
         &self,
         policy: &Policy,
         (manifest, shape): (&'a Manifest, Type),
-        stored: &Stored<'a>,
+        stored: &mut Stored<'a>,
         emit: &mut impl FnMut(&Json),
     ) -> Verdict {
         let (object, namespace) = (&manifest.document.value, manifest.namespace(&self.change.namespace));
@@ -84,7 +83,7 @@ impl<'a> Checker<'a> {
         let (verdict, defaulted) = admit(policy, subject, &stored.facts, self.now);
         let object = defaulted.as_ref().unwrap_or(object);
         if verdict.allowed {
-            store(policy, &Object::read(shape, object, namespace), created, &stored.facts);
+            store(policy, &Object::read(shape, object, namespace), created, &mut stored.facts);
         }
         emit(object);
         verdict
@@ -92,15 +91,10 @@ impl<'a> Checker<'a> {
 }
 
 /// Both phases of admission. Also gives the object with its defaults, if it got any.
-pub fn admit<'a>(
-    policy: &Policy,
-    subject: Subject<'a>,
-    facts: &RwLock<Facts>,
-    now: Timestamp,
-) -> (Verdict, Option<Json<'a>>) {
+pub fn admit<'a>(policy: &Policy, subject: Subject<'a>, facts: &Facts, now: Timestamp) -> (Verdict, Option<Json<'a>>) {
     let defaulted = policy.with_defaults(&subject, facts, now);
     let object = defaulted.as_ref().unwrap_or(subject.object);
-    let decision = policy.decide(&Subject { object, ..subject }, facts, now);
+    let decision = policy.decide(&Subject { object, ..subject }, &policy.view(facts), now);
     let verdict = Verdict {
         patch: defaulted.as_ref().map(|after| json::diff(subject.object, after)).unwrap_or_default(),
         ..Verdict::new(subject.shape.kind, subject.namespace, object.get("metadata").get("name").text(), decision)

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
 use super::items::as_stored;
 use super::judge::admit;
@@ -23,8 +22,8 @@ pub fn replay(policy: &Policy, listing: &Listing, only: Option<&str>, label: Opt
     let mut notes = blind_spots(listing, policy.reads_namespaces() || label.is_some());
     notes.extend(policy.warnings().map(Problem::new));
     let mut report = Report { scope, noun: policy.families().noun(), notes, ..Report::default() };
-    let (facts, now) = (RwLock::new(listing.surroundings()), Timestamp::now());
-    if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.read().namespaces.contains(namespace)) {
+    let (mut facts, now) = (listing.surroundings(), Timestamp::now());
+    if only.is_some_and(|namespace| listing.namespaces.is_some() && !facts.namespaces.contains(namespace)) {
         report.errors.push(Problem::new(format!("the cluster has no {}", report.scope)));
     }
 
@@ -49,11 +48,11 @@ pub fn replay(policy: &Policy, listing: &Listing, only: Option<&str>, label: Opt
                     Verdict::new(kind, &item.namespace, &item.name, refusal.into())
                 }
             };
-            verdict.label = label.and_then(|key| Some(facts.read().namespaces.label(&item.namespace, key)?.to_owned()));
+            verdict.label = label.and_then(|key| Some(facts.namespaces.label(&item.namespace, key)?.to_owned()));
             report.results.push(verdict);
         }
         let json = parsed.unwrap_or_else(|_| as_stored(item.text));
-        store(policy, &Object::read(item.shape, &json, &item.namespace), item.created, &facts);
+        store(policy, &Object::read(item.shape, &json, &item.namespace), item.created, &mut facts);
     }
     report.results.sort_by(|a, b| (&a.namespace, &a.name, a.kind.name).cmp(&(&b.namespace, &b.name, b.kind.name)));
 
@@ -64,7 +63,7 @@ pub fn replay(policy: &Policy, listing: &Listing, only: Option<&str>, label: Opt
             overrides.unused.push(state.label.into());
         }
     }
-    let mut conflicts = policy.conflicts(&facts.read());
+    let mut conflicts = policy.view(&facts).stored_conflicts();
     conflicts.retain(|conflict| only.is_none_or(|only| conflict.namespaces.iter().any(|party| party == only)));
     let overrides = policy.override_states(now).next().map(|_| overrides);
     Report { survey: Some(Survey { conflicts, overrides, label: label.map(Into::into), is_summary: false }), ..report }

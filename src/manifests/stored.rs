@@ -1,13 +1,11 @@
 //! What `--existing` says the cluster holds.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::ensure;
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
 use super::change::{Change, Id};
 use super::find::{Manifest, Sort};
@@ -15,7 +13,6 @@ use super::input::{Reader, Source};
 use super::judge::type_finding;
 use super::report::Problem;
 use crate::hosts::Facts;
-use crate::hosts::services::Services;
 use crate::json::Json;
 use crate::kinds::{Kind, Object};
 use crate::policy::{Finding, Policy};
@@ -26,6 +23,7 @@ pub struct Existing {
     pub paths: Vec<PathBuf>,
     /// For those that name none.
     pub namespace: String,
+    pub namespace_limit: usize,
 }
 
 impl Existing {
@@ -35,23 +33,23 @@ impl Existing {
         let stored = Stored::new(policy, &change, &mut PassedOver::default());
         refuse_any(&[change.errors(), stored.errors].concat())?;
         // The webhook in a cluster knows no Services either.
-        Ok(Facts { services: Services::default(), ..stored.facts.into_inner() })
+        Ok(Facts { services: Arc::default(), namespace_limit: Some(self.namespace_limit), ..stored.facts })
     }
 }
 
 pub struct Stored<'a> {
-    pub facts: RwLock<Facts>,
+    pub facts: Facts,
     pub errors: Vec<Problem>,
     /// With their creation times.
     objects: HashMap<Id<'a>, (&'a Json<'static>, i64)>,
     /// Gives objects that have no creation time an age each, in the order they come.
-    clock: Cell<i64>,
+    clock: i64,
 }
 
 impl<'a> Stored<'a> {
     pub fn new(policy: &Policy, change: &'a Change, passed_over: &mut PassedOver) -> Self {
         let removed = change.removed_ids();
-        let (facts, clock) = (surroundings(change, &removed).into(), Timestamp::now().as_second().into());
+        let (facts, clock) = (surroundings(change, &removed), Timestamp::now().as_second());
         let mut stored = Stored { facts, errors: Vec::new(), objects: HashMap::new(), clock };
         for (source, manifest) in change.existing.manifests.iter().filter(|(_, one)| !removed.contains(&change.id(one)))
         {
@@ -59,7 +57,7 @@ impl<'a> Stored<'a> {
                 Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
                     let object = Object::read(shape, &manifest.document.value, manifest.namespace(&change.namespace));
                     let created = object.metadata.created().unwrap_or_else(|| stored.tick());
-                    store(policy, &object, created, &stored.facts);
+                    store(policy, &object, created, &mut stored.facts);
                     if !manifest.name().is_empty() {
                         stored.objects.insert(change.id(manifest), (&manifest.document.value, created));
                     }
@@ -72,13 +70,13 @@ impl<'a> Stored<'a> {
     }
 
     /// The stored object that a manifest would replace, and the creation time that it would have.
-    pub fn earlier(&self, id: Id<'a>) -> (Option<&'a Json<'static>>, i64) {
-        self.objects.get(&id).map_or_else(|| (None, self.tick()), |(old, created)| (Some(*old), *created))
+    pub fn earlier(&mut self, id: Id<'a>) -> (Option<&'a Json<'static>>, i64) {
+        self.objects.get(&id).copied().map_or_else(|| (None, self.tick()), |(old, created)| (Some(old), created))
     }
 
-    fn tick(&self) -> i64 {
-        self.clock.update(|time| time + 1);
-        self.clock.get()
+    fn tick(&mut self) -> i64 {
+        self.clock += 1;
+        self.clock
     }
 }
 
@@ -92,8 +90,8 @@ fn surroundings(change: &Change, removed: &HashSet<Id>) -> Facts {
         match (manifest.sort, removed.contains(&change.id(manifest))) {
             (Sort::Namespace, false) => facts.namespaces.store(object),
             (Sort::IngressClass, false) => Arc::make_mut(&mut facts.classes).store(object),
-            (Sort::Service, false) => facts.services.store(namespace, object),
-            (Sort::Service, true) => facts.services.delete(namespace, object),
+            (Sort::Service, false) => Arc::make_mut(&mut facts.services).store(namespace, object),
+            (Sort::Service, true) => Arc::make_mut(&mut facts.services).delete(namespace, object),
             _ => {}
         }
     }
@@ -111,8 +109,7 @@ pub(super) fn refuse_any(errors: &[Problem]) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub fn store(policy: &Policy, object: &Object, created: i64, facts: &RwLock<Facts>) {
-    let mut facts = facts.write();
+pub fn store(policy: &Policy, object: &Object, created: i64, facts: &mut Facts) {
     let claimant = policy.claimant(object, &facts.classes, created);
     facts.index.insert(claimant);
 }

@@ -3,9 +3,10 @@
 //! A [`Reading`] says what the object claims and where that is written, and lasts for one review. A [`Claimant`] is
 //! the part of it that the index and the ledger keep.
 
+mod claim;
 mod claimant;
 mod classes;
-mod group;
+mod mark;
 mod metadata;
 pub mod names;
 mod old;
@@ -14,10 +15,12 @@ mod place;
 mod proxy;
 mod reading;
 mod route;
+mod routes;
 
-pub use claimant::{Claim, Claimant, Detail, KindName, Reach, Serving, Signature};
+pub use claim::{Claim, Reach, Serving, Spot, Stakes, Threat};
+pub use claimant::{BARE_NAMES_KEPT, Claimant, Detail, KindName, ObjectId, Signature};
 pub use classes::Classes;
-pub use group::{Membership, Setting};
+pub use mark::Mark;
 pub use metadata::Metadata;
 pub use old::Old;
 pub use part::{Part, Port};
@@ -27,4 +30,5 @@ pub use reading::{
     DEFAULTED_TLS, Exposure, Fault, MAX_INVITED, Mention, OWN_KEYS, Rank, Reading, Role, SHARE_ROUTES_WITH, SHARE_WITH,
     Unbound, listed,
 };
-pub use route::{Route, Routed, bounded};
+pub use route::{PathType, Route, Routed, bounded};
+pub use routes::Routes;

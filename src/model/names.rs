@@ -1,6 +1,7 @@
 //! The kinds of name that Kubernetes knows.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 /// Names compare without case or a trailing dot.
 pub fn canonical_host(host: &str) -> Cow<'_, str> {
@@ -16,6 +17,38 @@ pub fn wildcard_base(host: &str) -> Option<&str> {
 /// The base of the one wildcard that covers `host`. A wildcard stands for a single label.
 pub fn covering_base(host: &str) -> Option<&str> {
     split_at(host, b'.').filter(|(first, _)| *first != "*").map(|(_, base)| base)
+}
+
+pub fn first_label(host: &str) -> &str {
+    split_at(host, b'.').map_or(host, |(label, _)| label)
+}
+
+/// All but the first label.
+pub fn domain_of(host: &str) -> &str {
+    split_at(host, b'.').map_or("", |(_, domain)| domain)
+}
+
+/// What follows each dot.
+pub fn domains(host: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(split_at(host, b'.'), |(_, domain)| split_at(domain, b'.')).map(|(_, domain)| domain)
+}
+
+/// An order in which the names directly under a domain lie together, and so do those further under it.
+pub fn tree_order(a: &str, b: &str) -> Ordering {
+    backwards(domain_of(a), domain_of(b)).then_with(|| first_label(a).cmp(first_label(b)))
+}
+
+/// Compares from the last byte.
+pub fn backwards(a: &str, b: &str) -> Ordering {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    // Eight bytes at a time, since most names share a long ending.
+    while let (Some((a_rest, a_end)), Some((b_rest, b_end))) = (a.split_last_chunk(), b.split_last_chunk()) {
+        if a_end != b_end {
+            return u64::from_le_bytes(*a_end).cmp(&u64::from_le_bytes(*b_end));
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    a.iter().rev().cmp(b.iter().rev())
 }
 
 /// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.

@@ -10,6 +10,8 @@ pub enum Part<'a> {
     Path(&'a str),
     /// A regex in RE2's syntax.
     Regex(&'a str),
+    /// A path that its controller may read as a regex in PCRE's.
+    Pattern(&'a str),
     /// A header's or query parameter's value, matched or set.
     Value(&'a str),
     Backend {

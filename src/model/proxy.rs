@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Mark;
 use crate::text;
 
 /// One running proxy, or one load balancer.
@@ -11,13 +12,17 @@ use crate::text;
 pub struct Proxy(u32);
 
 impl Proxy {
+    /// Stands for one whose ranking is not known. It sorts first.
+    pub const NONE: Proxy = Proxy(0);
+    pub const LAST: Proxy = Proxy(u32::MAX);
+
     pub fn named(program: &str, instance: &str) -> Proxy {
         Proxy(fnv([program, instance]))
     }
 }
 
 /// How one proxy serves one claim.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Presence {
     pub proxy: Proxy,
@@ -51,7 +56,7 @@ impl Presence {
 }
 
 /// Who wins at equal rank.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Ties {
     #[default]
@@ -72,6 +77,10 @@ impl TlsOptions {
     pub fn is_default(self) -> bool {
         self.0 == 0
     }
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 /// A name that a proxy makes by joining a namespace to other names.
@@ -91,6 +100,10 @@ impl JoinedName {
             bytes.extend_from_slice(part);
         }
         JoinedName { key: text::sha256_number(&bytes), source: fnv([namespace]) }
+    }
+
+    pub fn mark(self) -> Mark {
+        Mark { key: self.key, value: self.source.into() }
     }
 }
 

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use compact_str::{CompactString, format_compact};
 
-use super::claimant::{route_invitation, sort_key};
+use super::claimant::route_invitation;
 use super::route::{LONGEST, bounded};
 use super::{
-    Claim, Claimant, Detail, JoinedName, Membership, Metadata, Place, Presence, Proxy, Reach, Routed, Serving,
-    Signature, names,
+    Claim, Claimant, Detail, JoinedName, Mark, Metadata, Place, Presence, Proxy, Reach, Routed, Routes, Serving,
+    Signature, Spot, Stakes, Threat, names,
 };
-use crate::work::{self, Work};
+use crate::text::digest;
+use crate::work::{self, Allowance};
 
 pub const SHARE_WITH: &str = "ingress-guard/share-with";
 pub const SHARE_ROUTES_WITH: &str = "ingress-guard/share-routes-with";
@@ -29,6 +30,8 @@ pub fn listed<'a>(metadata: Metadata<'a>, key: &str) -> impl Iterator<Item = &'a
 
 #[derive(Default)]
 pub struct Reading<'a> {
+    /// Once it is spent, nothing more is added, and the reading is incomplete.
+    pub allowance: Allowance,
     /// See [`Claimant::class`].
     pub class: Cow<'a, str>,
     /// Rule hosts first. A name appears as often as it is written.
@@ -51,16 +54,11 @@ pub struct Reading<'a> {
     pub holds_nothing: bool,
     pub proxies: Vec<Proxy>,
     pub entry_points: Vec<&'a str>,
-    /// A digest of each thing that it is attached to.
+    /// A digest of each thing that it is attached to. With none, no route of its is taken for a duplicate.
     pub parents: Vec<u64>,
     /// How to give its rules a rank that outranks nobody, as a clause.
     pub lowest_rank_help: Option<&'static str>,
-    /// See [`Detail::slashed`].
-    pub slashed: Vec<u64>,
-    pub membership: Option<Box<Membership>>,
-    pub is_canary: bool,
-    /// See [`Detail::diverts`].
-    pub diverts: bool,
+    pub marks: Vec<Mark>,
     /// See [`Detail::lifts`].
     pub lifts: Option<(Proxy, Place<'a>)>,
 }
@@ -180,10 +178,15 @@ impl<'a> Mention<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// Stops where the review's budget does.
+    /// As many as [`Self::allowance`] lasts for.
     pub fn add(&mut self, mentions: impl IntoIterator<Item = Mention<'a>>) {
-        let is_paid_for = |mention: &Mention| work::spend(Work::Claims, work::CLAIM * (1 + mention.paths.len()));
+        let is_paid_for = |mention: &Mention| self.allowance.spend(work::CLAIM * (1 + mention.paths.len()));
         self.mentions.extend(mentions.into_iter().take_while(is_paid_for));
+    }
+
+    /// The hosts of the object's own rules.
+    pub fn rules(&mut self) -> impl Iterator<Item = &mut Mention<'a>> {
+        self.mentions.iter_mut().filter(|mention| mention.role == Role::Rule)
     }
 
     /// `table` is the part of the proxy's configuration in which names must differ.
@@ -224,9 +227,10 @@ impl<'a> Reading<'a> {
     /// The claims that the write asks for.
     pub fn claimant(&self, kind: &str, namespace: &str, metadata: Metadata, created: i64) -> Claimant {
         // No DNS name is longer, so nothing can be reached by one that is.
-        let mut mentions: Vec<&Mention> =
-            self.mentions.iter().filter(|mention| mention.role.holds() && mention.name.len() <= LONGEST).collect();
-        mentions.sort_unstable_by(|a, b| sort_key(&a.name).cmp(&sort_key(&b.name)));
+        let is_claim = |(_, mention): &(usize, &Mention)| mention.role.holds() && mention.name.len() <= LONGEST;
+        let mut mentions: Vec<(usize, &Mention)> = self.mentions.iter().enumerate().filter(is_claim).collect();
+        mentions.sort_unstable_by(|(_, a), (_, b)| names::tree_order(&a.name, &b.name));
+        let routes: Routes = mentions.iter().flat_map(|(_, mention)| &mention.paths).map(|path| &path.route).collect();
         let valid = |key| listed(metadata, key).take(MAX_INVITED).filter(|name| names::is_dns_label(name));
         let to_routes = valid(SHARE_ROUTES_WITH).flat_map(|name| [name.into(), route_invitation(name)]);
         let entry_points = if self.entry_points.len() > MAX_ENTRY_POINTS { &[] } else { &self.entry_points[..] };
@@ -241,7 +245,10 @@ impl<'a> Reading<'a> {
             created,
             class: bounded(&self.class),
             share_with: sorted(valid(SHARE_WITH).map(CompactString::from).chain(to_routes)),
-            claims: mentions.chunk_by(|a, b| a.name == b.name).map(|mentions| self.claim(mentions)).collect(),
+            claims: mentions
+                .chunk_by(|(_, a), (_, b)| a.name == b.name)
+                .map(|on_host| self.claim(on_host, &routes))
+                .collect(),
             detail: Detail {
                 proxies: sorted(self.proxies.iter().copied()),
                 entry_points: sorted(entry_points.iter().map(|name| bounded(name))),
@@ -250,36 +257,59 @@ impl<'a> Reading<'a> {
                     self.parents.iter().copied().map(Signature::of_parent).chain(matches.map(Signature::of_match)),
                 ),
                 digested: Box::default(),
-                slashed: sorted(self.slashed.iter().copied()),
-                membership: self.membership.clone(),
-                is_canary: self.is_canary,
-                diverts: self.diverts,
+                marks: sorted(self.marks.iter().copied()),
                 lifts: self.lifts.as_ref().map(|(proxy, _)| *proxy),
             },
         }
     }
 
-    fn claim(&self, mentions: &[&Mention]) -> Claim {
-        let routes = sorted(mentions.iter().flat_map(|mention| &mention.paths).map(|path| path.route.clone()));
+    /// `on_host` are the mentions of one host, each with its place among all. `routes` are all of the object's.
+    fn claim(&self, on_host: &[(usize, &Mention)], routes: &Routes) -> Claim {
+        let mentions = || on_host.iter().map(|(_, mention)| *mention);
+        let routes = routes.pick(mentions().flat_map(|mention| &mention.paths).map(|path| &path.route));
         let mut presences: Vec<Presence> = Vec::new();
-        for Rank { presence, .. } in mentions.iter().flat_map(|mention| &mention.ranks) {
+        for Rank { presence, .. } in mentions().flat_map(|mention| &mention.ranks) {
             match presences.iter_mut().find(|known| known.proxy == presence.proxy) {
                 Some(known) => known.absorb(presence),
                 None => presences.push(*presence),
             }
         }
         Claim {
-            host: (*mentions[0].name).into(),
-            whole: self.takes_whole_hosts || routes.is_empty() || mentions.iter().any(|mention| mention.whole),
+            host: (*on_host[0].1.name).into(),
+            whole: self.takes_whole_hosts || routes.is_empty() || mentions().any(|mention| mention.whole),
             routes,
             serving: Serving {
-                reach: mentions.iter().map(|mention| mention.reach).max().unwrap_or_default(),
-                outranks_all: mentions.iter().any(|mention| mention.outranks_all),
-                makes_regexes: self.makes_regexes && mentions.iter().any(|mention| mention.role == Role::Rule),
+                reach: mentions().map(|mention| mention.reach).max().unwrap_or_default(),
+                outranks_all: mentions().any(|mention| mention.outranks_all),
+                makes_regexes: self.makes_regexes && mentions().any(|mention| mention.role == Role::Rule),
                 presences: presences.into(),
             },
+            stakes: stakes(on_host),
         }
     }
+}
+
+fn stakes(on_host: &[(usize, &Mention)]) -> Option<Box<Stakes>> {
+    let Stakes { mut threats, mut draws } = Stakes::default();
+    for &(at, mention) in on_host {
+        let spot = |path| Spot { mention: at, path };
+        if mention.outranks_all {
+            threats.push(Threat { proxy: None, rank: 0, matches: None, spot: spot(None) });
+        }
+        for &Rank { path, presence } in mention.ranks.iter().filter(|_| !mention.outranks_all) {
+            let Some(rank) = presence.threat else { continue };
+            let whole_match = mention.paths.first().and_then(|first| first.signature);
+            let matches = path.map_or(whole_match, |path| Some(digest(&mention.paths[path].route)));
+            threats.push(Threat { proxy: Some(presence.proxy), rank, matches, spot: spot(path) });
+        }
+        for path in &mention.paths {
+            draws.extend(path.draws_from.iter().map(|other| (path.route.clone(), other.clone())));
+        }
+    }
+    threats.sort_unstable();
+    draws.sort_unstable();
+    draws.dedup();
+    (!threats.is_empty() || !draws.is_empty()).then(|| Box::new(Stakes { threats, draws }))
 }
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Box<[T]> {

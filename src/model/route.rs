@@ -14,6 +14,13 @@ pub(super) const LONGEST: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Route(CompactString);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathType {
+    Exact,
+    Prefix,
+    Other,
+}
+
 impl Route {
     pub fn exact(path: &str) -> Route {
         Route::new("E", path)
@@ -38,11 +45,12 @@ impl Route {
         self.0.get(1..).unwrap_or_default()
     }
 
-    /// This path under each type, with and without a final slash.
-    pub fn spellings(&self) -> impl Iterator<Item = Route> {
-        let bare = self.path().trim_end_matches('/');
-        let paths = [CompactString::new(if bare.is_empty() { "/" } else { bare }), format_compact!("{bare}/")];
-        paths.into_iter().flat_map(|path| ["E", "P", "I"].map(|initial| Route(format_compact!("{initial}{path}"))))
+    pub fn path_type(&self) -> PathType {
+        match self.0.as_bytes().first() {
+            Some(b'E') => PathType::Exact,
+            Some(b'P') => PathType::Prefix,
+            _ => PathType::Other,
+        }
     }
 
     /// Whether it is written under `prefix`, with no `..` and no alternative that leads elsewhere.
@@ -67,6 +75,8 @@ pub struct Routed<'a> {
     pub compares_characters: bool,
     /// Any object on its host can make it a regex.
     pub may_be_regex: bool,
+    /// The other routes on its host whose requests it gets some of.
+    pub draws_from: Vec<Route>,
 }
 
 impl<'a> Routed<'a> {
@@ -79,6 +89,7 @@ impl<'a> Routed<'a> {
             signature: None,
             compares_characters: false,
             may_be_regex: false,
+            draws_from: Vec::new(),
         }
     }
 

@@ -4,23 +4,22 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::defaulted_tls::TlsDefault;
 use super::fills::{Fill, take_harmless};
 use super::load::Fault;
-use super::settings::Settings;
+use super::settings::{Setting, Settings};
 use super::{Policy, Subject};
 use crate::controllers::Served;
 use crate::controllers::annotations::{self, Lookup, NGINX_PREFIX};
-use crate::hosts::{Facts, Standing};
+use crate::hosts::Facts;
 use crate::json::{Field, Json};
 use crate::kinds::Object;
 use crate::kinds::ingress::{CLASS_ANNOTATION, Ingress};
 use crate::model::{Classes, Metadata, Reading, names};
-use crate::rules::{Context, Mode, Origin, Report};
+use crate::rules::{Context, Mode, Origin, REGISTRY, Report};
 use crate::text::Quoted;
 use crate::work::Meter;
 
@@ -122,12 +121,12 @@ impl Defaults {
 
 impl Policy {
     /// The object with its defaults, if it lacks any.
-    pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
+    pub fn with_defaults<'a>(&self, subject: &Subject<'a>, facts: &Facts, now: Timestamp) -> Option<Json<'a>> {
         let object = subject.read();
         object.ingress.as_ref()?;
         // On create, a deletionTimestamp is the client's own, and is about to be wiped.
         let is_terminating = subject.old.json().is_some_and(|old| Metadata::of(old).is_terminating());
-        if is_terminating || self.is_acme_solver(subject, &object) || self.past_a_limit(&object).is_some() {
+        if is_terminating || self.is_acme_solver(subject, &object) || self.check_size(&object).is_err() {
             return None;
         }
         // Past the budget, no default is known to be harmless.
@@ -135,12 +134,12 @@ impl Policy {
         meter.run(|| self.fill_in_rounds(subject, facts, now)).filter(|_| meter.over_budget().is_none())
     }
 
-    fn fill_in_rounds<'a>(&self, subject: &Subject<'a>, facts: &RwLock<Facts>, now: Timestamp) -> Option<Json<'a>> {
+    fn fill_in_rounds<'a>(&self, subject: &Subject<'a>, facts: &Facts, now: Timestamp) -> Option<Json<'a>> {
         let mut result: Option<Json<'a>> = None;
         for _ in 0..ROUNDS {
             let json = result.as_ref().unwrap_or(subject.object);
             let object = Object::read(subject.shape, json, subject.namespace);
-            let settings = self.object_settings(&self.matching(subject, &object, facts, now).in_force);
+            let settings = self.object_settings(&self.matching(subject, &object, &facts.namespaces, now).in_force);
             let steps = self.steps(&settings, subject, &object, facts);
             let faults = |next: &Json| self.new_faults(&object, next, &settings, subject, facts);
             match take_harmless(steps, json, faults) {
@@ -152,10 +151,10 @@ impl Policy {
     }
 
     /// Each step is taken whole or not at all.
-    fn steps(&self, settings: &Settings, subject: &Subject, object: &Object, facts: &RwLock<Facts>) -> Vec<Vec<Fill>> {
+    fn steps(&self, settings: &Settings, subject: &Subject, object: &Object, facts: &Facts) -> Vec<Vec<Fill>> {
         let Some(ingress) = &object.ingress else { return Vec::new() };
         let mut fills = settings.defaults.fills(ingress);
-        for (rule, setting) in self.house_rules.iter().zip(&settings.house_rules) {
+        for (rule, setting) in self.house_rules.iter().zip(&settings.rules[REGISTRY.len()..]) {
             if rule.apply_defaults && setting.mode != Mode::Ignore && rule.kinds.has(object.kind) {
                 fills.extend(rule.schema.defaults(ingress.json, ingress.version));
             }
@@ -176,15 +175,10 @@ impl Policy {
             steps.push(subject.old.json().map_or(vec![class], stored));
         }
         // A guest's certificate would compete with the holder's.
-        let claimant = LazyCell::new(|| {
-            let classes = facts.read().classes.clone();
-            self.claimant(object, &classes, 0)
-        });
+        let claimant = LazyCell::new(|| self.bounded_claimant(object, &facts.classes));
         let is_guest = |host: &str| {
             self.hosts.has_guests()
-                && claimant
-                    .claim(host)
-                    .is_some_and(|claim| self.view(&facts.read()).standing(claim, subject.namespace) == Standing::Guest)
+                && claimant.claim(host).is_some_and(|claim| self.view(facts).is_guest(claim, subject.namespace))
         };
         steps.extend(settings.defaults.tls.as_ref().map(|tls| tls.fills(ingress, subject, is_guest)));
         steps.retain(|step| !step.is_empty());
@@ -198,19 +192,20 @@ impl Policy {
         after: &Json,
         settings: &Settings,
         subject: &Subject,
-        facts: &RwLock<Facts>,
+        facts: &Facts,
     ) -> Vec<Field> {
         // As a manifest: the API server has not validated it yet.
         let subject = Subject { origin: Origin::Manifest, object: after, ..*subject };
         let after = subject.read();
-        let circumstances = self.circumstances(&subject, facts);
+        let view = self.view(facts);
+        let circumstances = self.circumstances(&subject, &view);
         // These rules read only the object's own fields.
         let classes = Classes::default();
         let context =
             |object| Context::new(circumstances, Served::unread(object, self.setup(&classes)), Reading::default());
         let (before, after) = (context(before), context(&after));
         let mut faults = Vec::new();
-        for (_, check, _) in settings.rules.iter().filter(|(about, ..)| about.predicts_the_api_server) {
+        for Setting { check, .. } in settings.rules.iter().filter(|rule| rule.about.predicts_the_api_server) {
             if !check.fill(&after, Report::default()).is_empty() {
                 let excusing = Report::after(check.fill(&before, Report::default())).keeping_all();
                 faults.extend(check.fill(&after, excusing).new.kept.into_iter().map(|violation| violation.field));

@@ -1,11 +1,10 @@
 //! What the overrides do for an object, or did until they expired.
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
-use super::{Decision, Mode, Policy, Reservations, Subject};
+use super::selection::Matching;
+use super::{Decision, Mode, Policy, Subject};
 use crate::hosts::Facts;
-use crate::kinds::Object;
 
 /// Each costs a second decision.
 const EXPIRED_TRIED: usize = 3;
@@ -28,27 +27,27 @@ impl Policy {
     }
 
     /// The indexes of the overrides in force that match the object, or one of its hosts.
-    pub fn overrides_for(&self, subject: &Subject, facts: &RwLock<Facts>, now: Timestamp) -> Vec<usize> {
-        let object = Object::read(subject.shape, subject.object, subject.namespace);
-        let mut overrides = self.matching(subject, &object, facts, now).in_force;
+    pub fn overrides_for(&self, subject: &Subject, facts: &Facts, now: Timestamp) -> Vec<usize> {
+        let object = subject.read();
+        let mut overrides = self.matching(subject, &object, &facts.namespaces, now).in_force;
         if overrides.iter().any(|index| !self.overrides[*index].covers(None)) {
-            let claimant = self.whole_claimant(&object, &facts.read().classes, 0);
+            let claimant = self.whole_claimant(&object, &facts.classes, 0);
             let hosts = || claimant.hosts().map(|claim| Some(&*claim.host)).chain([None]);
             overrides.retain(|index| hosts().any(|host| self.overrides[*index].covers(host)));
         }
         overrides
     }
 
-    pub fn decide_with_no_overrides(&self, subject: &Subject, facts: &RwLock<Facts>) -> Decision {
-        self.decide_under(subject, facts, Reservations::Off, |_| Vec::new())
+    pub fn decide_with_no_overrides(&self, subject: &Subject, facts: &Facts) -> Decision {
+        self.decide_under(&[], subject, &subject.read(), &self.view(facts))
     }
 
     /// Adds a sentence to each denial that one of the `expired` overrides would have prevented.
     pub(super) fn mention_expired(
         &self,
         decision: &mut Decision,
-        (in_force, expired): (&[usize], &[usize]),
-        decide_under: impl Fn(Vec<usize>) -> Decision,
+        Matching { in_force, expired }: &Matching,
+        decide_under: impl Fn(&[usize]) -> Decision,
     ) {
         let is_denial = |finding: &super::Finding| finding.uncapped_mode == Mode::Deny;
         let bears_on_a_denial = |index: &&usize| {
@@ -56,9 +55,9 @@ impl Policy {
         };
         let tried: Vec<usize> = expired.iter().rev().filter(bears_on_a_denial).take(EXPIRED_TRIED).copied().collect();
         for index in tried {
-            let mut overrides = [in_force, &[index]].concat();
+            let mut overrides = [&in_force[..], &[index]].concat();
             overrides.sort_unstable();
-            let before = decide_under(overrides);
+            let before = decide_under(&overrides);
             for finding in decision.findings.iter_mut().filter(|finding| is_denial(finding)) {
                 let mut alike =
                     before.findings.iter().filter(|one| one.rule == finding.rule && one.field == finding.field);

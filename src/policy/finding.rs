@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::reserving::Guarded;
+use super::settings::Setting;
 use crate::controllers::Loss;
-use crate::hosts::Guard;
+use crate::hosts::Conflict;
 use crate::json::Field;
 use crate::model::Claimant;
-use crate::rules::Mode;
+use crate::rules::{About, Mode, Report, Violation};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
@@ -73,21 +75,10 @@ pub struct Decision {
     pub(super) omitted: [usize; 4],
     /// The object's claims.
     pub claimant: Claimant,
-    /// What the stored object holds, on an update that may need a reservation.
-    pub old_claimant: Option<Claimant>,
+    /// Whatever the modes of their rules.
+    pub(super) conflicts: Vec<Conflict>,
     /// Empty where the write needs no reservation.
-    pub guarded: Vec<Guarded>,
-}
-
-/// A rule that is on, and that a reservation enforces.
-pub struct Guarded {
-    pub guard: Guard,
-    pub rule: &'static str,
-    /// The strictest that it has for any host.
-    pub mode: Mode,
-    pub uncapped_mode: Mode,
-    /// The hosts for which an override makes it milder. An empty one stands for what is about no host.
-    pub excused: Vec<Arc<str>>,
+    pub(super) guarded: Vec<Guarded>,
 }
 
 impl Decision {
@@ -106,6 +97,34 @@ impl Decision {
 
     pub fn allowed(&self) -> bool {
         self.findings.iter().all(|finding| finding.mode != Mode::Deny)
+    }
+
+    pub(super) fn add(&mut self, setting: &Setting, report: Report) {
+        for (offences, existing) in [(report.new, false), (report.old, true)] {
+            let most = if existing { Mode::Warn } else { Mode::Deny };
+            let (mode, uncapped_mode) = (setting.mode.min(most), setting.uncapped_mode.min(most));
+            self.omitted[mode as usize] += offences.omitted;
+            for Violation { field, host, loss, message, mut help } in offences.kept {
+                help.extend(setting.help.iter().flat_map(|own| [" ", own]));
+                let (rule, changed_by) = (setting.id.clone(), setting.changed_by.clone());
+                let finding =
+                    Finding { rule, mode, uncapped_mode, field, host, loss, message, help, changed_by, existing };
+                self.findings.push(finding);
+            }
+        }
+    }
+
+    /// A field of the wrong type or name also looks absent to a later rule, which would say so again.
+    pub(super) fn drop_echoes(&mut self) {
+        let is_echo = |finding: &Finding| {
+            let Some(first_rule) = About::of(&finding.rule).and_then(|about| about.echoes) else { return false };
+            self.findings
+                .iter()
+                .filter(|first| first.rule == first_rule && first.uncapped_mode >= finding.uncapped_mode)
+                .any(|first| first.field.starts_with(&finding.field) || finding.field.starts_with(&first.field))
+        };
+        let mut echoes = self.findings.iter().map(is_echo).collect::<Vec<_>>().into_iter();
+        self.findings.retain(|_| echoes.next() == Some(false));
     }
 }
 

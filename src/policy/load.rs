@@ -16,7 +16,6 @@ use crate::controllers::Assignments;
 use crate::controllers::annotations::NGINX_PREFIX;
 use crate::hosts::HostTable;
 use crate::json::{Field, Json};
-use crate::rules::About;
 use crate::schema::{Mismatch, ReadFile, Schema, UserSchema};
 use crate::text::{self, Plain, Quoted};
 use crate::yaml::{self, Document, Position};
@@ -167,14 +166,14 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
         })
     };
 
-    let mut house_rules: Vec<HouseRule> = Vec::new();
+    let mut house_rules: Vec<Arc<HouseRule>> = Vec::new();
     for (index, entry) in file.schemas.into_iter().enumerate() {
         let field = Field::new("schemas").index(index);
         let rule = house_rule(entry, &field, folder, reader)?;
         if house_rules.iter().any(|earlier| earlier.id == rule.id) {
             return Err((field.then("name"), "an earlier schema has this name".into()));
         }
-        house_rules.push(rule);
+        house_rules.push(Arc::new(rule));
     }
 
     let max_mode = file.max_mode.map_or(Mode::Deny, Mode::from);
@@ -190,7 +189,7 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fau
         separate_classes: Default::default(),
         strict_prefixes: false,
     };
-    base_settings.rules.iter().for_each(|(_, check, _)| check.describe_cluster(&mut assignments));
+    base_settings.rules.iter().for_each(|rule| rule.check.describe_cluster(&mut assignments));
     let hosts = Arc::new(HostTable::new(file.hosts)?);
     Ok(Policy {
         reads_namespaces: hosts.reads_namespaces() || overrides.iter().any(Override::has_selector),
@@ -232,7 +231,7 @@ fn house_rule(
         kinds: entry.kinds.unwrap_or_default(),
         message: entry.message,
         help: entry.help,
-        about: About { renewed_by_any_change: entry.every_change, ..About::PLAIN },
+        every_change: entry.every_change,
         apply_defaults: entry.apply_defaults,
         include_acme_solver: entry.include_acme_solver,
     })

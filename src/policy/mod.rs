@@ -11,6 +11,7 @@ mod finding;
 mod limits;
 mod load;
 mod overrides;
+mod reserving;
 mod selection;
 mod settings;
 mod shortlist;
@@ -26,19 +27,19 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use crate::controllers::{Assignments, Served, Setup};
-use crate::hosts::{Facts, HostConflict, HostTable, View};
+use crate::hosts::{Facts, HostTable, View};
 use crate::json::Json;
 use crate::kinds::{Families, Object, Type};
 use crate::model::{Claimant, Classes, Old};
 use crate::text::{self, Quoted};
+use crate::work::Allowance;
 use overrides::Override;
 use settings::{HouseRule, Layer, Settings};
 use shortlist::Shortlist;
 
 pub use crate::rules::{Mode, Origin};
-pub use decide::Reservations;
 pub use file::schema as file_schema;
-pub use finding::{Decision, Finding, Guarded, fair_share};
+pub use finding::{Decision, Finding, fair_share};
 pub use limits::LIMITS;
 pub use load::PolicyError;
 pub use sources::Sources;
@@ -85,7 +86,7 @@ pub struct Policy {
     assignments: Assignments,
     acme_solver_users: Vec<String>,
     hosts: Arc<HostTable>,
-    house_rules: Vec<HouseRule>,
+    house_rules: Vec<Arc<HouseRule>>,
     base: Layer,
     overrides: Vec<Override>,
     shortlist: Shortlist,
@@ -138,15 +139,16 @@ impl Policy {
 
     /// What a stored object holds, as a replica keeps it.
     pub fn claimant(&self, object: &Object, classes: &Classes, created: i64) -> Claimant {
-        self.whole_claimant(object, classes, created).digested()
+        self.whole_claimant(object, classes, created).into_stored()
     }
 
     pub fn whole_claimant(&self, object: &Object, classes: &Classes, created: i64) -> Claimant {
-        Served::new(object, self.setup(classes)).stored(created)
+        Served::new(object, self.setup(classes)).stored(created, Allowance::default())
     }
 
-    pub fn host_table(&self) -> &Arc<HostTable> {
-        &self.hosts
+    /// As much of it as one review may read.
+    fn bounded_claimant(&self, object: &Object, classes: &Classes) -> Claimant {
+        Served::new(object, self.setup(classes)).stored(0, Allowance::for_claims())
     }
 
     /// The id of each user schema, with the versions of Ingress and the other kinds that it applies to.
@@ -172,12 +174,7 @@ impl Policy {
         self.reads_namespaces
     }
 
-    /// The hosts that several namespaces hold without anyone's consent.
-    pub fn conflicts(&self, facts: &Facts) -> Vec<HostConflict> {
-        self.view(facts).stored_conflicts()
-    }
-
     pub fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {
-        View { facts, table: &self.hosts, pending: None }
+        View::new(facts, &self.hosts)
     }
 }

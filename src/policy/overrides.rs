@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,7 +14,7 @@ use super::load::Fault;
 use super::settings::{Layer, RuleLayer};
 use super::shortlist::Trait;
 use crate::glob::Globs;
-use crate::hosts::{Facts, Pattern, Selector};
+use crate::hosts::{Namespaces, Pattern, Selector};
 use crate::json::Field;
 use crate::kinds::{KindList, Object};
 use crate::rules::{About, Mode};
@@ -175,7 +174,7 @@ impl Override {
     }
 
     /// Whatever its hosts and its expiry.
-    pub fn matches(&self, subject: &Subject, object: &Object, facts: &RwLock<Facts>) -> bool {
+    pub fn matches(&self, subject: &Subject, object: &Object, known: &Namespaces) -> bool {
         let Match { namespaces, namespace_selector, names, kinds, classes, hosts: _, users, groups } = &self.matcher;
         let both_classes = object.ingress.as_ref().and_then(|ingress| ingress.classes());
         let (user, user_groups) = subject.caller.map(|caller| (caller.user, caller.groups)).unzip();
@@ -189,9 +188,7 @@ impl Override {
             && groups
                 .as_ref()
                 .is_none_or(|globs| user_groups.unwrap_or_default().iter().any(|group| globs.matches(group)))
-            && namespace_selector
-                .as_ref()
-                .is_none_or(|selector| selector.matches(subject.namespace, &facts.read().namespaces))
+            && namespace_selector.as_ref().is_none_or(|selector| selector.matches(subject.namespace, known))
     }
 }
 

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use parking_lot::RwLock;
 
-use super::settings::Settings;
+use super::reserving::Guarded;
+use super::settings::{Setting, Settings};
 use super::shortlist::Trait;
 use super::{Policy, Subject};
-use crate::hosts::Facts;
+use crate::hosts::Namespaces;
 use crate::kinds::Object;
-use crate::rules::{Context, HostGroups};
+use crate::rules::{Context, HostGroups, Mode};
 
 /// Combinations of overrides whose settings are kept ready.
 const REMEMBERED_SETTINGS: usize = 1024;
@@ -26,9 +26,48 @@ pub(super) struct Matching {
 
 /// The settings of each group of hosts. The first is for all else.
 pub(super) struct Selection {
-    pub settings: Vec<Arc<Settings>>,
+    settings: Vec<Arc<Settings>>,
     /// `None` where there is only that one.
-    pub groups: Option<Rc<HostGroups>>,
+    groups: Option<Rc<HostGroups>>,
+}
+
+/// A rule as it is set for one group of hosts, or with no group, for the whole object.
+#[derive(Clone, Copy)]
+pub(super) struct Applied<'s> {
+    pub rule: &'s Setting,
+    group: Option<usize>,
+}
+
+impl Selection {
+    /// The rules to run. Each comes once for each group of hosts, unless all have the same settings for it.
+    pub fn rules(&self, is_solver: bool) -> impl Iterator<Item = Applied<'_>> {
+        let of_rule = |index| {
+            let is_uniform = self.of_rule(index).skip(1).all(|one| one.layers == self.settings[0].rules[index].layers);
+            let by_group = self.of_rule(index).enumerate().take(if is_uniform { 1 } else { usize::MAX });
+            by_group.map(move |(group, rule)| Applied { rule, group: (!is_uniform).then_some(group) })
+        };
+        let is_on = move |one: &Applied| one.rule.mode != Mode::Ignore && !(is_solver && one.rule.spares_solvers);
+        (0..self.settings[0].rules.len()).flat_map(of_rule).filter(is_on)
+    }
+
+    pub fn scope_of(&self, applied: Applied) -> Option<(Rc<HostGroups>, usize)> {
+        Some((self.groups.clone()?, applied.group?))
+    }
+
+    /// The rules that a reservation enforces, each as it is set for the host on which it is strictest.
+    pub fn guarded(&self) -> Vec<Guarded> {
+        let guarded = |(index, rule): (usize, &Setting)| {
+            let guard = rule.about.guards?;
+            let &Setting { mode, uncapped_mode, .. } = self.of_rule(index).max_by_key(|one| one.uncapped_mode)?;
+            (mode != Mode::Ignore).then_some(Guarded { guard, rule: rule.about.id, mode, uncapped_mode })
+        };
+        self.settings[0].rules.iter().enumerate().filter_map(guarded).collect()
+    }
+
+    /// For each group.
+    fn of_rule(&self, index: usize) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().map(move |settings| &settings.rules[index])
+    }
 }
 
 impl Policy {
@@ -37,7 +76,7 @@ impl Policy {
         &self,
         subject: &Subject,
         object: &Object,
-        facts: &RwLock<Facts>,
+        namespaces: &Namespaces,
         now: Timestamp,
     ) -> Matching {
         let candidates = self.shortlist.of(|by| match by {
@@ -47,9 +86,10 @@ impl Policy {
             Trait::Group => {
                 subject.caller.iter().flat_map(|caller| caller.groups).map(|group| (*group).into()).collect()
             }
-            Trait::Label => facts.read().namespaces.labels(subject.namespace),
+            Trait::Label => namespaces.labels(subject.namespace),
         });
-        let matching = candidates.into_iter().filter(|index| self.overrides[*index].matches(subject, object, facts));
+        let matching =
+            candidates.into_iter().filter(|index| self.overrides[*index].matches(subject, object, namespaces));
         let (expired, in_force) = matching.partition(|index| self.overrides[*index].has_expired(now));
         Matching { in_force, expired }
     }

@@ -1,5 +1,6 @@
 //! Each rule's mode and options, layered from the preset, the policy and its overrides.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -10,7 +11,7 @@ use super::load::{Fault, located};
 use super::overrides::Override;
 use crate::json::Field;
 use crate::kinds::KindList;
-use crate::rules::{About, Check, Context, Mode, OptionsError, REGISTRY, Report};
+use crate::rules::{About, Check, Context, Group, Mode, OptionsError, REGISTRY, Report};
 use crate::schema::UserSchema;
 use crate::text::{self, Plain, Quoted};
 
@@ -22,7 +23,7 @@ pub struct HouseRule {
     pub kinds: KindList,
     pub message: Option<String>,
     pub help: Option<String>,
-    pub about: About,
+    pub every_change: bool,
     pub apply_defaults: bool,
     pub include_acme_solver: bool,
 }
@@ -47,6 +48,8 @@ impl Check for HouseRule {
 #[derive(Clone)]
 pub struct RuleLayer {
     pub id: String,
+    /// `None` for one of the registry's.
+    house_rule: Option<Arc<HouseRule>>,
     pub mode: Mode,
     /// The policy gave the mode, rather than the preset.
     is_explicit: bool,
@@ -63,8 +66,13 @@ pub struct Layer {
     defaults: Defaults,
 }
 
-#[derive(Clone)]
+/// One rule, ready to run.
 pub struct Setting {
+    pub id: Cow<'static, str>,
+    pub about: &'static About,
+    pub check: Arc<dyn Check>,
+    /// cert-manager's HTTP-01 solver need not pass it.
+    pub spares_solvers: bool,
     pub mode: Mode,
     /// What it would be without `maxMode`.
     pub uncapped_mode: Mode,
@@ -78,9 +86,8 @@ pub struct Setting {
 
 /// A layer, ready to run.
 pub struct Settings {
-    pub rules: Vec<(&'static About, Arc<dyn Check>, Setting)>,
-    /// In the order of the policy's `schemas`.
-    pub house_rules: Vec<Setting>,
+    /// In the order of [`Layer::rules`].
+    pub rules: Vec<Setting>,
     pub defaults: Defaults,
 }
 
@@ -89,9 +96,15 @@ fn plain(text: &str) -> Arc<str> {
 }
 
 impl Layer {
-    pub fn new(preset: Preset, house_rules: &[HouseRule], rules: &Rules, defaults: Defaults) -> Result<Layer, Fault> {
+    pub fn new(
+        preset: Preset,
+        house_rules: &[Arc<HouseRule>],
+        rules: &Rules,
+        defaults: Defaults,
+    ) -> Result<Layer, Fault> {
         let rule = |id: &str, mode, is_explicit| RuleLayer {
             id: id.into(),
+            house_rule: None,
             mode,
             is_explicit,
             options: Map::new(),
@@ -100,9 +113,11 @@ impl Layer {
             changed_by: None,
         };
         let built_in = REGISTRY.iter().map(|known| rule(known.about.id, preset.mode_of(&known.about), false));
-        let house = house_rules
-            .iter()
-            .map(|house| RuleLayer { help: house.help.as_deref().map(plain), ..rule(&house.id, house.mode, true) });
+        let house = house_rules.iter().map(|house| RuleLayer {
+            house_rule: Some(house.clone()),
+            help: house.help.as_deref().map(plain),
+            ..rule(&house.id, house.mode, true)
+        });
         let mut layer = Layer { rules: built_in.chain(house).collect(), defaults };
         layer.check_ids(rules, &Field::default())?;
         layer.apply(rules, None);
@@ -143,27 +158,32 @@ impl Layer {
     }
 
     pub fn settings(&self, max_mode: Mode) -> Result<Settings, (&'static str, OptionsError)> {
-        let setting = |rule: &RuleLayer| Setting {
-            mode: rule.mode.min(max_mode),
-            uncapped_mode: rule.mode,
-            help: rule.help.clone(),
-            layers: rule.layers.clone(),
-            changed_by: rule.changed_by.clone(),
-        };
-        let (built_in, house) = self.rules.split_at(REGISTRY.len());
-        let rules = REGISTRY.iter().zip(built_in).map(|(known, rule)| {
-            let check = (known.configure)(rule.options.clone().into()).map_err(|error| (known.about.id, error))?;
-            Ok((&known.about, check, setting(rule)))
-        });
-        let house_rules = house.iter().map(setting).collect();
-        Ok(Settings { rules: rules.collect::<Result<_, _>>()?, house_rules, defaults: self.defaults.clone() })
+        static EVERY_CHANGE: About = About { renewed_by_any_change: true, ..About::PLAIN };
+        let mut rules = Vec::new();
+        for (index, rule) in self.rules.iter().enumerate() {
+            let (id, about, check, spares_solvers): (Cow<str>, _, Arc<dyn Check>, _) = match &rule.house_rule {
+                Some(house) => {
+                    let about = if house.every_change { &EVERY_CHANGE } else { &About::PLAIN };
+                    (house.id.clone().into(), about, house.clone(), !house.include_acme_solver)
+                }
+                None => {
+                    let (about, configure) = (&REGISTRY[index].about, REGISTRY[index].configure);
+                    let check = configure(rule.options.clone().into()).map_err(|error| (about.id, error))?;
+                    (about.id.into(), about, check, about.group == Group::Convention)
+                }
+            };
+            let RuleLayer { mode: uncapped_mode, help, layers, changed_by, .. } = rule.clone();
+            let mode = uncapped_mode.min(max_mode);
+            rules.push(Setting { id, about, check, spares_solvers, mode, uncapped_mode, help, layers, changed_by });
+        }
+        Ok(Settings { rules, defaults: self.defaults.clone() })
     }
 
     /// The settings, or what is wrong with the `rules` and `defaults` under `base`.
     pub fn checked(&self, base: &Field, max_mode: Mode) -> Result<Settings, Fault> {
         let field = |id| base.clone().then("rules").member(id);
         let settings = self.settings(max_mode).map_err(|(id, error)| located(field(id), &error))?;
-        for (about, check, _) in settings.rules.iter().filter(|(_, _, setting)| setting.mode != Mode::Ignore) {
+        for Setting { about, check, .. } in settings.rules.iter().filter(|setting| setting.mode != Mode::Ignore) {
             if let Some(option) = check.missing_option() {
                 return Err((field(about.id), format!("this rule needs the option {option}")));
             }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use parking_lot::RwLock;
 use serde_json::json;
 
-use super::{Caller, Decision, Origin, Policy, PolicyError, Reservations, Sources, Subject};
+use super::{Caller, Decision, Origin, Policy, PolicyError, Sources, Subject};
 use crate::hosts::Facts;
 use crate::json::{Field, Json};
 use crate::kinds::{Object, Type};
@@ -72,7 +71,7 @@ pub fn policy(text: &str) -> Result<Policy, PolicyError> {
 /// A policy, a cluster, and someone who writes to it.
 pub struct Scene {
     pub policy: Policy,
-    pub facts: RwLock<Facts>,
+    pub facts: Facts,
     pub namespace: &'static str,
     pub user: &'static str,
     pub now: jiff::Timestamp,
@@ -87,27 +86,27 @@ impl Scene {
     /// Stores an Ingress with no TLS, younger than those before it.
     pub fn store(&mut self, namespace: &str, name: &str, changes: &str) {
         let json = changed(&format!("metadata.name: {name}\nspec.tls: null\n{changes}"));
-        let (facts, object) = (self.facts.get_mut(), Object::read(Type::written_in(&json).unwrap(), &json, namespace));
+        let (facts, object) = (&mut self.facts, Object::read(Type::written_in(&json).unwrap(), &json, namespace));
         let age = facts.index.object_count() as i64;
         facts.index.insert(self.policy.claimant(&object, &facts.classes, age));
     }
 
     pub fn store_namespace(&mut self, metadata: &str) {
         let namespace = yaml::documents(&format!("metadata: {metadata}")).next().unwrap().unwrap().value;
-        self.facts.get_mut().namespaces.store(&namespace);
+        self.facts.namespaces.store(&namespace);
     }
 
     /// Stores an IngressClass.
     pub fn with_class(mut self, name: &str, controller: &str, is_default: bool) -> Scene {
         let annotations = json!({"ingressclass.kubernetes.io/is-default-class": is_default.to_string()});
         let class = json!({"metadata": {"name": name, "annotations": annotations}, "spec": {"controller": controller}});
-        std::sync::Arc::make_mut(&mut self.facts.get_mut().classes).store(&Json::from(&class));
+        std::sync::Arc::make_mut(&mut self.facts.classes).store(&Json::from(&class));
         self
     }
 
     /// Each host in conflict, with its namespaces.
     pub fn conflicts(&self) -> Vec<String> {
-        let conflicts = self.policy.conflicts(&self.facts.read());
+        let conflicts = self.policy.view(&self.facts).stored_conflicts();
         conflicts.iter().map(|conflict| format!("{} {}", conflict.host, conflict.namespaces.join(" "))).collect()
     }
 
@@ -127,8 +126,13 @@ impl Scene {
         self.decide(&new, Some(&old))
     }
 
-    fn decide(&self, object: &Json, old: Option<&Json>) -> Decision {
-        self.policy.decide_with(&self.subject(object, &old), &self.facts, self.now, Reservations::On(&[]))
+    pub fn decide(&self, object: &Json, old: Option<&Json>) -> Decision {
+        self.policy.decide(&self.subject(object, &old), &self.policy.view(&self.facts), self.now)
+    }
+
+    /// What the write, if it is admitted, asks of the ledger.
+    pub fn request(&self, object: &Json, old: Option<&Json>) -> Option<crate::hosts::ledger::Request> {
+        self.policy.request(&self.subject(object, &old), &self.decide(object, old), &self.facts, false)
     }
 
     pub fn defaulted(&self, object: &Json, old: Option<&Json>) -> Json<'static> {

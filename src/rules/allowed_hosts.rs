@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
-use super::guests;
 use super::prelude::*;
-use crate::hosts::Standing;
+use super::wording::report_overreach;
+use crate::hosts::{HostStanding, Standing};
 
 /// A host that the policy's `hosts` gives to others, or keeps to other classes.
 ///
@@ -26,31 +26,33 @@ impl Rule for AllowedHosts {
             fails: "spec.rules[0].host: shop.apps.example.com",
             passes: "spec.rules[0].host: blog.apps.example.com",
         },
-        renewed_by_routes: true,
+        words_the_answer: true,
         ..About::PLAIN
     };
 }
 
 impl Check for AllowedHosts {
     fn check(&self, cx: &Context, report: &mut Report) {
-        let refused: HashMap<&str, Standing> = cx.ask(|view| {
-            let standings = cx.claimant.hosts().map(|claim| (&*claim.host, view.standing(claim, cx.namespace)));
-            standings.filter(|(_, standing)| self.refuses(*standing)).collect()
-        });
-        for mention in if refused.is_empty() { Vec::new() } else { cx.hosts() } {
-            match refused.get(&*mention.name) {
-                None => {}
-                Some(Standing::Unlisted) if mention.role.is_implied() => {}
-                Some(_) => report
-                    .about(&mention.name)
-                    .add_with(mention.place.field(), &mention.name, || describe(cx, &mention.name)),
+        let at_issue =
+            cx.answer.standings.iter().filter(|one| self.refuses(one.standing) || cx.view.table.has_classes());
+        let at_issue: HashMap<&str, &HostStanding> = at_issue.map(|one| (&*one.host, one)).collect();
+        for mention in if at_issue.is_empty() { Vec::new() } else { cx.hosts() } {
+            let Some(HostStanding { host, standing, is_new }) = at_issue.get(&*mention.name) else { continue };
+            let need_not_be_listed = *standing == Standing::Unlisted && mention.role.is_implied();
+            if self.refuses(*standing) && !need_not_be_listed {
+                report.add_answer(host, *is_new, mention.place.field(), || describe(cx, host));
+            }
+            if let Some(classes) = unmet_classes(cx, host) {
+                report.add_answer(host, *is_new, mention.place.field(), || {
+                    let classes = text::list(classes.patterns().take(10), "or");
+                    let message = format!("the policy keeps {} to Ingresses of the class {classes}", Quoted(host));
+                    (message, "Set spec.ingressClassName to that, or use another host.".into())
+                });
             }
         }
-        report_classes(cx, report);
-        // On a host that somebody holds, `host-ownership` says the same.
-        for overreach in guests::overreaches(cx) {
-            if overreach.keeper.is_none() && self.refuses(overreach.entitlement) {
-                overreach.report(report);
+        for overreach in cx.answer.overreaches.iter().filter(|overreach| overreach.holder.is_none()) {
+            if self.refuses(cx.view.entitlement(&overreach.host, cx.namespace)) {
+                report_overreach(cx, overreach, report);
             }
         }
     }
@@ -63,34 +65,20 @@ impl AllowedHosts {
 }
 
 /// An Ingress with no class is on the default ones. Other kinds have no class, so no list of classes has them.
-fn report_classes(cx: &Context, report: &mut Report) {
-    if !cx.table.has_classes() {
-        return;
-    }
-    let refused: Vec<_> = cx.ask(|view| {
-        let classes: Vec<&str> = match cx.object.ingress.as_ref().map(|ingress| ingress.classes()) {
-            Some(Some(both)) => both.into(),
-            Some(None) => view.facts.classes.defaults().collect(),
-            None => Vec::new(),
-        };
-        let refusal = |host: &str| {
-            let lists = view.table.classes_for(host, cx.namespace, &view.facts.namespaces);
-            let unmet =
-                lists.into_iter().find(|list| classes.is_empty() || !classes.iter().all(|one| list.matches(one)));
-            unmet.map(|list| text::list(list.patterns().take(10), "or"))
-        };
-        cx.hosts().into_iter().filter_map(|mention| Some((mention, refusal(&mention.name)?))).collect()
-    });
-    for (mention, classes) in refused {
-        let message = format!("the policy keeps {} to Ingresses of the class {classes}", Quoted(&mention.name));
-        let help = "Set spec.ingressClassName to that, or use another host.";
-        report.about(&mention.name).add(mention.place.field(), (&mention.name, "class"), message, help);
-    }
+fn unmet_classes<'a>(cx: &Context<'a>, host: &str) -> Option<&'a Globs> {
+    let facts = cx.view.facts;
+    let classes: Vec<&str> = match cx.object.ingress.as_ref().map(|ingress| ingress.classes()) {
+        Some(Some(both)) => both.into(),
+        Some(None) => facts.classes.defaults().collect(),
+        None => Vec::new(),
+    };
+    let mut lists = cx.view.table.classes_for(host, cx.namespace, &facts.namespaces).into_iter();
+    lists.find(|list| classes.is_empty() || !classes.iter().all(|one| list.matches(one)))
 }
 
 fn describe(cx: &Context, host: &str) -> (String, String) {
     let namespace = Plain(cx.namespace);
-    let help = cx.ask(|view| match view.guest_paths(host, cx.namespace) {
+    let help = match cx.view.guest_paths(host, cx.namespace) {
         paths if paths.is_empty() => {
             format!("Use another host, or ask the platform team to give it to namespace {namespace}.")
         }
@@ -98,15 +86,8 @@ fn describe(cx: &Context, host: &str) -> (String, String) {
             "Namespace {namespace} may use only paths under {} there, with no default backend and no annotation that acts on the whole host.",
             text::list(paths, "or")
         ),
-    });
-    (
-        format!(
-            "the policy gives {} to {}",
-            Quoted(host),
-            cx.ask(|view| view.table.grantees(host, &view.facts.namespaces))
-        ),
-        help,
-    )
+    };
+    (format!("the policy gives {} to {}", Quoted(host), cx.view.table.grantees(host, &cx.view.facts.namespaces)), help)
 }
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 use super::inspection::inspect;
 use super::prelude::*;
 use crate::controllers::annotations::{Annotation, Lookup};
-use crate::controllers::{Configured, Question};
+use crate::controllers::{Configured, Inquiry};
 
 /// A value outside its key's grammar, for ingress-nginx, the AWS Load Balancer Controller and Traefik.
 ///
@@ -51,6 +51,6 @@ impl Check for AnnotationValues {
         let configured = Configured { variables: &self.variables, ..Configured::default() };
         refused.sort_unstable();
         let is_passed_over = |key: &str| self.except.matches(key) || refused.binary_search(&key).is_ok();
-        inspect(cx, Question::WhichValuesFail, configured, is_passed_over, report);
+        inspect(cx, Inquiry::WhichValuesFail, configured, is_passed_over, report);
     }
 }

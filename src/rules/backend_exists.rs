@@ -28,7 +28,7 @@ impl Rule for BackendExists {
 
 impl Check for BackendExists {
     fn check(&self, cx: &Context, report: &mut Report) {
-        if cx.ask(|view| view.facts.services.is_empty()) {
+        if cx.view.facts.services.is_empty() {
             return;
         }
         for (part, place) in cx.parts() {
@@ -56,21 +56,19 @@ fn is_virtual(port: Port) -> bool {
 
 fn check_backend(cx: &Context, backend: (&str, &str, Port), field: impl Fn(&Missing) -> Field, report: &mut Report) {
     let (namespace, service, port) = backend;
-    cx.ask(|view| {
-        let Some(missing) = view.facts.services.missing(namespace, service, port) else { return };
-        let (message, help) = match missing {
-            Missing::Service => (
-                format!("namespace {} has no Service {}", Plain(namespace), Quoted(service)),
-                "Create it, or name another.".to_owned(),
-            ),
-            Missing::Port(ports) => (
-                format!("the Service {} has no port {port}", Quoted(service)),
-                match text::list(ports.all().take(10), "or") {
-                    all if all.is_empty() => "Give the Service a port.".to_owned(),
-                    all => format!("Use {all}. A targetPort does not count."),
-                },
-            ),
-        };
-        report.add(field(&missing), backend, message, help);
-    });
+    let Some(missing) = cx.view.facts.services.missing(namespace, service, port) else { return };
+    let (message, help) = match missing {
+        Missing::Service => (
+            format!("namespace {} has no Service {}", Plain(namespace), Quoted(service)),
+            "Create it, or name another.".to_owned(),
+        ),
+        Missing::Port(ports) => (
+            format!("the Service {} has no port {port}", Quoted(service)),
+            match text::list(ports.all().take(10), "or") {
+                all if all.is_empty() => "Give the Service a port.".to_owned(),
+                all => format!("Use {all}. A targetPort does not count."),
+            },
+        ),
+    };
+    report.add(field(&missing), backend, message, help);
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::inspection::inspect;
 use super::prelude::*;
-use crate::controllers::{Configured, Question, overlong_label};
+use crate::controllers::{Configured, Inquiry, overlong_label};
 
 /// What makes a shared controller crash, stop reloading, or stall a load balancer group.
 ///
@@ -54,6 +54,6 @@ impl Check for BreaksController {
 
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         let configured = Configured { defaults: Some(&self.controller_defaults), ..Configured::default() };
-        inspect(cx, Question::WhatBreaks, configured, |key| self.except.matches(key), report);
+        inspect(cx, Inquiry::WhatBreaks, configured, |key| self.except.matches(key), report);
     }
 }

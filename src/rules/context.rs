@@ -4,12 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
-use parking_lot::RwLock;
-
 use crate::controllers::Served;
 use crate::controllers::annotations::Annotation;
 use crate::glob::Globs;
-use crate::hosts::{Conflict, Facts, HostTable, View};
+use crate::hosts::{Answer, Conflict, ConflictKind, View, Written};
 use crate::kinds::ingress::{Ingress, Version};
 use crate::kinds::{Object, Parts};
 use crate::model::{Claimant, Mention, Old, Reading};
@@ -33,8 +31,7 @@ pub struct Circumstances<'a> {
     pub nginx_prefix: &'a str,
     /// cert-manager is answering a challenge.
     pub is_solver: bool,
-    pub facts: &'a RwLock<Facts>,
-    pub table: &'a HostTable,
+    pub view: &'a View<'a>,
 }
 
 pub struct Context<'a> {
@@ -43,41 +40,19 @@ pub struct Context<'a> {
     pub served: Served<'a>,
     pub reading: Reading<'a>,
     pub claimant: Claimant,
-    /// What the stored object holds, on an update that changes it.
-    pub old_claimant: &'a dyn Fn() -> Option<&'a Claimant>,
-    /// Found by the ledger, beyond what the index shows.
-    pub late_conflicts: &'a [Conflict],
-    conflicts: OnceCell<Vec<Conflict>>,
+    /// Empty for the stored object, since the new one's answer says what is old.
+    pub answer: Answer,
     parts: OnceCell<Parts<'a>>,
-    matches_more: OnceCell<bool>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(circumstances: Circumstances<'a>, served: Served<'a>, reading: Reading<'a>) -> Self {
-        let (conflicts, parts, matches_more) = Default::default();
         let (object, claimant) = (served.object, served.claimant(&reading, 0));
-        Context {
-            circumstances,
-            object,
-            served,
-            reading,
-            claimant,
-            old_claimant: &|| None,
-            late_conflicts: &[],
-            conflicts,
-            parts,
-            matches_more,
-        }
+        Context { circumstances, object, served, reading, claimant, answer: Answer::default(), parts: OnceCell::new() }
     }
 
-    /// Whether it is an update that matches requests which the stored object did not.
-    pub fn matches_more(&self) -> bool {
-        *self.matches_more.get_or_init(|| (self.old_claimant)().is_some_and(|old| self.claimant.matches_more_than(old)))
-    }
-
-    /// Asks what is stored. The watches wait meanwhile, so `question` should only look things up.
-    pub fn ask<T>(&self, question: impl FnOnce(View) -> T) -> T {
-        question(View { facts: &self.facts.read(), table: self.table, pending: None })
+    pub fn written(&self) -> Written<'_> {
+        Written { claimant: &self.claimant, reading: &self.reading }
     }
 
     pub fn annotations(&self, except: &Globs) -> impl Iterator<Item = &Annotation<'a>> {
@@ -88,27 +63,26 @@ impl<'a> Context<'a> {
         self.parts.get_or_init(|| self.object.parts())
     }
 
-    /// The first mention of each claimed host. One that is written out comes before one that is implied.
+    /// The first mention of each name. One that is written out comes before one that is implied.
     pub fn hosts(&self) -> Vec<&Mention<'a>> {
         let mut seen = HashSet::new();
-        let mut named: Vec<_> =
-            self.reading.mentions.iter().filter(|one| one.role.holds() && !one.name.is_empty()).collect();
-        named.sort_by_key(|mention| mention.role.is_implied());
+        let mut named: Vec<_> = self.reading.mentions.iter().filter(|one| !one.name.is_empty()).collect();
+        named.sort_by_key(|mention| (!mention.role.holds(), mention.role.is_implied()));
         named.retain(|mention| seen.insert(&*mention.name));
         named
     }
 
-    /// Conflicts with other namespaces, by our host.
-    pub fn conflicts(&self) -> HashMap<&str, Vec<&Conflict>> {
-        let stored = self.conflicts.get_or_init(|| self.ask(|view| view.conflicts(&self.claimant)));
-        let mut seen = HashSet::new();
+    /// The conflicts of some kinds, each with the first mention of its host, in the order in which those are written.
+    pub fn conflicts(&self, is_wanted: fn(&ConflictKind) -> bool) -> Vec<(&Mention<'a>, &Conflict)> {
         let mut by_host: HashMap<&str, Vec<&Conflict>> = HashMap::new();
-        for conflict in stored.iter().chain(self.late_conflicts) {
-            if seen.insert((&conflict.host, &conflict.kind)) {
-                by_host.entry(&conflict.host).or_default().push(conflict);
-            }
+        for conflict in self.answer.conflicts.iter().filter(|conflict| is_wanted(&conflict.kind)) {
+            by_host.entry(&conflict.host).or_default().push(conflict);
         }
-        by_host
+        let mut found = Vec::new();
+        for mention in if by_host.is_empty() { Vec::new() } else { self.hosts() } {
+            found.extend(by_host.remove(&*mention.name).into_iter().flatten().map(|conflict| (mention, conflict)));
+        }
+        found
     }
 
     pub(super) fn of_ingress(&self) -> Option<IngressContext<'_, 'a>> {

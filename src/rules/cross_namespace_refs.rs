@@ -84,7 +84,7 @@ impl CrossNamespaceRefs {
         };
         let start = text::clip(joined, 64);
         let mut namespaces = start.rmatch_indices('-').map(|(dash, _)| &start[..dash]);
-        let exists = |namespace: &str| cx.ask(|view| view.facts.namespaces.contains(namespace));
+        let exists = |namespace: &str| cx.view.facts.namespaces.contains(namespace);
         let meant = namespaces.find(|namespace| self.may_use(cx, namespace) || exists(namespace));
         if meant.is_none_or(|namespace| !self.may_use(cx, namespace)) {
             self.refuse_middleware(field(), name, report);

@@ -29,22 +29,17 @@ impl Rule for DuplicateRoute {
 
 impl Check for DuplicateRoute {
     fn check(&self, cx: &Context, report: &mut Report) {
-        if cx.reading.is_canary {
+        if cx.reading.parents.is_empty() {
             return;
         }
         // Claims hold each route once, so fewer routes than paths means a repeat within this Ingress.
         let routes: usize = cx.claimant.claims.iter().map(|claim| claim.routes.len()).sum();
         let paths = || cx.reading.mentions.iter().flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path)));
         let has_repeats = cx.object.kind.is_ingress() && routes < paths().count();
-        let siblings: Vec<_> = cx.ask(|view| {
-            let sibling =
-                |(host, path)| Some(view.facts.index.sibling_on_route(&cx.claimant, host, path)?.name.clone());
-            paths().map(sibling).collect()
-        });
         let mut seen = HashSet::new();
-        for ((host, path), sibling) in paths().zip(siblings) {
-            let place = match sibling {
-                Some(name) => format!("{} {}", cx.object.kind.name, Plain(&name)),
+        for (host, path) in paths() {
+            let place = match cx.view.twin(&cx.claimant, host, path) {
+                Some(twin) => format!("{} {}", twin.kind, Plain(&twin.name)),
                 None if has_repeats && !seen.insert((host, &path.route)) => "this Ingress".into(),
                 None => continue,
             };

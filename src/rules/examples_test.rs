@@ -13,7 +13,7 @@ fn every_example_fails_and_passes() {
         scene.store("blog", "main", "spec.rules[0].host: www.example.org");
         scene.store("blog-prod", "web", "spec.rules[0].host: prod.example.net");
         let service = json!({"metadata": {"name": "web"}, "spec": {"ports": [{"port": 80}]}});
-        scene.facts.get_mut().services.store("blog", &(&service).into());
+        std::sync::Arc::make_mut(&mut scene.facts.services).store("blog", &(&service).into());
         let breaks = |changes| scene.create(changes).findings.iter().any(|finding| finding.rule == about.id);
         assert!(breaks(about.example.fails), "{} missed its example", about.id);
         assert!(!breaks(about.example.passes), "{} refused its good example", about.id);

@@ -24,6 +24,7 @@ impl Rule for HostlessRoute {
             fails: "kind: HTTPRoute\nspec.hostnames: null",
             passes: "kind: HTTPRoute\nspec.hostnames: [blog.example.com]",
         },
+        words_the_answer: true,
         ..About::PLAIN
     };
 }
@@ -37,7 +38,7 @@ impl Check for HostlessRoute {
                 Exposure::Fallback => false,
             };
             if is_shared {
-                report.add_unbound(unbound, cx.matches_more());
+                report.add_unbound(unbound, cx.answer.matches_more);
             }
         }
     }

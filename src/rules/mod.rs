@@ -4,10 +4,10 @@
 mod context;
 #[cfg(test)]
 mod examples_test;
-mod guests;
 mod inspection;
 mod report;
 mod scope;
+mod wording;
 
 use std::sync::Arc;
 
@@ -163,7 +163,7 @@ pub struct About {
     pub baseline: Mode,
     pub strict: Mode,
     pub example: Example,
-    /// The conflicts that the ledger refuses while this rule denies.
+    /// The conflicts that it reports, and that a reservation guards against.
     pub guards: Option<Guard>,
     /// Its findings depend on other objects, so they may go once the watch has caught up.
     pub reads_the_index: bool,
@@ -175,9 +175,9 @@ pub struct About {
     pub judges_keys: bool,
     /// Its findings at a field that this other rule has refused only say the same again.
     pub echoes: Option<&'static str>,
-    /// Its old findings count as new when an update adds a route.
-    pub renewed_by_routes: bool,
-    /// They count as new whenever the spec, a label or an annotation changes.
+    /// It words the [`Answer`](crate::hosts::Answer), which says what is new.
+    pub words_the_answer: bool,
+    /// Its old findings count as new whenever the spec, a label or an annotation changes.
     pub renewed_by_any_change: bool,
     /// Options that make it find less. The others make it find more.
     pub relaxing_options: &'static [&'static str],
@@ -199,7 +199,7 @@ impl About {
         judges_defaults: false,
         judges_keys: false,
         echoes: None,
-        renewed_by_routes: false,
+        words_the_answer: false,
         renewed_by_any_change: false,
         relaxing_options: &[],
         cluster_options: &[],
@@ -249,7 +249,4 @@ mod prelude {
     pub(super) use crate::hosts::Guard;
     pub(super) use crate::json::Field;
     pub(super) use crate::text::{self, Plain, Quoted};
-
-    pub(super) const IF_IT_FAILS: &str =
-        "If that write fails, the reservation lapses, by default after a minute; retry then.";
 }

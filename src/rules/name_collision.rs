@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
 use super::prelude::*;
+use super::wording::{IF_IT_FAILS, whose};
 use crate::hosts::ConflictKind;
 
 /// A name that a controller joins with dashes, equal to another namespace's.
@@ -25,30 +26,29 @@ impl Rule for NameCollision {
         },
         guards: Some(Guard::Names),
         reads_the_index: true,
+        words_the_answer: true,
         ..About::PLAIN
     };
 }
 
 impl Check for NameCollision {
     fn check(&self, cx: &Context, report: &mut Report) {
-        let conflicts = cx.conflicts();
-        let Some(conflicts) = conflicts.get("") else { return };
         let mut taken = HashMap::new();
-        for conflict in conflicts {
+        for conflict in &cx.answer.conflicts {
             if let ConflictKind::Name(name) = conflict.kind {
                 taken.insert(name, conflict);
             }
         }
         for joined in &cx.reading.joined {
             let Some(conflict) = taken.remove(&joined.id) else { continue };
-            let (state, advice) = if conflict.pending { ("is reserved for", IF_IT_FAILS) } else { ("belongs to", "") };
-            let message = format!(
-                "inside the proxy this is named {}, which {state} namespace {}",
-                Quoted(&joined.name),
-                Plain(&conflict.namespace)
-            );
-            let help = format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
-            report.add(joined.place.field(), joined.id, message, help.trim_end());
+            report.add_conflict(conflict, joined.place.field(), || {
+                let advice = if conflict.pending { IF_IT_FAILS } else { "" };
+                let help =
+                    format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
+                let message =
+                    format!("inside the proxy this is named {}, which {}", Quoted(&joined.name), whose(conflict));
+                (message, help.trim_end().into())
+            });
         }
     }
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::inspection::inspect;
 use super::prelude::*;
-use crate::controllers::{Configured, Question};
+use crate::controllers::{Configured, Inquiry};
 
 /// A setting that the serving controller or cert-manager ignores, or a class that the cluster lacks.
 ///
@@ -39,6 +39,6 @@ impl Rule for NoEffect {
 impl Check for NoEffect {
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         let configured = Configured { defaults: Some(&self.controller_defaults), ..Configured::default() };
-        inspect(cx, Question::WhatIsIgnored, configured, |key| self.except.matches(key), report);
+        inspect(cx, Inquiry::WhatIsIgnored, configured, |key| self.except.matches(key), report);
     }
 }

@@ -35,42 +35,31 @@ impl Rule for PathRegex {
 
 impl Check for PathRegex {
     fn check(&self, cx: &Context, report: &mut Report) {
-        for (part, place) in cx.parts() {
-            if let Part::Regex(regex) = part
-                && let Some(reason) = re2::syntax_error(regex)
-            {
-                let message = format!("{} is not a valid regex: {reason}", Quoted(regex));
-                report.add(place.field(), regex, message, "Write a regex that RE2 accepts.");
-            }
-        }
-    }
-
-    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
-        let is_excepted = |classes: [&str; 2]| classes.iter().all(|class| self.except_classes.matches(class));
-        if cx.ingress.classes().is_some_and(is_excepted) {
+        let classes = cx.object.ingress.as_ref().and_then(|ingress| ingress.classes());
+        if classes.is_some_and(|both| both.iter().all(|class| self.except_classes.matches(class))) {
             return;
         }
-        for path in
-            cx.ingress.paths().filter(|path| path.pattern_character().is_some() || path.path.len() > SURELY_FITS)
-        {
-            let by_an_older_engine = || {
-                let refusal = |one: &Controller| {
-                    Some(format!("{} has PCRE 1, where {}", one.id, (one.refuses_regex)(path.path)?))
-                };
-                cx.served.controllers().find_map(refusal)
+        for (part, place) in cx.parts() {
+            let (regex, reason, help) = match *part {
+                Part::Regex(regex) => {
+                    (regex, re2::syntax_error(regex).map(Into::into), "Write a regex that RE2 accepts.")
+                }
+                Part::Pattern(path) => {
+                    let help = "Mend the regex, or put a backslash before a character that is meant as it is.";
+                    (path, pcre_refusal(cx, path), help)
+                }
+                _ => continue,
             };
-            if let Some(reason) = pcre::compile_error(&format!("^{}", path.path)).or_else(by_an_older_engine) {
-                let message = format!("{} is not a valid regex: {}", Quoted(path.path), Plain(&reason));
-                report.add(
-                    path.field().then("path"),
-                    path.path,
-                    message,
-                    "Mend the regex, or put a backslash before a character that is meant as it is.",
-                );
+            if let Some(reason) = reason {
+                let message = format!("{} is not a valid regex: {}", Quoted(regex), Plain(&reason));
+                report.add(place.field(), regex, message, help);
             }
         }
     }
 }
 
-/// PCRE refuses even plain text when there is too much of it.
-const SURELY_FITS: usize = 1000;
+fn pcre_refusal(cx: &Context, path: &str) -> Option<String> {
+    let by_an_older_engine =
+        |one: &Controller| Some(format!("{} has PCRE 1, where {}", one.id, (one.refuses_regex)(path)?));
+    pcre::compile_error(&format!("^{path}")).or_else(|| cx.served.controllers().find_map(by_an_older_engine))
+}

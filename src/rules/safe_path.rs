@@ -36,17 +36,10 @@ impl Check for SafePath {
     fn check(&self, cx: &Context, report: &mut Report) {
         for (part, place) in cx.parts() {
             if let Part::Path(path) = part
-                && let Some(fault) = self.fault(path, || false)
+                && let Some(fault) = self.fault(path, || cx.served.is_pattern(path))
             {
-                fault.report(place.field(), path, report);
-            }
-        }
-    }
-
-    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
-        for path in cx.ingress.paths() {
-            if let Some(fault) = self.fault(path.path, || cx.served.is_pattern(path.path)) {
-                fault.report(path.place().field(), path.path, report);
+                let (what, help) = fault.describe();
+                report.add(place.field(), path, format!("{} has {what}", Quoted(path)), help);
             }
         }
     }
@@ -121,11 +114,6 @@ fn after_posix_class(text: &str) -> Option<&str> {
 }
 
 impl Fault {
-    fn report(&self, field: Field, path: &str, report: &mut Report) {
-        let (what, help) = self.describe();
-        report.add(field, path, format!("{} has {what}", Quoted(path)), help);
-    }
-
     fn describe(&self) -> (String, String) {
         match self {
             Fault::Character(c) => {

@@ -32,10 +32,6 @@ impl HostGroups {
         HostGroups { by_host, by_field }
     }
 
-    pub fn of_host(&self, host: &str) -> usize {
-        self.by_host.get(host).copied().unwrap_or(NO_GROUP)
-    }
-
     /// `host` is what the rule says that the finding is about. Otherwise its field tells.
     pub fn of(&self, host: Option<&str>, field: &Field) -> usize {
         let of_field = || (1..=field.steps().len()).rev().find_map(|length| self.by_field.get(&field.prefix(length)));

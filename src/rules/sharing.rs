@@ -65,10 +65,8 @@ fn advice(key: &str) -> String {
 fn why_nothing_is_shared(cx: &Context, name: &str) -> Option<(&'static str, &'static str)> {
     // An invitation to a wildcard also opens the hosts under it.
     let is_closed = || {
-        cx.ask(|view| {
-            let mut hosts = cx.claimant.hosts().map(|claim| &claim.host);
-            hosts.all(|host| !host.starts_with('*') && view.entitlement(host, name) == Standing::Excluded)
-        })
+        let mut hosts = cx.claimant.hosts().map(|claim| &claim.host);
+        hosts.all(|host| !host.starts_with('*') && cx.view.entitlement(host, name) == Standing::Excluded)
     };
     if !names::is_dns_label(name) {
         Some(("it is not the name of a namespace", "List whole names, with commas between them."))

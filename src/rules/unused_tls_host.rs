@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::model::names;
+use crate::model::{Role, names};
 
 /// A TLS host that no rule uses.
 ///
@@ -27,7 +27,7 @@ impl Rule for UnusedTlsHost {
 
 impl Check for UnusedTlsHost {
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
-        let further = cx.reading.mentions.iter().skip(cx.ingress.rules.len()).filter(|one| one.role.gets_requests());
+        let further = cx.reading.mentions.iter().filter(|one| one.role != Role::Rule && one.role.gets_requests());
         let mut hosts: Vec<&str> =
             cx.ingress.rules.iter().map(|rule| rule.host).chain(further.map(|one| &*one.name)).collect();
         hosts.sort_unstable();

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::wording::whose;
 use crate::hosts::ConflictKind;
 
 /// A wildcard and a host under it, in different namespaces.
@@ -22,34 +23,25 @@ impl Rule for WildcardOverlap {
         },
         guards: Some(Guard::Wildcards),
         reads_the_index: true,
+        words_the_answer: true,
         ..About::PLAIN
     };
 }
 
 impl Check for WildcardOverlap {
     fn check(&self, cx: &Context, report: &mut Report) {
-        let conflicts = cx.conflicts();
-        if conflicts.is_empty() {
-            return;
-        }
-        for claimed in cx.hosts() {
-            for conflict in conflicts.get(&*claimed.name).into_iter().flatten() {
-                let ConflictKind::Wildcard(theirs) = &conflict.kind else { continue };
-                let relation =
-                    if claimed.is_wildcard() && theirs.ends_with(&claimed.name[1..]) { "covers" } else { "is under" };
-                let state = if conflict.pending { "is reserved for" } else { "belongs to" };
-                let message = format!(
-                    "{} {relation} {}, which {state} namespace {}",
-                    Quoted(&claimed.name),
-                    Quoted(theirs),
-                    Plain(&conflict.namespace)
-                );
-                let help = format!(
-                    "Use another host, or ask that namespace to set ingress-guard/share-with: {}.",
-                    Plain(cx.namespace)
-                );
-                report.about(&claimed.name).add(claimed.place.field(), &claimed.name, message, help);
-            }
+        for (ours, conflict) in cx.conflicts(|kind| *kind == ConflictKind::Wildcard) {
+            report.add_conflict(conflict, ours.place.field(), || {
+                let (theirs, namespace) = (&conflict.their_host, Plain(cx.namespace));
+                let covers = ours.is_wildcard() && theirs.ends_with(&ours.name[1..]);
+                let relation = if covers { "covers" } else { "is under" };
+                let message =
+                    format!("{} {relation} {}, which {}", Quoted(&ours.name), Quoted(theirs), whose(conflict));
+                (
+                    message,
+                    format!("Use another host, or ask that namespace to set ingress-guard/share-with: {namespace}."),
+                )
+            });
         }
     }
 }

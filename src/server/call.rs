@@ -3,7 +3,6 @@
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, Uri, header};
@@ -14,21 +13,15 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::time::Instant;
 
 use super::body::Refused;
-use super::turns::Crowded;
-use super::{App, AuditFailure};
-use crate::admission::{self, Envelope, Judge, Judged, LARGE, Phase, Review, Verdict};
+use super::{App, AuditFailure, Reviewer};
+use crate::admission::{self, Envelope, LARGE, Phase, Review, Verdict};
 use crate::audit::record;
-use crate::hosts::Conflict;
 use crate::metrics::Refusal;
-use crate::policy::{Policy, Reservations};
-use crate::work;
+use crate::policy::Policy;
 
-/// For all that a call asks of the API server.
-const PATIENCE: Duration = Duration::from_secs(3);
-
-pub struct Call<'a> {
-    pub app: &'a App,
-    pub policy: &'a Policy,
+struct Call<'a> {
+    app: &'a App,
+    policy: &'a Policy,
     phase: Phase,
     peer: SocketAddr,
     uri: &'a Uri,
@@ -61,7 +54,7 @@ impl Call<'_> {
         let parse = || Review::parse(body);
         match if self.bytes < LARGE { parse() } else { tokio::task::block_in_place(parse) } {
             Ok(review) => {
-                let verdict = surviving_panic(self.verdict(&review), &self.app.metrics.panics).await;
+                let verdict = surviving_panic(self.reviewer().verdict(&review), &self.app.metrics.panics).await;
                 self.conclude(&review, verdict).await
             }
             Err(message) => {
@@ -71,41 +64,11 @@ impl Call<'_> {
         }
     }
 
-    async fn verdict(&self, review: &Review<'_>) -> Verdict {
-        let mut judged = self.judge(review, &[]).await;
-        let Some(cluster) = &self.app.cluster else { return judged.verdict };
-        if judged.lacks_namespace {
-            // Boxed, or every call would carry and copy the kilobytes of state that this rare step needs.
-            if let Err(reason) = Box::pin(cluster.know_namespace(review.namespace.text(), self.deadline())).await {
-                let cause = format!("{reason}, and the policy reads its labels");
-                return Verdict { error: Some(cause + "; retry"), ..judged.verdict };
-            }
-            judged = self.judge(review, &[]).await;
-        }
-        self.reserve(cluster, review, judged).await
-    }
-
-    pub async fn judge(&self, review: &Review<'_>, late: &[Conflict]) -> Judged {
-        let reservations = if self.app.cluster.is_some() { Reservations::On(late) } else { Reservations::Off };
-        let judge =
-            Judge { phase: self.phase, policy: self.policy, facts: &self.app.facts, now: self.time, reservations };
-        if self.bytes < LARGE
-            && let Some(judged) = work::if_light(|| judge.judge(review))
-        {
-            return judged;
-        }
-        let judged = self.app.turns.take(review.namespace.text(), self.bytes, || judge.judge(review)).await;
-        judged.unwrap_or_else(|Crowded| {
-            self.app.metrics.refused(Refusal::InFlight);
-            Verdict::error("too many large writes of this namespace are waiting (--max-in-flight); retry").into()
-        })
-    }
-
-    /// Inside the `timeout` that the API server gives in the query, with time left to answer.
-    pub fn deadline(&self) -> Instant {
-        let timeout = self.uri.query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("timeout="));
-        let timeout = timeout.and_then(|timeout| humantime::parse_duration(timeout).ok());
-        self.started + timeout.map_or(PATIENCE, |timeout| (timeout / 4 * 3).min(PATIENCE))
+    fn reviewer(&self) -> Reviewer<'_> {
+        let Call { app: App { facts, cluster, turns, metrics, .. }, policy, phase, uri, time, started, bytes, .. } =
+            *self;
+        let (cluster, query) = (cluster.as_ref(), uri.query().unwrap_or_default());
+        Reviewer { phase, policy, facts, cluster, turns, metrics, time, started, query, bytes }
     }
 
     /// Only a 200 reaches the user, and only a verdict holds under `failurePolicy: Ignore`.

@@ -2,10 +2,11 @@
 
 mod body;
 mod call;
+mod conflicts;
 mod connection;
 mod listener;
 mod reload;
-mod reservation;
+mod review;
 mod routes;
 mod turns;
 
@@ -13,19 +14,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
-use parking_lot::RwLock;
 
 use crate::audit::Sink;
-use crate::cluster::Cluster;
-use crate::hosts::Facts;
+use crate::cluster::{Cluster, LiveFacts};
 use crate::manifests::Existing;
 use crate::metrics::Metrics;
 use crate::policy::Policy;
 use crate::tls::Identity;
 
 pub use body::Bodies;
+pub use conflicts::{count_conflicts, keep_counting_conflicts};
 pub use listener::Listener;
 pub use reload::{announce, follow_policy};
+pub use review::Reviewer;
 pub use routes::{admin_routes, webhook_routes};
 pub use turns::Turns;
 
@@ -42,7 +43,7 @@ pub struct App {
     pub policy: Arc<ArcSwap<Policy>>,
     /// What stands for the cluster where there is none.
     pub existing: Existing,
-    pub facts: Arc<RwLock<Facts>>,
+    pub facts: Arc<LiveFacts>,
     pub cluster: Option<Cluster>,
     pub identity: Arc<Identity>,
     pub sink: Sink,
@@ -56,16 +57,13 @@ pub struct App {
 
 impl App {
     /// Why calls should go to another replica.
-    fn why_not_ready(&self) -> Option<&'static str> {
+    fn why_not_ready(&self) -> Option<String> {
         if self.is_draining.load(Ordering::Relaxed) {
-            Some("shutting down")
+            Some("shutting down".into())
         } else if !self.identity.is_ready() {
-            Some("no certificate yet")
+            Some("no certificate yet".into())
         } else {
-            self.cluster
-                .as_ref()
-                .filter(|cluster| !cluster.is_ready())
-                .map(|_| "Ingresses and Namespaces are not listed yet")
+            self.cluster.as_ref()?.why_not_ready()
         }
     }
 }

@@ -67,7 +67,7 @@ fn read_again(app: &App, policy: &Policy) {
         return cluster.read_again();
     }
     match app.existing.load(policy) {
-        Ok(facts) => *app.facts.write() = facts,
+        Ok(facts) => app.facts.replace(facts),
         Err(error) => tracing::error!("--existing cannot be read again, and counts as it did: {error}"),
     }
 }

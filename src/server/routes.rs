@@ -62,11 +62,6 @@ async fn ready(State(app): State<Arc<App>>) -> impl IntoResponse {
 }
 
 async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
-    // Conflicts take a walk over the index, which calls should not wait for.
-    tokio::task::block_in_place(|| {
-        let facts = app.facts.read();
-        app.metrics.indexed(&facts.index);
-        app.metrics.host_conflicts.set(app.policy.load().conflicts(&facts).len() as i64);
-    });
+    app.metrics.indexed(&app.facts.now().index);
     ([(header::CONTENT_TYPE, OPEN_METRICS)], app.metrics.encode())
 }

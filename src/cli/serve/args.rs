@@ -87,6 +87,9 @@ pub struct Args {
     /// The total of bodies over 64 KiB that are held at once
     #[arg(long, env = "INGRESS_GUARD_MAX_IN_FLIGHT", value_name = "SIZE", default_value = "64MiB", value_parser = size, help_heading = LIMITS)]
     pub max_in_flight: usize,
+    /// The memory that one namespace's stored hosts and routes may grow to
+    #[arg(long, env = "INGRESS_GUARD_MAX_NAMESPACE_SIZE", value_name = "SIZE", default_value = "64MiB", value_parser = size, help_heading = LIMITS)]
+    pub max_namespace_size: usize,
     /// Open connections on each listener
     #[arg(long, env = "INGRESS_GUARD_MAX_CONNECTIONS", value_name = "N", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = LIMITS)]
     pub max_connections: u32,

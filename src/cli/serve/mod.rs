@@ -11,7 +11,6 @@ use std::sync::atomic::Ordering;
 use anyhow::{Context, bail, ensure};
 use arc_swap::ArcSwap;
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use parking_lot::RwLock;
 use rustix::process::{Resource, Signal, getrlimit, setrlimit};
 use tempfile::NamedTempFile;
 use tokio::net::{TcpListener, TcpSocket};
@@ -22,7 +21,7 @@ use tracing::{Level, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::cluster::{self, Cluster};
+use crate::cluster::{self, Cluster, LiveFacts};
 use crate::hosts::Facts;
 use crate::metrics::Metrics;
 use crate::policy::{Policy, Sources};
@@ -74,8 +73,9 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     server::announce(&policy, &metrics);
     let connection = connect(&args).await?;
     let namespace = args.namespace.clone().unwrap_or("default".into());
-    let existing = manifests::Existing { paths: args.existing.clone(), namespace };
-    let facts = Arc::new(RwLock::new(first_facts(&existing, &policy, connection.is_some())?));
+    let existing =
+        manifests::Existing { paths: args.existing.clone(), namespace, namespace_limit: args.max_namespace_size };
+    let facts = Arc::new(LiveFacts::new(first_facts(&existing, &policy, connection.is_some())?));
     let policy = Arc::new(ArcSwap::from_pointee(policy));
     let (webhook, admin) = (bind(args.listen, "--listen")?, bind(args.admin_listen, "--admin-listen")?);
     let (address, admin_address) = (webhook.local_addr()?, admin.local_addr()?);
@@ -98,6 +98,8 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         turns: Turns::new(args.max_in_flight / 2),
         is_draining: false.into(),
     });
+    server::count_conflicts(&app);
+    tasks.spawn(server::keep_counting_conflicts(app.clone()));
     if let Some(path) = args.policy {
         tasks.spawn(server::follow_policy(app.clone(), path, sources));
     }
@@ -160,7 +162,7 @@ fn first_facts(existing: &manifests::Existing, policy: &Policy, has_cluster: boo
         if !has_cluster {
             warn!("standalone with no --existing: host ownership is not checked");
         }
-        return Ok(Facts::default());
+        return Ok(Facts { namespace_limit: Some(existing.namespace_limit), ..Facts::default() });
     }
     ensure!(!has_cluster, "--existing is for standalone use; in a cluster, what is stored is watched");
     let facts = existing.load(policy)?;

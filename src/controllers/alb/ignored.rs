@@ -58,7 +58,7 @@ fn unmet_condition(
     let has_open_http = || {
         protocols.contains(&Protocol::Http)
             && value_of("ssl-redirect").is_none()
-            && !group::Others::of(inspection).redirect_to_https()
+            && !group::another_member_redirects(inspection)
     };
     let lacks_https = !protocols.is_empty() && !protocols.contains(&Protocol::Https);
     Some(match annotation.name_in(&CATALOGUE)? {

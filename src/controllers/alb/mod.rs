@@ -4,6 +4,7 @@ mod actions;
 mod breakages;
 mod conditions;
 mod group;
+mod group_settings;
 mod ignored;
 mod listeners;
 mod values;
@@ -14,7 +15,7 @@ use std::sync::LazyLock;
 use super::annotations::{Annotation, Catalogue, KeyCase, Lookup};
 use super::inspection::{Answers, Inspection, Remarks};
 use super::{Controller, Placement, Served};
-use crate::model::{Mention, Place, Port, Presence, Rank, Reach, Reading, Role, Ties, names};
+use crate::model::{Mention, Place, Port, Presence, Proxy, Rank, Reach, Reading, Role, Ties, names};
 use conditions::Conditions;
 
 const PREFIX: &str = "alb.ingress.kubernetes.io";
@@ -77,22 +78,23 @@ fn serves<'a>(served: &Served<'a>, _: &Placement, reading: &mut Reading<'a>) {
         mention.reach = Reach::AnyDepth;
     }
     let Some(group) = served.value(&CATALOGUE, "group.name") else { return };
-    reading.membership = group::membership(served, group);
+    reading.marks.extend(group::marks(served));
     let order: i32 = served.value(&CATALOGUE, "group.order").and_then(|order| order.parse().ok()).unwrap_or(0);
     let level = order.saturating_neg();
-    let plain = Presence { ties: Ties::ByName, ..Presence::at(group::proxy(group), level) };
+    let plain = Presence { ties: Ties::ByName, ..Presence::at(Proxy::named("alb group", group), level) };
     let rank = |path, is_broad: bool| Rank { path, presence: Presence { threat: is_broad.then_some(level), ..plain } };
 
     let with_hosts = backends_with_host_conditions(served);
-    let (of_rules, others) = reading.mentions.split_at_mut(ingress.rules.len());
-    for (mention, rule) in of_rules.iter_mut().zip(&ingress.rules) {
+    for rule in reading.rules() {
         for (index, path) in rule.paths.iter().enumerate() {
-            let is_hostless = rule.host.is_empty() && !with_hosts.contains(path.backend.service().unwrap_or_default());
-            mention.ranks.push(rank(Some(index), is_hostless || mention.is_wildcard()));
+            let backend = ingress.backend_of(path).service().unwrap_or_default();
+            let is_hostless = rule.name.is_empty() && !with_hosts.contains(backend);
+            let is_broad = is_hostless || rule.is_wildcard();
+            rule.ranks.push(rank(Some(index), is_broad));
         }
     }
-    for mention in others.iter_mut().filter(|mention| mention.role == Role::Alias) {
-        mention.ranks.push(rank(None, mention.is_wildcard()));
+    for alias in reading.mentions.iter_mut().filter(|mention| mention.role == Role::Alias) {
+        alias.ranks.push(rank(None, alias.is_wildcard()));
     }
 }
 

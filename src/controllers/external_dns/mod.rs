@@ -5,7 +5,7 @@ mod lengths;
 use super::inspection::Answers;
 use super::{Companion, Served};
 use crate::model::{Mention, Place, Reading, Role};
-use crate::work::{self, Work};
+use crate::work;
 
 /// Version 0.22 dropped `alpha`.
 const PREFIXES: [&str; 2] = ["external-dns.alpha.kubernetes.io/", "external-dns.kubernetes.io/"];
@@ -39,7 +39,7 @@ fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
 fn read_hostnames<'a>(key: &'a str, value: &'a str, reading: &mut Reading<'a>) {
     for name in value.replace(' ', "").split(',').map(str::trim).filter(|name| !name.is_empty()) {
         // Mapping a name costs more than claiming it.
-        if !work::spend(Work::Claims, if name.is_ascii() { 0 } else { work::CLAIM + 100 * name.len() }) {
+        if !reading.allowance.spend(if name.is_ascii() { 0 } else { work::CLAIM + 100 * name.len() }) {
             return;
         }
         let mapped = if name.is_ascii() { Some(name.to_owned()) } else { to_ascii(name) };

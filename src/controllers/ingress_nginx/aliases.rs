@@ -3,7 +3,6 @@
 use crate::controllers::Served;
 use crate::controllers::annotations::{Checked, List, names, require};
 use crate::model::{Mention, Place, Reading, Role};
-use crate::work::{self, Work};
 
 enum Alias<'a> {
     /// A host, or `*.` and a domain.
@@ -35,16 +34,15 @@ pub fn check(value: &str) -> Checked {
     })
 }
 
-fn is_in_budget() -> bool {
-    work::spend(Work::Claims, 0)
-}
-
 /// Under any prefix: ingress-nginx's is configurable, and HAProxy has the same key.
 pub(super) fn claim<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     for annotation in served.annotations.iter().filter(|annotation| annotation.key.ends_with("/server-alias")) {
         let place = || Place::Annotation(annotation.key);
         // Releases that did not quote an alias left nginx to split it at white space.
-        for item in List::Loose.items(annotation.value).flat_map(str::split_whitespace).take_while(|_| is_in_budget()) {
+        for item in List::Loose.items(annotation.value).flat_map(str::split_whitespace) {
+            if reading.allowance.is_spent() {
+                return;
+            }
             match Alias::parse(item) {
                 Alias::Name(name) => reading.add([Mention::new(name, place(), Role::Alias)]),
                 Alias::Domain(domain) => {

@@ -1,13 +1,12 @@
 //! The `location` blocks that paths become. nginx refuses a server that has one twice.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use super::{CATALOGUE, INGRESS_NGINX};
+use super::{CATALOGUE, INGRESS_NGINX, canaries};
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::kinds::ingress::Path;
-use crate::model::{Claimant, Route};
-use crate::text::{Quoted, digest};
+use crate::model::{Claimant, Mark, Route};
+use crate::text::Quoted;
 
 /// The controller reads `ImplementationSpecific` as `Prefix`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,10 +29,14 @@ fn written<'a>(host: &'a str, path: &Path<'a>) -> Location<'a> {
 }
 
 /// For a prefix such as `/a/`, which a route does not tell from `/a`.
-pub fn final_slash_mark(host: &str, path: &Path) -> Option<u64> {
+pub fn final_slash_mark(host: &str, path: &Path) -> Option<Mark> {
     let bare =
         path.path.strip_suffix('/').filter(|bare| !bare.is_empty() && written(host, path).by == Match::Prefix)?;
-    Some(digest((host, bare)))
+    Some(slash_after(host, bare))
+}
+
+fn slash_after(host: &str, bare: &str) -> Mark {
+    Mark::flag(("final slash", host, bare))
 }
 
 pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
@@ -48,11 +51,11 @@ pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
     let has_several = paths().nth(1).is_some();
     for (host, path) in paths() {
         let location = written(host, path);
-        let minds = || !is_regex && !inspection.neighbours.make_regexes_on(host);
+        let minds = || !is_regex && !inspection.view.has_regexes_beside(inspection.claimant, host);
         let twin = if has_several && own.repeats(location) && (has_auth || minds()) {
             "another path of this Ingress".to_owned()
         } else if let Some(other) = stored_twin(inspection, location).filter(|_| minds()) {
-            format!("a path of {}", inspection.name_of(&other))
+            format!("a path of {}", inspection.name_of(other))
         } else {
             continue;
         };
@@ -88,7 +91,7 @@ impl<'a> Server<'a> {
 }
 
 /// Another object that has this prefix with or without its slash, or that also has the exact path `/`.
-fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Claimant>> {
+fn stored_twin<'i>(inspection: &Inspection<'i>, location: Location) -> Option<&'i Claimant> {
     let Location { host, by, path } = location;
     let bare = path.strip_suffix('/').unwrap_or(path);
     let routes: &[Route] = match by {
@@ -99,10 +102,13 @@ fn stored_twin(inspection: &Inspection, location: Location) -> Option<Arc<Claima
         _ => return None,
     };
     let is_twin = |other: &Claimant| {
-        let has_slash = || other.detail.slashed.binary_search(&digest((host, bare))).is_ok();
+        let has_slash = || other.has_mark(slash_after(host, bare));
         inspection.proxies_of(&INGRESS_NGINX).any(|proxy| other.detail.proxies.contains(&proxy))
-            && !other.detail.diverts
+            && !other.has_mark(canaries::mark())
             && (by == Match::Exact || has_slash() == (bare == path))
     };
-    routes.iter().flat_map(|route| inspection.neighbours.with_route(host, route)).find(|other| is_twin(other))
+    routes
+        .iter()
+        .flat_map(|route| inspection.view.others_with_route(inspection.claimant, host, route))
+        .find(|other| is_twin(other))
 }

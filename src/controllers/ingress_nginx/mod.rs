@@ -2,6 +2,7 @@
 
 mod aliases;
 mod breakages;
+mod canaries;
 pub(super) mod ignored;
 mod locations;
 mod values;
@@ -52,13 +53,14 @@ pub(super) fn makes_regexes(served: &Served) -> bool {
 
 fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     let Some(ingress) = &served.object.ingress else { return };
-    // Whatever its value and prefix: rollout tools flip it while both Ingresses exist.
-    reading.is_canary = ingress.metadata.get("annotations").members().iter().any(|(key, _)| key.ends_with("/canary"));
+    canaries::allow_repeats(ingress, reading);
     aliases::claim(served, reading);
     if served.is_known_to_ignore(&CATALOGUE) {
         return;
     }
-    reading.diverts = is_on(served, "canary");
+    if is_on(served, "canary") {
+        canaries::divert(reading);
+    }
     reading.makes_regexes = makes_regexes(served);
     let Some(redirect) = served.all(&CATALOGUE, "from-to-www-redirect").find(|one| scalar::is_on(one.value)) else {
         return;
@@ -73,11 +75,9 @@ fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<
     let (Some(ingress), proxy, namespace) = (&served.object.ingress, placement.proxy, served.object.namespace) else {
         return;
     };
-    for (mention, rule) in reading.mentions.iter_mut().zip(&ingress.rules) {
-        for (routed, path) in mention.paths.iter_mut().zip(&rule.paths) {
-            routed.may_be_regex = true;
-            reading.slashed.extend(locations::final_slash_mark(rule.host, path));
-        }
+    reading.rules().flat_map(|rule| &mut rule.paths).for_each(|path| path.may_be_regex = true);
+    for rule in &ingress.rules {
+        reading.marks.extend(rule.paths.iter().filter_map(|path| locations::final_slash_mark(rule.host, path)));
     }
     for mention in reading.mentions.iter_mut().filter(|mention| mention.is_wildcard()) {
         let presence = match mention.role {

@@ -7,8 +7,8 @@ use super::{CATALOGUE, TRAEFIK};
 use crate::controllers::annotations::List;
 use crate::controllers::{Placement, Served};
 use crate::kinds::each;
-use crate::kinds::ingress::{Ingress, Path};
-use crate::model::{Place, Presence, Proxy, Rank, Reading, TlsOptions};
+use crate::kinds::ingress::Ingress;
+use crate::model::{PathType, Place, Presence, Proxy, Rank, Reading, Routed, TlsOptions};
 
 /// What the annotations say of every router of one Ingress.
 struct Router<'a> {
@@ -38,15 +38,15 @@ impl<'a> Router<'a> {
         }
     }
 
-    fn matcher(&self, path: &Path) -> &'a str {
-        match path.path_type {
-            Some("Exact") => "Path",
-            Some("Prefix") => "PathPrefix",
-            _ => self.path_matcher,
+    fn matcher(&self, path: &Routed) -> &'a str {
+        match path.route.path_type() {
+            PathType::Exact => "Path",
+            PathType::Prefix => "PathPrefix",
+            PathType::Other => self.path_matcher,
         }
     }
 
-    fn length(&self, host: &str, path: &Path) -> usize {
+    fn length(&self, host: &str, path: &Routed) -> usize {
         let host = match host.strip_prefix('*') {
             _ if host.is_empty() => 0,
             Some(suffix) if self.has_second_syntax => {
@@ -56,8 +56,8 @@ impl<'a> Router<'a> {
         };
         let path = match self.matcher(path) {
             _ if path.path.is_empty() => 0,
-            "PathPrefix" if self.has_strict_prefixes => segment_prefix_length(path.path),
-            matcher => matcher_length(matcher, path.path),
+            "PathPrefix" if self.has_strict_prefixes => segment_prefix_length(&path.path),
+            matcher => matcher_length(matcher, &path.path),
         };
         joined_length(host, path)
     }
@@ -100,13 +100,13 @@ pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Read
         None | Some("default") => TlsOptions::default(),
         Some(name) => TlsOptions::named(name),
     };
-    for (mention, rule) in reading.mentions.iter_mut().zip(&ingress.rules) {
-        for (index, path) in rule.paths.iter().enumerate() {
-            let (lowest, highest) = router.ranks(router.length(rule.host, path));
-            let presence =
-                Presence { lowest, tls_options, ..rules::presence(placement.proxy, highest, mention.is_broad()) };
-            mention.ranks.push(Rank { path: Some(index), presence });
-            mention.paths[index].compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
+    for rule in reading.rules() {
+        let is_broad = rule.is_broad();
+        for (index, path) in rule.paths.iter_mut().enumerate() {
+            let (lowest, highest) = router.ranks(router.length(&rule.name, path));
+            let presence = Presence { lowest, tls_options, ..rules::presence(placement.proxy, highest, is_broad) };
+            rule.ranks.push(Rank { path: Some(index), presence });
+            path.compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
         }
     }
     // They confine it only on this controller, and only if no key of another case may count instead.
@@ -116,10 +116,11 @@ pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Read
         reading.entry_points = List::Loose.items(entry_points.value).filter(|name| !name.is_empty()).collect();
     }
     reading.lowest_rank_help = Some("set the annotation traefik.ingress.kubernetes.io/router.priority to \"1\"");
-    join_names(ingress, served.object.namespace, &router, placement.proxy, reading);
+    join_names(ingress, served.object.namespace, placement.proxy, reading);
+    join_router_names(served, &router, placement.proxy, reading);
 }
 
-fn join_names<'a>(ingress: &Ingress<'a>, namespace: &str, router: &Router, proxy: Proxy, reading: &mut Reading<'a>) {
+fn join_names<'a>(ingress: &Ingress<'a>, namespace: &str, proxy: Proxy, reading: &mut Reading<'a>) {
     let has_default_backend = usize::from(ingress.default_backend().is_some_and(|backend| backend.service().is_some()));
     for service in ingress.services().skip(has_default_backend) {
         let name = rules::name(&[namespace, service.name, &service.port]);
@@ -131,19 +132,26 @@ fn join_names<'a>(ingress: &Ingress<'a>, namespace: &str, router: &Router, proxy
             reading.join((proxy, "certificate"), [namespace, secret].join("-"), namespace, place);
         }
     }
+}
 
-    let paths = || ingress.rules.iter().flat_map(|rule| rule.paths.iter().map(|path| (rule.host, path)));
-    let name_of = |host, path: &Path| rules::name(&[namespace, ingress.metadata.name(), &[host, path.path].concat()]);
-    let names: Vec<String> = paths().map(|(host, path)| name_of(host, path)).collect();
+fn join_router_names(served: &Served, router: &Router, proxy: Proxy, reading: &mut Reading) {
+    let (namespace, own) = (served.object.namespace, served.object.metadata.name());
+    let mut routers = Vec::new();
+    for rule in reading.rules() {
+        for path in &rule.paths {
+            let name = rules::name(&[namespace, own, &[&*rule.name, &path.path].concat()]);
+            routers.push((name, rule.name.clone(), router.matcher(path), path.path.clone(), path.place.clone()));
+        }
+    }
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    names.iter().for_each(|name| *counts.entry(name).or_default() += 1);
-    for ((host, path), name) in paths().zip(&names) {
+    routers.iter().for_each(|(name, ..)| *counts.entry(name).or_default() += 1);
+    for (name, host, matcher, path, place) in &routers {
         // Where an Ingress gives one name to two routers, each gets a hash of its rule.
         if counts[&**name] > 1 {
-            let rule = format!("Host({host:?}) && {}({:?})", router.matcher(path), path.path);
-            reading.join((proxy, "router"), format!("{name}-{}", rules::hash(&rule)), namespace, path.place());
+            let rule = format!("Host({host:?}) && {matcher}({path:?})");
+            reading.join((proxy, "router"), format!("{name}-{}", rules::hash(&rule)), namespace, place.clone());
         }
-        reading.join((proxy, "router"), name.clone(), namespace, path.place());
+        reading.join((proxy, "router"), name.clone(), namespace, place.clone());
     }
 }
 

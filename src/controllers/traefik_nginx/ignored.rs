@@ -97,7 +97,9 @@ fn unmatched(inspection: &Inspection, path: &Path) -> Option<(String, &'static s
         return Some((message, "Set its pathType to ImplementationSpecific."));
     }
     let host = inspection.ingress.rules[path.rule].host;
-    if !ingress_nginx::makes_regexes(inspection.served) && !inspection.neighbours.make_regexes_on(host) {
+    if !ingress_nginx::makes_regexes(inspection.served)
+        && !inspection.view.has_regexes_beside(inspection.claimant, host)
+    {
         return None;
     }
     if path.path_type == Some("Exact") {

@@ -4,7 +4,7 @@
 //! that key stays as it was, and all else goes under `kinds`.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Reservation};
-use crate::model::{Claim, Claimant, Detail, KindName, Route, Serving};
+use crate::model::{Claim, Claimant, Detail, KindName, Route, Serving, names};
 
 const VERSION: u32 = 1;
 /// The one kind that the key `ledger` holds.
@@ -73,7 +73,7 @@ struct WrittenClaim<'a> {
     host: Arc<str>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     whole: bool,
-    routes: Cow<'a, [Route]>,
+    routes: Vec<Cow<'a, Route>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ struct Details<'a> {
     /// Each different one once. An object's claims are mostly served alike.
     #[serde(rename = "services", skip_serializing_if = "Vec::is_empty")]
     servings: Vec<Cow<'a, Serving>>,
-    /// For each claim, its place in `services`.
+    /// For each claim, its place in `servings`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     claims: Vec<usize>,
 }
@@ -159,7 +159,7 @@ impl<'a> Written<'a> {
         let claim = |claim: &'a Claim| WrittenClaim {
             host: claim.host.clone(),
             whole: claim.whole,
-            routes: (*claim.routes).into(),
+            routes: claim.routes.iter().map(Cow::Borrowed).collect(),
         };
         Written {
             id: id.into(),
@@ -171,7 +171,7 @@ impl<'a> Written<'a> {
             name: claimant.name.clone(),
             class: claimant.class.clone(),
             share_with: (*claimant.share_with).into(),
-            claims: claimant.claims.iter().map(claim).collect(),
+            claims: claimant.claims_by_domain().into_iter().map(claim).collect(),
         }
     }
 
@@ -179,8 +179,10 @@ impl<'a> Written<'a> {
         let claims = self.claims.into_iter().enumerate().map(|(index, WrittenClaim { host, whole, routes })| {
             let serving = details.claims.get(index).and_then(|place| details.servings.get(*place));
             let serving = serving.map(|serving| Serving::clone(serving)).unwrap_or_default();
-            Claim { host, whole, routes: routes.into(), serving }
+            Claim { host, whole, routes: routes.iter().map(|route| &**route).collect(), serving, stakes: None }
         });
+        let mut claims: Box<[Claim]> = claims.collect();
+        claims.sort_by(|a, b| names::tree_order(&a.host, &b.host));
         let claimant = Claimant {
             kind: self.kind.unwrap_or(FIRST_KIND.into()),
             namespace: self.namespace,
@@ -188,7 +190,7 @@ impl<'a> Written<'a> {
             created: 0,
             class: self.class,
             share_with: self.share_with.into(),
-            claims: claims.collect(),
+            claims,
             detail: details.object.into_owned(),
         };
         Reservation { id: self.id.into(), uid: self.uid.into(), base: self.base, bytes: self.bytes, claimant }
@@ -201,10 +203,10 @@ impl<'a> Details<'a> {
         if claimant.claims.iter().all(|claim| claim.serving == Serving::default()) {
             return details;
         }
-        for claim in &claimant.claims {
-            let known = details.servings.iter().position(|serving| **serving == claim.serving);
-            details.claims.push(known.unwrap_or_else(|| {
-                details.servings.push(Cow::Borrowed(&claim.serving));
+        let mut places = HashMap::new();
+        for Claim { serving, .. } in claimant.claims_by_domain() {
+            details.claims.push(*places.entry(serving).or_insert_with(|| {
+                details.servings.push(Cow::Borrowed(serving));
                 details.servings.len() - 1
             }));
         }

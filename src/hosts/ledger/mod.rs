@@ -5,23 +5,21 @@
 
 mod format;
 mod planner;
+mod request;
 mod room;
 mod watchlist;
-mod witness;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Conflict, Guard, HostTable, Index, ObjectId, View};
-use crate::model::{Claimant, Detail, KindName};
+use super::Index;
+use crate::model::{Claimant, KindName};
 
 pub use format::Texts;
-#[cfg(test)]
-pub use planner::Plan;
 pub use planner::Planner;
+pub use request::{Request, Witness, Write};
 pub(super) use room::Room;
 pub use watchlist::Watchlist;
-pub use witness::Witness;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
@@ -46,28 +44,13 @@ pub struct Reservation {
     pub claimant: Claimant,
 }
 
-/// A write that adds claims.
-pub struct Request {
-    pub reservation: Arc<Reservation>,
-    pub new: Claimant,
-    pub old: Option<Claimant>,
-    pub table: Arc<HostTable>,
-    /// The conflicts that deny. Others are reported, and the claims reserved all the same.
-    pub refuses: Vec<Guard>,
-    /// Hosts on which such a conflict is only reported.
-    pub excused: HashSet<(Guard, Arc<str>)>,
-    pub dry_run: bool,
-}
-
-#[derive(Debug, PartialEq)]
 pub enum Outcome {
-    Granted(Vec<Conflict>),
-    Refused(Vec<Conflict>),
-    /// The reservation alone is over a namespace's share of the ledger.
+    Granted,
+    /// Beside these reservations, the write has a conflict that the policy has not seen.
+    Conflict(Box<Index>),
+    /// The reservation alone is over a namespace's share of the ledger, or the write is too much work to check.
     TooLarge,
     Full,
-    /// It rests on a [`Witness`] that has not been confirmed. It is to be tried again.
-    Unconfirmed,
 }
 
 impl Ledger {
@@ -78,63 +61,17 @@ impl Ledger {
     pub fn bytes(&self) -> usize {
         self.pending.iter().map(|reservation| reservation.bytes).sum()
     }
-
-    /// The kinds that the index has not seen enough of, with their floors.
-    pub fn ahead_of(&self, index: &Index) -> impl Iterator<Item = (&str, u64)> {
-        self.floors
-            .iter()
-            .map(|(kind, floor)| (kind.as_str(), *floor))
-            .filter(|(kind, floor)| index.cursor(kind) < *floor)
-    }
 }
 
 impl Reservation {
-    /// `None` for a write that adds nothing, and so needs no reservation.
-    pub fn new(id: String, uid: &str, base: u64, new: &Claimant, old: Option<&Claimant>) -> Option<Reservation> {
-        let (claims, joined) = (new.claims_added_since(old), new.names_added_since(old));
-        let adds_lift = new.detail.lifts.is_some() && old.is_none_or(|old| old.detail.lifts != new.detail.lifts);
-        if claims.is_empty() && joined.is_empty() && !adds_lift {
-            return None;
-        }
-        let Detail { proxies, entry_points, lifts, .. } = &new.detail;
-        let (proxies, entry_points) = (proxies.clone(), entry_points.clone());
-        let claimant = Claimant {
-            kind: new.kind.clone(),
-            namespace: new.namespace.clone(),
-            name: new.name.clone(),
-            created: 0,
-            class: new.class.clone(),
-            share_with: if claims.is_empty() { Box::default() } else { new.share_with.clone() },
-            claims: claims.into(),
-            detail: Detail { proxies, entry_points, joined: joined.into(), lifts: *lifts, ..Detail::default() },
-        };
+    pub(super) fn new(uid: &str, base: u64, claimant: Claimant) -> Reservation {
+        let id = format!("{:016x}", fastrand::u64(..));
         let reservation = Reservation { id, uid: uid.into(), base, bytes: 0, claimant };
-        Some(Reservation { bytes: format::size(&reservation), ..reservation })
-    }
-
-    pub fn never_fits(&self) -> bool {
-        Room::never_fits(self)
+        Reservation { bytes: format::size(&reservation), ..reservation }
     }
 
     /// The resourceVersion at which the index shows that this write has landed, or never will.
     fn settled_at(&self, index: &Index) -> Option<u64> {
-        index.seen(ObjectId::from(&self.claimant), &self.uid).filter(|seen| *seen > self.base)
-    }
-}
-
-impl Request {
-    /// Conflicts that the stored object has too are not this write's doing.
-    fn judge(&self, view: View) -> Outcome {
-        let mut conflicts = view.conflicts(&self.new);
-        if let Some(old) = self.old.as_ref().filter(|old| !conflicts.is_empty() && old.class == self.new.class) {
-            let known: HashSet<_> =
-                view.conflicts(old).into_iter().map(|conflict| (conflict.host, conflict.kind)).collect();
-            conflicts.retain(|conflict| !known.contains(&(conflict.host.clone(), conflict.kind.clone())));
-        }
-        let denies = |conflict: &Conflict| {
-            let guard = conflict.kind.guard();
-            self.refuses.contains(&guard) && !self.excused.contains(&(guard, conflict.host.clone()))
-        };
-        if conflicts.iter().any(denies) { Outcome::Refused(conflicts) } else { Outcome::Granted(conflicts) }
+        index.seen(self.claimant.id(), &self.uid).filter(|seen| *seen > self.base)
     }
 }

@@ -1,7 +1,6 @@
 //! One replica's side of the protocol: what it grants, and what it takes out of the ledger.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::room::Room;
@@ -15,8 +14,8 @@ const GRACE: Duration = Duration::from_secs(1);
 pub struct Plan {
     /// To be written with compare-and-swap. A grant holds only once that has succeeded.
     pub write: Option<Ledger>,
-    /// One for each request.
-    pub outcomes: Vec<Outcome>,
+    /// One for each request. `None` for one that rests on an unconfirmed [`Witness`], and is to be tried again.
+    pub outcomes: Vec<Option<Outcome>>,
 }
 
 /// What one replica knows of a reservation. Times are on its own monotonic clock, and never shared.
@@ -55,9 +54,12 @@ impl Planner {
     }
 
     /// Reservations whose write has landed by now or never will. Each must be looked up before it can go.
-    pub fn overdue(&self, ledger: &Ledger, now: Duration) -> Vec<Arc<Reservation>> {
-        let is_overdue = |reservation: &&Arc<Reservation>| matches!(self.sightings.get(&reservation.id), Some(Sighting::InFlight { since }) if now >= *since + self.ttl);
-        ledger.pending.iter().filter(is_overdue).cloned().collect()
+    pub fn overdue<'l>(&self, ledger: &'l Ledger, now: Duration) -> Vec<&'l Reservation> {
+        let is_overdue = |reservation: &&Reservation| match self.sightings.get(&reservation.id) {
+            Some(Sighting::InFlight { since }) => now >= *since + self.ttl,
+            _ => false,
+        };
+        ledger.pending.iter().map(|reservation| &**reservation).filter(is_overdue).collect()
     }
 
     pub fn looked_up(&mut self, reservation: &Reservation, resource_version: Option<u64>) {
@@ -66,8 +68,8 @@ impl Planner {
         }
     }
 
-    /// The index must have reached the floor of each kind on the [`super::Watchlist`]: see [`Ledger::ahead_of`]. `confirmed` are the witnesses that
-    /// were read from the API server after this version of the ledger was.
+    /// `facts` must have reached the floor of each kind on the [`super::Watchlist`]. `confirmed` are the witnesses that
+    /// were read from the API server after the facts were taken. They are sorted.
     pub fn plan(
         &mut self,
         ledger: &Ledger,
@@ -82,24 +84,27 @@ impl Planner {
         let mut outcomes = Vec::with_capacity(batch.len());
         for request in batch {
             let reservation = &request.reservation;
-            let outcome = request.judge(View { facts, table: &request.table, pending: Some(&in_flight) });
-            // A write that seemed to fail may have gone through, and left this very reservation.
+            let view = View::new(facts, &request.table).with_pending(Some(&in_flight)).for_one_review();
+            let has_conflict = request.has_unseen_conflict(&view);
+            let is_unconfirmed = |witness: &Witness| confirmed.binary_search(witness).is_err();
+            // A write of the ledger that seemed to fail may have gone through, and left this very reservation.
             let is_written = self.sightings.contains_key(&reservation.id);
-            outcomes.push(match outcome {
-                Outcome::Refused(_) => outcome,
-                _ if Room::never_fits(reservation) => Outcome::TooLarge,
-                _ if !request.witnesses(facts).iter().all(|witness| confirmed.contains(witness)) => {
-                    Outcome::Unconfirmed
-                }
-                _ if request.dry_run || is_written => outcome,
-                _ if !room.fits(reservation) => Outcome::Full,
-                _ => {
-                    is_changed = true;
-                    room.count_in_flight(reservation);
-                    add_in_flight(&mut in_flight, reservation);
-                    next.pending.push(reservation.clone());
-                    outcome
-                }
+            outcomes.push(if view.allowance.is_spent() {
+                Some(Outcome::TooLarge)
+            } else if has_conflict {
+                Some(Outcome::Conflict(in_flight.clone().into()))
+            } else if request.witnesses(facts).iter().any(is_unconfirmed) {
+                None
+            } else if request.dry_run || is_written {
+                Some(Outcome::Granted)
+            } else if !room.fits(reservation) {
+                Some(Outcome::Full)
+            } else {
+                is_changed = true;
+                room.count_in_flight(reservation);
+                add_in_flight(&mut in_flight, reservation);
+                next.pending.push(reservation.clone());
+                Some(Outcome::Granted)
             });
         }
         Plan { outcomes, write: is_changed.then_some(next) }

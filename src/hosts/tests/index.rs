@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{claimant, overlaps};
-use crate::hosts::{ConflictKind, Facts, HostTable, Revision, View};
-use crate::model::Claimant;
+use crate::hosts::{ConflictKind, Facts, HostTable, Revision, View, Written};
+use crate::model::{Claimant, Reading};
 
 const HOSTS: [&str; 8] = ["a.x.com", "A.X.com.", "b.x.com", "*.x.com", "c.a.x.com", "*.a.x.com", "x.com", ""];
 
@@ -52,22 +52,22 @@ fn the_index_agrees_with_a_scan() {
                     stored.insert(key, changed);
                 }
                 4..9 => {
-                    facts.index.delete((&changed).into(), Revision::default(), Duration::ZERO);
+                    facts.index.delete(changed.id(), Revision::default(), Duration::ZERO);
                     stored.remove(&key);
                 }
                 _ => {
                     stored.retain(|_, _| rng.bool());
-                    facts.index.begin_list("Ingress");
-                    stored.values().for_each(|claimant| facts.index.insert(claimant.clone()));
-                    facts.index.finish_list("Ingress", step, Duration::ZERO);
+                    let listed = stored.values().map(|claimant| (claimant.clone().into(), Revision::default()));
+                    facts.index.replace("Ingress", listed.collect(), step, Duration::ZERO);
                 }
             }
             let (probe, all) = (random_claimant(&mut rng), stored.values().collect::<Vec<_>>());
-            let view = View { facts: &facts, table: &table, pending: None };
-            let found = view.conflicts(&probe).into_iter().map(|conflict| match conflict.kind {
+            let view = View::new(&facts, &table);
+            let answer = view.ask(Written { claimant: &probe, reading: &Reading::default() }, None);
+            let found = answer.conflicts.into_iter().map(|conflict| match conflict.kind {
                 ConflictKind::Host => format!("host {}", conflict.host),
                 ConflictKind::Route(route) => format!("route {}{}", conflict.host, route.path()),
-                ConflictKind::Wildcard(_) => format!("wildcard {}", conflict.host),
+                ConflictKind::Wildcard => format!("wildcard {}", conflict.host),
                 other => panic!("{other:?}"),
             });
             let expected = scan(&all, &probe);

@@ -1,9 +1,4 @@
 mod index;
-mod interleavings;
-mod kinds;
-mod replica;
-mod simulation;
-mod world;
 
 use std::sync::LazyLock;
 
@@ -13,8 +8,6 @@ use crate::json::Json;
 use crate::kinds::{Object, Type};
 use crate::model::{Claimant, Classes};
 use crate::policy::{Policy, testing};
-
-const KINDS: [&str; 3] = ["Ingress", "HTTPRoute", "IngressRoute"];
 
 /// `Kind/name`, or the name alone for an Ingress.
 fn kind_and_name(written: &str) -> (&str, &str) {

@@ -6,7 +6,7 @@ mod version;
 
 use super::Kind;
 use crate::json::{Field, Json};
-use crate::model::{Metadata, Place};
+use crate::model::{Metadata, Place, Routed};
 
 pub use backend::Backend;
 pub use version::Version;
@@ -21,8 +21,7 @@ pub static INGRESS: Kind = Kind {
     resource: "ingresses",
     is_route: true,
     read: claims::read,
-    // The rules read an Ingress's own fields.
-    parts: |_, _| {},
+    parts: claims::parts,
 };
 
 pub struct Ingress<'a> {
@@ -104,6 +103,10 @@ impl<'a> Ingress<'a> {
 
     pub fn paths(&self) -> impl Iterator<Item = &Path<'a>> {
         self.rules.iter().flat_map(|rule| &rule.paths)
+    }
+
+    pub fn backend_of(&self, path: &Routed<'a>) -> Backend<'a> {
+        Backend::new(path.source.get("backend"), self.version)
     }
 
     pub fn default_backend(&self) -> Option<Backend<'a>> {

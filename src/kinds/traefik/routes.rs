@@ -8,7 +8,6 @@ use crate::json::Json;
 use crate::kinds::{Object, Parts, each, service_in};
 use crate::model::{Exposure, Mention, Part, Place, Port, Reading, Role, Route, Routed, Unbound};
 use crate::text::{self, digest};
-use crate::work::{self, Work};
 
 /// The entry points that Traefik's chart opens to everyone.
 const USUAL_ENTRY_POINTS: [&str; 2] = ["web", "websecure"];
@@ -27,7 +26,7 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let mut allowance = rule::ALLOWANCE;
     for (index, route) in each(object.spec, "routes") {
         // Parsing a match costs about what the claims of as many bytes would.
-        if !work::spend(Work::Claims, 40 * route.get("match").text().len()) {
+        if !reading.allowance.spend(40 * route.get("match").text().len()) {
             break;
         }
         let (text, place) = (route.get("match").text(), Place::at("spec.routes[].match", [index]));

@@ -203,7 +203,7 @@ fn every_patch_applies_spoils_nothing_and_is_the_last() {
         json_patch::patch(&mut patched, &patch).unwrap();
         assert_eq!(patched, defaulted.to_value(), "seed {seed}");
         assert_eq!(scene.defaulted(&defaulted, old.as_ref()), defaulted, "seed {seed}");
-        let is_valid = |json| scene.policy.decide(&scene.subject(json, &None), &scene.facts, scene.now).allowed();
+        let is_valid = |json| scene.decide(json, None).allowed();
         assert!(old.is_some() || !is_valid(&object) || is_valid(&defaulted), "seed {seed}");
     }
 }

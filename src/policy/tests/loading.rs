@@ -117,7 +117,7 @@ fn the_example_policies_do_what_they_say() {
     let tenants = scene("multi-tenant");
     assert_eq!(tenants.create("").summary(), "allowed-hosts:deny");
     let own = tenants.defaulted(&changed("spec.tls: null\nspec.rules[0].host: www.blog.apps.example.com"), None);
-    assert_eq!(tenants.policy.decide(&tenants.subject(&own, &None), &tenants.facts, tenants.now).summary(), "");
+    assert_eq!(tenants.decide(&own, None).summary(), "");
 
     let house = scene("house-rules");
     assert_eq!(house.create("").findings[0].message, "every Ingress needs a team label, in lower case");

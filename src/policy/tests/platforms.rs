@@ -83,7 +83,6 @@ fn an_override_by_host_reaches_only_the_findings_about_it() {
     assert_eq!(scene.create(&odd_path(&["x.a.org"])).summary(), "host-ownership:audit");
     let both = scene.create(&odd_path(&["x.a.org", "x.b.org"]));
     assert_eq!(both.summary(), "safe-path:deny host-ownership:deny host-ownership:audit");
-    assert_eq!(both.guarded[0].excused, ["x.a.org".into()]);
     let snippet = format!("{}\nmetadata.annotations[nginx.ingress.kubernetes.io/server-snippet]: x", on(&["y.a.org"]));
     assert_eq!(scene.create(&snippet).summary(), "snippets:deny");
 }

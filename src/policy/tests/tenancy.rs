@@ -203,10 +203,11 @@ fn an_update_is_reserved_unless_the_index_has_its_revision_with_the_same_claims(
     let version = |uid: &str, number: u64| format!("metadata.uid: {uid}\nmetadata.resourceVersion: '{number}'");
     let stored = changed(&version("a", 7));
     let object = Object::read(Type::written_in(&stored).unwrap(), &stored, "blog");
-    let facts = scene.facts.get_mut();
-    facts.index.store(scene.policy.claimant(&object, &facts.classes, 1), Revision::new("a", 7));
+    let facts = &mut scene.facts;
+    facts.index.store(scene.policy.claimant(&object, &facts.classes, 1).into(), Revision::new("a", 7));
 
-    let is_reserved = |old: &str, changes: &str| !scene.update(old, changes).guarded.is_empty();
+    let is_reserved =
+        |old: &str, changes: &str| scene.request(&changed(&format!("{old}\n{changes}")), Some(&changed(old))).is_some();
     assert!(!is_reserved(&version("a", 7), "metadata.labels.team: blog"));
     assert!(is_reserved(&version("a", 7), "spec.rules[0].http.paths[1].path: /new"));
     // A version that the index has not seen gave the host up, and this write takes it again.

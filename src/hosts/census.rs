@@ -1,0 +1,169 @@
+//! Who is on each stored host, and where stored objects conflict. This walks the whole index, so no review asks it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use serde::Serialize;
+
+use super::holders::{Holder, oldest};
+use super::index::{Whose, Zone};
+use super::outranking::Beats;
+use super::table::Speaker;
+use super::view::Found;
+use super::wildcards::{ANY_RANK, Search};
+use super::{Standing, View};
+use crate::model::{Claimant, KindName, Presence, Reach};
+
+/// One rule with no host can outrank every host there is.
+const VICTIMS_OF_ONE_RULE: usize = 100;
+
+/// A host whose requests another namespace can get, with neither the policy's nor its holder's consent.
+#[derive(Debug, Serialize, Clone)]
+pub struct HostConflict {
+    pub host: Arc<str>,
+    /// Its holders, oldest first, and then those who outrank them or cancel their TLS options.
+    pub namespaces: Vec<CompactString>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tenancy {
+    pub host: Arc<str>,
+    /// Oldest first.
+    pub holders: Vec<CompactString>,
+    /// Those of the holders in that order, and then those of guests.
+    pub objects: Vec<Occupant>,
+    /// The namespaces that the oldest holder invites.
+    pub shared_with: BTreeSet<CompactString>,
+    /// Whether everyone but the first holder is there by the policy or by invitation.
+    pub agreed: bool,
+    pub entry: Option<Speaker>,
+}
+
+#[derive(Serialize)]
+pub struct Occupant {
+    pub namespace: CompactString,
+    pub kind: KindName,
+    pub name: CompactString,
+    pub guest: bool,
+}
+
+impl View<'_> {
+    pub fn stored_hosts(&self) -> BTreeSet<&Arc<str>> {
+        self.facts.index.all().flat_map(Claimant::hosts).map(|claim| &claim.host).collect()
+    }
+
+    pub fn tenancy(&self, host: &Arc<str>) -> Tenancy {
+        let holders = self.holders(host);
+        let places: HashMap<&str, usize> = holders.iter().map(|holder| &*holder.namespace).zip(0..).collect();
+        let occupant = |object: Found| Occupant {
+            namespace: object.namespace.clone(),
+            kind: object.kind.clone(),
+            name: object.name.clone(),
+            guest: !self.holds(&object, host),
+        };
+        let mut objects: Vec<Occupant> = self.on_host(host, Whose::Anyones).map(occupant).collect();
+        objects.sort_by_cached_key(|one| (one.guest, places.get(&*one.namespace).copied(), one.name.clone()));
+        Tenancy {
+            host: host.clone(),
+            holders: holders.iter().map(|holder| holder.namespace.clone()).collect(),
+            objects,
+            shared_with: self.invitations(host, &holders).map(|(_, invited)| invited.into()).collect(),
+            agreed: self.is_agreed(host, &holders),
+            entry: self.table.speaker(host, &self.facts.namespaces),
+        }
+    }
+
+    /// The stored wildcards that cover `host`.
+    pub fn stored_wildcards_over(&self, host: &str) -> Vec<Arc<str>> {
+        let mut wildcards: Vec<_> = self.wildcards_over(host).iter().map(|theirs| theirs.claim.host.clone()).collect();
+        wildcards.dedup();
+        wildcards
+    }
+
+    /// The stored hosts that a certificate for `name` is good for, each with whoever keeps `namespace` off it.
+    pub fn rivals_for_certificate(&self, name: &str, namespace: &str) -> Vec<(Arc<str>, CompactString)> {
+        let zones = if name.is_empty() { Vec::new() } else { Zone::reached_by(name, Reach::OneLabel) };
+        let under = self.search(&Search { namespace, zones, ranks: ANY_RANK, most: usize::MAX }, |_| true);
+        let under: BTreeSet<Arc<str>> = under.iter().map(|theirs| theirs.claim.host.clone()).collect();
+        let with_rival = |host: Arc<str>| self.rival(&host, namespace).map(|rival| (host, rival.namespace.clone()));
+        [name.into()].into_iter().chain(under).filter_map(with_rival).collect()
+    }
+
+    pub fn stored_conflicts(&self) -> Vec<HostConflict> {
+        let (mut joint_hosts, mut threats) = (BTreeSet::new(), Vec::new());
+        for object in self.facts.index.all() {
+            let contested = object.hosts().filter(|claim| self.is_contested(&claim.host, &object.namespace));
+            joint_hosts.extend(contested.map(|claim| &claim.host));
+            threats.extend(object.claims.iter().filter(|claim| claim.is_threat()).map(|claim| (object, claim)));
+        }
+
+        let mut found: BTreeMap<&Arc<str>, Vec<&CompactString>> = BTreeMap::new();
+        for host in joint_hosts {
+            let holders = self.holders(host);
+            if !self.is_agreed(host, &holders) {
+                found.insert(host, holders.iter().map(|holder| &holder.claimant.namespace).collect());
+            }
+            for pair in self.differing_tls_options(host) {
+                found.entry(host).or_default().extend(pair);
+            }
+        }
+        threats.sort_by_key(|(object, _)| (object.created, &object.namespace));
+        for (object, claim) in threats {
+            let ranked = claim.serving.presences.iter().filter_map(|one| Some(self.beats(object, one, one.threat?)));
+            for beats in claim.serving.outranks_all.then_some(Beats::Everyone).into_iter().chain(ranked) {
+                for victim in self.victims(object, claim, beats, VICTIMS_OF_ONE_RULE) {
+                    let pair = [&victim.object.claimant.namespace, &object.namespace];
+                    found.entry(&victim.claim.host).or_default().extend(pair);
+                }
+            }
+        }
+
+        let conflict = |(host, namespaces): (&Arc<str>, Vec<&CompactString>)| {
+            let mut seen = BTreeSet::new();
+            let namespaces = namespaces.into_iter().filter(|one| seen.insert(*one)).cloned().collect();
+            HostConflict { host: host.clone(), namespaces }
+        };
+        found.into_iter().map(conflict).collect()
+    }
+
+    /// Whom the oldest holders invite, each after the namespace that does.
+    fn invitations(&self, host: &str, holders: &[Holder]) -> impl Iterator<Item = (&str, &str)> {
+        let objects = oldest(holders).iter().flat_map(|holder| self.objects_of(*holder, host));
+        objects.flat_map(|Found { claimant, .. }| claimant.invited().map(|invited| (&*claimant.namespace, invited)))
+    }
+
+    fn is_agreed(&self, host: &str, holders: &[Holder]) -> bool {
+        let of_others = self.invitations(host, holders).filter(|(inviter, invited)| inviter != invited);
+        let invited: BTreeSet<&str> = of_others.map(|(_, invited)| invited).collect();
+        let has_consent = |holder: &Holder| {
+            invited.contains(&*holder.namespace) || self.entitlement(host, &holder.namespace) == Standing::SHARED
+        };
+        match holders.iter().filter(|holder| !has_consent(holder)).collect::<Vec<_>>()[..] {
+            [] => true,
+            // Any of the oldest may be the one that was first.
+            [only] => only.age() == holders[0].age(),
+            _ => false,
+        }
+    }
+
+    /// A namespace with TLS options on `host`, with each other one whose routes there cancel them.
+    fn differing_tls_options(&self, host: &str) -> Vec<[&CompactString; 2]> {
+        let mut presences: Vec<(&Claimant, &Presence)> = Vec::new();
+        for Found { claimant, .. } in self.on_host(host, Whose::Anyones) {
+            let own = claimant.claim(host).into_iter().flat_map(|claim| &claim.serving.presences);
+            presences.extend(own.map(|presence| (claimant, presence)));
+        }
+        let Some(&(owner, set)) = presences.iter().find(|(_, presence)| !presence.tls_options.is_default()) else {
+            return Vec::new();
+        };
+        presences.retain(|(other, presence)| {
+            other.namespace != owner.namespace
+                && presence.proxy == set.proxy
+                && presence.tls_options != set.tls_options
+                && other.shares_an_entry_point(owner)
+        });
+        presences.iter().map(|(other, _)| [&owner.namespace, &other.namespace]).collect()
+    }
+}

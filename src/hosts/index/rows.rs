@@ -1,0 +1,70 @@
+//! One of the index's tables: objects by a key, and then by namespace.
+
+use std::ops::RangeInclusive;
+
+use crate::shared_map::SharedMap;
+use crate::work::{self, Allowance};
+
+/// Within a namespace, rows are in the order of `A`, which is the object's age where that matters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Row<K, A> {
+    pub key: K,
+    pub namespace: u32,
+    pub age: A,
+    pub object: u32,
+}
+
+/// Whose objects a look-up is for. The others' are passed over at once, however many they are.
+#[derive(Clone, Copy)]
+pub enum Whose<N> {
+    Anyones,
+    Only(N),
+    AllBut(N),
+    /// The first of each namespace.
+    OneOfEach,
+}
+
+#[derive(Clone)]
+pub struct Rows<K, A = ()>(SharedMap<Row<K, A>, ()>);
+
+impl<K, A> Default for Rows<K, A> {
+    fn default() -> Self {
+        Rows(SharedMap::default())
+    }
+}
+
+impl<K: Ord + Copy, A: Ord + Copy> Rows<K, A> {
+    pub fn set(&mut self, row: Row<K, A>, is_there: bool) {
+        if is_there { self.0.insert(row, ()) } else { _ = self.0.remove(&row) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has(&self, key: K) -> bool {
+        self.0.skipping(|row| row.key < key).next().is_some_and(|(row, ())| row.key == key)
+    }
+
+    /// The objects under `keys`, for as long as `allowance` lasts.
+    pub fn find(&self, keys: RangeInclusive<K>, whose: Whose<u32>, allowance: &Allowance) -> impl Iterator<Item = u32> {
+        let (first, last) = keys.into_inner();
+        let mut rows = self.0.skipping(|row| row.key < first);
+        std::iter::from_fn(move || {
+            loop {
+                let (row, ()) = rows.next().filter(|(row, ())| row.key <= last && allowance.spend(work::LOOK_UP))?;
+                let jump_to = |namespace| self.0.skipping(|next| (next.key, next.namespace) < (row.key, namespace));
+                match whose {
+                    Whose::Only(wanted) if row.namespace < wanted => rows = jump_to(wanted),
+                    Whose::Only(wanted) if row.namespace > wanted => rows = jump_to(u32::MAX),
+                    Whose::AllBut(unwanted) if row.namespace == unwanted => rows = jump_to(unwanted + 1),
+                    Whose::OneOfEach => {
+                        rows = jump_to(row.namespace + 1);
+                        return Some(row.object);
+                    }
+                    _ => return Some(row.object),
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! The stored objects beside one that is judged, for the rules and controllers that compare them.
+
+use super::View;
+use super::index::{Tag, Whose};
+use super::view::Found;
+use crate::model::{Claimant, Mark, Route, Routed, Signature};
+
+impl View<'_> {
+    /// Those that have this very route, in any namespace.
+    pub fn others_with_route(&self, own: &Claimant, host: &str, route: &Route) -> impl Iterator<Item = &Claimant> {
+        stored_beside(own, self.on_route(host, route, Whose::Anyones))
+    }
+
+    pub fn others_with(&self, own: &Claimant, mark: Mark) -> impl Iterator<Item = &Claimant> {
+        stored_beside(own, self.marked(mark, Whose::Anyones))
+    }
+
+    /// Those that have the mark's key with another value.
+    pub fn others_differing_in(&self, own: &Claimant, mark: Mark) -> impl Iterator<Item = &Claimant> {
+        stored_beside(own, self.marked_otherwise(mark, Whose::Anyones))
+    }
+
+    pub fn has_another_namespace(&self, own: &Claimant, mark: Mark) -> bool {
+        stored_beside(own, self.marked(mark, Whose::AllBut(&own.namespace))).next().is_some()
+    }
+
+    /// Whether another object makes regexes of the paths on `host`.
+    pub fn has_regexes_beside(&self, own: &Claimant, host: &str) -> bool {
+        self.others_with(own, Tag::MakesRegexes { host }.mark()).next().is_some()
+    }
+
+    /// Another object of the same namespace and kind that takes the very same requests.
+    pub fn twin(&self, own: &Claimant, host: &str, path: &Routed) -> Option<&Claimant> {
+        stored_beside(own, self.on_route(host, &path.route, Whose::Only(&own.namespace))).find(|other| {
+            other.kind == own.kind
+                && other.shares_a_parent(own)
+                && path.signature.is_none_or(|signature| other.has_signature(Signature::of_match(signature)))
+        })
+    }
+}
+
+fn stored_beside<'a>(own: &Claimant, found: impl Iterator<Item = Found<'a>>) -> impl Iterator<Item = &'a Claimant> {
+    found.filter(move |found| !found.pending && found.id() != own.id()).map(|found| found.claimant)
+}

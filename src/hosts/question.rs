@@ -1,0 +1,207 @@
+//! The one question of ownership: what does this write run into, and which of that is new?
+//!
+//! The webhook, `check`, `scan`, `init` and the ledger all ask it. Its cost follows what the asking object has, and
+//! not what is stored.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::answer::HostStanding;
+use super::index::{Tag, Whose};
+use super::update::Update;
+use super::view::Found;
+use super::{Answer, Conflict, ConflictKind, Standing, View};
+use crate::model::{Claim, Claimant, Mention, Presence, Reading, Role, Route};
+use crate::text::digest;
+
+/// One version of an object. With an empty reading, only its claims are asked about.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub claimant: &'a Claimant,
+    pub reading: &'a Reading<'a>,
+}
+
+pub(super) struct Question<'a> {
+    pub view: &'a View<'a>,
+    pub namespace: &'a str,
+    pub new: Written<'a>,
+    pub old: Option<Written<'a>>,
+    pub update: Update<'a>,
+    /// The objects that hold one of our names by its digest alone.
+    by_digest: HashMap<u64, Vec<Found<'a>>>,
+    pub answer: Answer,
+}
+
+impl View<'_> {
+    /// `old` is the stored object, on an update. If [`View::allowance`] is spent afterwards, the answer is incomplete.
+    pub fn ask(&self, new: Written, old: Option<Written>) -> Answer {
+        let update = Update::new(new.claimant, old.map(|old| old.claimant));
+        let names = new.claimant.hosts().map(|claim| &*claim.host);
+        let mut question = Question {
+            view: self,
+            namespace: &new.claimant.namespace,
+            new,
+            old: old.filter(|_| update.old.is_some()),
+            update,
+            by_digest: self.holding_by_digest(names),
+            answer: Answer { matches_more: update.matches_more(), ..Answer::default() },
+        };
+        question.about_standings();
+        new.claimant.hosts().for_each(|claim| question.about_host(claim));
+        question.about_outranking();
+        question.about_joined_names();
+        question.about_names_not_held();
+        question.about_visits();
+        question.answer
+    }
+}
+
+impl<'a> Question<'a> {
+    pub fn add(&mut self, host: &Arc<str>, kind: ConflictKind, other: Found, their_host: &Arc<str>, is_new: bool) {
+        let (host, their_host, namespace) = (host.clone(), their_host.clone(), other.namespace.clone());
+        self.answer.conflicts.push(Conflict { host, kind, namespace, their_host, pending: other.pending, is_new });
+    }
+
+    /// Whether the stored object was on `host` as more than a guest.
+    pub fn held_before(&self, host: &str) -> bool {
+        self.update.old.is_some_and(|old| self.view.holds(old, host))
+    }
+
+    fn about_standings(&mut self) {
+        let (view, claimant) = (self.view, self.new.claimant);
+        // Whoever is on a host against the policy may stay, but may add no route.
+        let adds_route = claimant.hosts().any(|claim| self.update.adds_to(claim));
+        for claim in claimant.hosts() {
+            let standing = match view.is_guest(claim, self.namespace) {
+                true => Standing::Guest,
+                false => view.entitlement(&claim.host, self.namespace),
+            };
+            let is_new = adds_route || (standing != Standing::Guest && !self.held_before(&claim.host));
+            self.answer.standings.push(HostStanding { host: claim.host.clone(), standing, is_new });
+        }
+    }
+
+    fn about_host(&mut self, claim: &Claim) {
+        let host = &claim.host;
+        if !self.view.is_guest(claim, self.namespace) {
+            self.about_overlap(claim);
+            if let Some(rival) = self.rival(host) {
+                return self.add(host, ConflictKind::Host, rival, host, !self.held_before(host));
+            }
+        }
+        if self.view.is_contested(host, self.namespace) {
+            claim.routes.iter().for_each(|route| self.about_route(claim, route));
+            self.about_tls_options(host, &claim.serving.presences, self.update.before(host).map(presences));
+        }
+    }
+
+    /// Whoever keeps us off `host`.
+    fn rival(&self, host: &str) -> Option<Found<'a>> {
+        let (view, ours) = (self.view, self.namespace);
+        let by_digest = if self.by_digest.is_empty() { None } else { self.by_digest.get(&digest(host)) };
+        let Some(by_digest) = by_digest else { return view.rival(host, ours) };
+        if by_digest.iter().any(|one| one.namespace == ours) {
+            return None;
+        }
+        let lets_us_in = |other: &Found| other.shares_with(ours) || view.needs_no_consent(host, ours, &other.namespace);
+        let is_ours_already = view.holding(host, ours).is_some();
+        by_digest
+            .iter()
+            .copied()
+            .find(|other| !is_ours_already && !lets_us_in(other))
+            .or_else(|| view.rival(host, ours))
+    }
+
+    fn about_route(&mut self, claim: &Claim, route: &Route) {
+        let (host, before) = (&claim.host, self.update.before(&claim.host));
+        for taken in [route].into_iter().chain(claim.drawn_by(route)) {
+            let mut others = self.view.on_route(host, taken, Whose::AllBut(self.namespace));
+            if let Some(owner) = others.find(|other| !self.may_repeat(host, taken, other)) {
+                let draws = |claim: &Claim| claim.drawn_by(route).next().is_some();
+                let is_new = !self.update.had_route(host, route) || (draws(claim) && !before.is_some_and(draws));
+                return self.add(host, ConflictKind::Route(route.clone()), owner, host, is_new);
+            }
+        }
+    }
+
+    /// Whether we may have `route` on `host` though `other` has it.
+    fn may_repeat(&self, host: &str, route: &Route, other: &Claimant) -> bool {
+        let (view, ours, theirs) = (self.view, self.namespace, &*other.namespace);
+        let is_on_another_proxy = !other.meets(self.new.claimant);
+        let is_there_against_the_policy = || view.holds(other, host) && view.overrules(host, ours, theirs);
+        let policy_allows_it = || view.table.shares_routes(host, [ours, theirs], &view.facts.namespaces);
+        let invites_us = || view.has_consent(other, host, |object| object.shares_routes_with(ours));
+        // A namespace that came by our invitation does not turn against us.
+        let came_by_our_invitation = || {
+            let has_route = |own: &Claimant| own.claim(host).is_some_and(|claim| claim.routes.contains(route));
+            self.new.claimant.shares_routes_with(theirs) && view.relied_on(host, ours).any(has_route)
+        };
+        is_on_another_proxy
+            || is_there_against_the_policy()
+            || policy_allows_it()
+            || invites_us()
+            || came_by_our_invitation()
+    }
+
+    /// `before` is what the stored object had in place of `ours`.
+    fn about_tls_options(&mut self, host: &Arc<str>, ours: &[Presence], before: Option<&[Presence]>) {
+        for presence in ours {
+            if let Some(holder) = self.holder_of_other_options(host, presence) {
+                let is_alike = |old: &Presence| (old.proxy, old.tls_options) == (presence.proxy, presence.tls_options);
+                let is_new = !before.unwrap_or_default().iter().any(is_alike);
+                return self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
+            }
+        }
+    }
+
+    /// Another holder whose TLS options ours would cancel. A later holder's count for nothing, or a newcomer could
+    /// keep the owner from adding routes.
+    fn holder_of_other_options(&self, host: &str, ours: &Presence) -> Option<Found<'a>> {
+        let (view, mark) = (self.view, Tag::TlsOptions { host, proxy: ours.proxy }.with(ours.tls_options));
+        let mut differing = view.marked_otherwise(mark, Whose::AllBut(self.namespace));
+        let other =
+            differing.find(|other| other.shares_an_entry_point(self.new.claimant) && view.holds(other, host))?;
+
+        let holders = view.holders_against(host, self.namespace);
+        let their_age = holders.iter().find(|holder| holder.namespace == other.namespace)?.age();
+        let our_age = view.holding(host, self.namespace).map(|own| (false, own.created));
+        our_age.is_none_or(|our_age| our_age >= their_age).then_some(other)
+    }
+
+    fn about_joined_names(&mut self) {
+        let no_host = Arc::default();
+        for name in &self.new.claimant.detail.joined {
+            if let Some(other) = self.view.marked_otherwise(name.mark(), Whose::AllBut(self.namespace)).next() {
+                let is_new = self.update.old.is_none_or(|old| old.detail.joined.binary_search(name).is_err());
+                self.add(&no_host, ConflictKind::Name(*name), other, &no_host, is_new);
+            }
+        }
+    }
+
+    /// Names that the object acts on without holding them.
+    fn about_names_not_held(&mut self) {
+        let before: HashMap<&str, &Mention> =
+            self.old.into_iter().flat_map(not_held).map(|mention| (&*mention.name, mention)).collect();
+        let mut seen = HashSet::new();
+        for mention in not_held(self.new).filter(|mention| seen.insert(&*mention.name)) {
+            let (host, before) = (Arc::from(&*mention.name), before.get(&*mention.name));
+            if mention.role == Role::Published {
+                let has_routes = |other: &Found| other.claim(&host).is_some_and(|claim| !claim.routes.is_empty());
+                let router = self.view.on_host(&host, Whose::AllBut(self.namespace)).find(has_routes);
+                if let Some(router) = router.filter(|_| self.rival(&host).is_some()) {
+                    self.add(&host, ConflictKind::Published, router, &host, before.is_none());
+                }
+            }
+            let presences = |mention: &Mention| mention.ranks.iter().map(|rank| rank.presence).collect::<Vec<_>>();
+            self.about_tls_options(&host, &presences(mention), before.map(|before| presences(before)).as_deref());
+        }
+    }
+}
+
+fn presences(claim: &Claim) -> &[Presence] {
+    &claim.serving.presences
+}
+
+fn not_held<'a>(written: Written<'a>) -> impl Iterator<Item = &'a Mention<'a>> {
+    written.reading.mentions.iter().filter(|mention| !mention.role.holds())
+}

@@ -1,0 +1,105 @@
+//! A wildcard and a host under it, in different namespaces.
+
+use std::ops::RangeInclusive;
+
+use super::index::{Whose, Zone};
+use super::question::Question;
+use super::view::Found;
+use super::{ConflictKind, View};
+use crate::model::{Claim, Proxy, Reach, names};
+use crate::text::digest;
+use crate::work;
+
+/// A claim of another namespace.
+#[derive(Clone, Copy)]
+pub(super) struct Theirs<'a> {
+    pub object: Found<'a>,
+    pub claim: &'a Claim,
+}
+
+/// A search for the claims that a wildcard, or a rule with no host, reaches.
+pub(super) struct Search<'a> {
+    /// Its own claims are left out, and so are those of objects that invite it.
+    pub namespace: &'a str,
+    pub zones: Vec<Zone<'a>>,
+    /// Objects with no such rank in the zone are left out.
+    pub ranks: RangeInclusive<(Proxy, i32)>,
+    pub most: usize,
+}
+
+pub(super) const ANY_RANK: RangeInclusive<(Proxy, i32)> = (Proxy::NONE, i32::MIN)..=(Proxy::LAST, i32::MAX);
+
+impl View<'_> {
+    /// The first claims that the search finds and that pass `test`.
+    pub(super) fn search(&self, search: &Search, test: impl Fn(Theirs) -> bool) -> Vec<Theirs<'_>> {
+        let ((first, lowest), (last, highest)) = search.ranks.clone().into_inner();
+        let mut found = Vec::new();
+        for zone in &search.zones {
+            let keys = (digest(zone), first, lowest)..=(digest(zone), last, highest);
+            let objects = self.find(|tables| &tables.zones, keys, Whose::AllBut(search.namespace));
+            for object in objects.filter(|object| !object.shares_with(search.namespace)) {
+                for claim in self.allowance.limit(zone.claims_of(object.claimant), work::LOOK_UP) {
+                    let theirs = Theirs { object, claim };
+                    found.extend(test(theirs).then_some(theirs));
+                    if found.len() == search.most {
+                        return found;
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// For each namespace and each wildcard that covers `host`, the oldest object. The narrowest wildcards come first.
+    pub(super) fn wildcards_over(&self, host: &str) -> Vec<Theirs<'_>> {
+        let one_label = names::covering_base(host).map(|domain| (domain, Reach::OneLabel));
+        let any_depth = names::domains(host).skip(usize::from(one_label.is_none())).map(|one| (one, Reach::AnyDepth));
+        let mut found = Vec::new();
+        if !self.has_any(|tables| &tables.wildcards) {
+            return found;
+        }
+        for (domain, reach) in one_label.into_iter().chain(any_depth) {
+            let key = digest((domain, reach));
+            for object in self.find(|tables| &tables.wildcards, key..=key, Whose::OneOfEach) {
+                found.extend(object.claimant.claim(&format!("*.{domain}")).map(|claim| Theirs { object, claim }));
+            }
+        }
+        found
+    }
+}
+
+impl<'a> Question<'a> {
+    pub(super) fn about_overlap(&mut self, claim: &Claim) {
+        let Some(theirs) = self.wildcard_over(claim).or_else(|| self.host_under(claim)) else { return };
+        let reaches_further = |before: &Claim| before.serving.reach < claim.serving.reach;
+        let is_new = !self.held_before(&claim.host) || self.update.before(&claim.host).is_some_and(reaches_further);
+        self.add(&claim.host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
+    }
+
+    /// Whoever holds a wildcard may invite others under it.
+    fn wildcard_over(&self, claim: &Claim) -> Option<Theirs<'a>> {
+        let lets_us_in = |theirs: &Theirs| {
+            theirs.object.namespace == self.namespace
+                || theirs.object.shares_with(self.namespace)
+                || self.has_no_say(*theirs, claim)
+        };
+        self.view.wildcards_over(&claim.host).into_iter().find(|theirs| !lets_us_in(theirs))
+    }
+
+    /// Whoever holds a host may accept a wildcard over it.
+    fn host_under(&self, claim: &Claim) -> Option<Theirs<'a>> {
+        names::wildcard_base(&claim.host)?;
+        // A host that came by our invitation does not turn against us.
+        let is_ours_stored = self.view.relied_on(&claim.host, self.namespace).next().is_some();
+        let was_invited = |theirs: Theirs| is_ours_stored && self.new.claimant.shares_with(&theirs.object.namespace);
+        let zones = Zone::reached_by(&claim.host, claim.serving.reach);
+        let search = Search { namespace: self.namespace, zones, ranks: ANY_RANK, most: 1 };
+        self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, claim)).pop()
+    }
+
+    /// A guest has none, and nor has a namespace that the policy puts behind ours.
+    fn has_no_say(&self, theirs: Theirs, ours: &Claim) -> bool {
+        let namespace = &theirs.object.namespace;
+        self.view.is_guest(theirs.claim, namespace) || self.view.overrules(&ours.host, self.namespace, namespace)
+    }
+}

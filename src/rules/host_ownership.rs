@@ -1,0 +1,159 @@
+use std::collections::HashMap;
+
+use super::prelude::*;
+use super::wording::{IF_IT_FAILS, report_overreach, whose};
+use crate::controllers::Assignments;
+use crate::hosts::{Conflict, ConflictKind, Standing};
+use crate::model::{Mention, Role};
+
+/// A write that would get requests for another namespace's host.
+///
+/// That is a host which another namespace holds or, on a host that they share, a route which it has. It is also a
+/// wildcard or a rule with no host that its controller would try before that namespace's route, a guest that reaches
+/// beyond its paths, and a route that would cancel that namespace's TLS options. Names in annotations count too, such
+/// as `server-alias` and external-dns's `hostname`, and so does a value that hides which names it has.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct HostOwnership {
+    /// Globs of classes that have a proxy to themselves. By default, one Traefik is taken to serve all its classes.
+    separate_classes: Globs,
+    /// Traefik runs with `strictPrefixMatching`, which changes what a `Prefix` matches and how it ranks.
+    strict_prefix_matching: bool,
+}
+
+impl Rule for HostOwnership {
+    const ABOUT: About = About {
+        id: "host-ownership",
+        group: Group::Tenancy,
+        baseline: Deny,
+        strict: Deny,
+        example: Example {
+            policy: "",
+            fails: "spec.rules[0].host: shop.example.com",
+            passes: "spec.rules[0].host: news.example.com",
+        },
+        guards: Some(Guard::Hosts),
+        reads_the_index: true,
+        words_the_answer: true,
+        cluster_options: &["separateClasses", "strictPrefixMatching"],
+        ..About::PLAIN
+    };
+}
+
+impl Check for HostOwnership {
+    fn check(&self, cx: &Context, report: &mut Report) {
+        for fault in &cx.reading.faults {
+            report.add(fault.place.field(), fault.value, fault.message.clone(), fault.help);
+        }
+        report_hosts(cx, report);
+        report_routes(cx, report);
+        report_outranking(cx, report);
+        for overreach in cx.answer.overreaches.iter().filter(|overreach| overreach.holder.is_some()) {
+            report_overreach(cx, overreach, report);
+        }
+    }
+
+    fn describe_cluster(&self, assignments: &mut Assignments) {
+        assignments.separate_classes = self.separate_classes.clone();
+        assignments.strict_prefixes = self.strict_prefix_matching;
+    }
+}
+
+fn report_hosts(cx: &Context, report: &mut Report) {
+    let is_about_a_host =
+        |kind: &ConflictKind| matches!(kind, ConflictKind::Host | ConflictKind::TlsOptions | ConflictKind::Published);
+    for (mention, conflict) in cx.conflicts(is_about_a_host) {
+        let (host, holder) = (Quoted(&conflict.host), Plain(&conflict.namespace));
+        report.add_conflict(conflict, mention.place.field(), || match conflict.kind {
+            ConflictKind::TlsOptions => (
+                format!(
+                    "this would cancel the TLS options that namespace {holder} has on {host}, such as a check of client certificates"
+                ),
+                "The proxy drops both where two routes on a host differ in them. Use another host, or the very same options."
+                    .into(),
+            ),
+            ConflictKind::Published => (
+                format!("this would be published in DNS, but {host} {}", whose(conflict)),
+                "List only your own hosts here. The certificate can stay.".into(),
+            ),
+            _ => taken_host(cx, mention.role, conflict),
+        });
+    }
+}
+
+fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String) {
+    let (host, remedy) = match role {
+        Role::Redirect => (format!("the redirect is from {}, which", Quoted(&conflict.host)), "Remove the redirect"),
+        _ => (Quoted(&conflict.host).to_string(), "Use another host"),
+    };
+    let message = format!("{host} {}", whose(conflict));
+    if conflict.pending {
+        return (message + ", whose write is in flight", format!("{remedy}. {IF_IT_FAILS}"));
+    }
+    match cx.view.entitlement(&conflict.host, cx.namespace) {
+        // No invitation opens a host that the policy gives to others.
+        Standing::Excluded => (message, format!("{remedy}.")),
+        _ => (message, format!("{remedy}, or ask its owner to set ingress-guard/share-with: {}.", Plain(cx.namespace))),
+    }
+}
+
+fn report_routes(cx: &Context, report: &mut Report) {
+    let mut taken = HashMap::new();
+    for conflict in &cx.answer.conflicts {
+        if let ConflictKind::Route(route) = &conflict.kind {
+            taken.insert((&*conflict.host, route), conflict);
+        }
+    }
+    for mention in cx.reading.mentions.iter().filter(|_| !taken.is_empty()) {
+        for path in &mention.paths {
+            let Some(conflict) = taken.get(&(&*mention.name, &path.route)) else { continue };
+            let advice = if conflict.pending {
+                IF_IT_FAILS
+            } else {
+                "Or have that namespace give it up: each route has one owner."
+            };
+            report.add_conflict(conflict, path.place.field(), || {
+                let message = format!("{} on {} {}", Quoted(&path.path), Quoted(&mention.name), whose(conflict));
+                (message, format!("Use another path. {advice}"))
+            });
+        }
+    }
+}
+
+fn report_outranking(cx: &Context, report: &mut Report) {
+    let mut outranking = Vec::new();
+    for conflict in &cx.answer.conflicts {
+        match (&conflict.kind, &cx.reading.lifts) {
+            (ConflictKind::Outranks(spot), _) => outranking.push((*spot, conflict)),
+            (ConflictKind::Lifts(sibling), Some((_, place))) => report.add_conflict(conflict, place.field(), || {
+                let (rule, theirs) = (Plain(sibling), Quoted(&conflict.their_host));
+                let message =
+                    format!("this can raise a catch-all rule of {rule} above {theirs}, which {}", whose(conflict));
+                (message, "Give that rule an exact host, or split the traffic by weight.".into())
+            }),
+            _ => {}
+        }
+    }
+    outranking.sort_by_key(|(spot, _)| *spot);
+    for (spot, conflict) in outranking {
+        let mention = &cx.reading.mentions[spot.mention];
+        // The solver for an IP address has no host, and matches one random path.
+        if cx.is_solver && mention.name.is_empty() && cx.object.has_solver_shape() {
+            continue;
+        }
+        let place = spot.path.map_or(&mention.place, |path| &mention.paths[path].place);
+        report.add_conflict(conflict, place.field(), || outranked_host(cx, mention, conflict));
+    }
+}
+
+fn outranked_host(cx: &Context, mention: &Mention, conflict: &Conflict) -> (String, String) {
+    let (ours, remedy) = match &*mention.name {
+        "" => ("a rule with no host".to_owned(), "Give the rule a host"),
+        wildcard => (Quoted(wildcard).to_string(), "List your hosts by name"),
+    };
+    let help = match cx.reading.lowest_rank_help {
+        Some(lower) => format!("{remedy}, or {lower}."),
+        None => format!("{remedy}, or ask that namespace to set ingress-guard/share-with: {}.", Plain(cx.namespace)),
+    };
+    (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), whose(conflict)), help)
+}
