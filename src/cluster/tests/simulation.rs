@@ -1,0 +1,225 @@
+//! Seeded runs of random writes and faults. No two namespaces may come to hold one host without consent, and once the
+//! faults stop, a free host can be had through every replica.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use super::api_server::{Lie, NAMESPACES, REPLICAS};
+use super::etcd::{Etcd, KINDS, Name, Route, route};
+use super::world::{Answer, EVERY_KIND, HOST, SECOND, SHARED_HOST, TTL, World};
+
+const STEPS: usize = 400;
+const WILDCARD: Name = "*.example.com";
+const GUESTS_PATH: Name = "/guest/";
+
+/// What one seed draws from. A run with few hosts and few sorts of fault gets further into each.
+struct Weather {
+    hosts: &'static [Name],
+    kinds: &'static [Name],
+    has_restores: bool,
+    has_unlistable_kinds: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    stored: usize,
+    denied: usize,
+    joined: usize,
+    visited: usize,
+    warned: usize,
+    restores: usize,
+    breach: Option<String>,
+}
+
+struct Run {
+    world: World,
+    weather: Weather,
+    writes: JoinSet<()>,
+    backup: Etcd,
+    tally: Arc<Mutex<Tally>>,
+}
+
+fn pick<T: Copy>(items: &[T]) -> T {
+    items[fastrand::usize(..items.len())]
+}
+
+fn up_to(longest: Duration) -> Duration {
+    longest.mul_f64(fastrand::f64().powi(3))
+}
+
+impl Run {
+    async fn step(&mut self) {
+        let (replica, kind) = (fastrand::usize(..REPLICAS), pick(self.weather.kinds));
+        let world = &self.world;
+        match fastrand::u8(..100) {
+            0..45 => self.write(replica, kind),
+            45..70 => self.delete(),
+            70..78 => world.hold(replica, kind),
+            78..84 => world.force_list(replica, kind, up_to(SECOND)),
+            84..90 => world.mend_links(),
+            90 => world.change(|server| server.links[replica].is_lossy = true),
+            91 => self.world.restart(replica, EVERY_KIND),
+            92 => world.replicas[replica].cluster.read_again(),
+            93 if self.weather.has_unlistable_kinds && kind != "Ingress" => {
+                world.change(|server| _ = server.links[replica].refusals.insert(kind, pick(&[403, 500])));
+            }
+            94..96 => self.backup = world.etcd(),
+            96 if self.weather.has_restores => self.restore().await,
+            97 if self.weather.has_restores => world.change(|server| server.etcd.set_floor(kind, 1 << 40)),
+            _ => sleep(up_to(TTL)).await,
+        }
+        sleep(up_to(2 * SECOND)).await;
+    }
+
+    fn draw(&self, kind: Name) -> Route {
+        let namespace = pick(&NAMESPACES);
+        let mut route = route(namespace, pick(self.weather.hosts)).of(kind).named(pick(&["web", "api"]));
+        route.hosts.extend(Some(pick(self.weather.hosts)).filter(|host| fastrand::u8(..5) == 0 && *host != route.hosts[0]));
+        route.path = match namespace {
+            "guest" if fastrand::u8(..4) > 0 => GUESTS_PATH,
+            _ => pick(&["/", "/x", "/y", "/z"]),
+        };
+        route.invites = (namespace == "a" && fastrand::u8(..4) > 0).then_some("c");
+        route
+    }
+
+    /// A review, and some time later, if it is admitted, a write that may still fail.
+    fn write(&mut self, replica: usize, kind: Name) {
+        let (replica, mut new) = (self.world.replicas[replica].clone(), self.draw(kind));
+        if replica.cluster.why_not_ready().is_some() {
+            return;
+        }
+        let old = self.world.server.borrow().etcd.routes.get(&new.key()).cloned();
+        if let Some(old) = &old {
+            (new.uid, new.version, new.created) = (old.uid, old.version, old.created);
+        }
+        let (server, tally, started) = (self.world.server.clone(), self.tally.clone(), self.world.started);
+        self.writes.spawn(async move {
+            match replica.review(&new, old.as_ref(), false).await {
+                Answer::Granted => {}
+                Answer::Unchecked(_) => tally.lock().warned += 1,
+                Answer::Denied(_) | Answer::Unavailable => return tally.lock().denied += 1,
+            }
+            sleep(up_to(TTL / 2)).await;
+            server.send_modify(|server| {
+                if fastrand::u8(..20) > 0 && server.etcd.store(new.clone(), started.elapsed().as_secs() as i64) {
+                    tally.lock().count(&new, &server.etcd);
+                }
+            });
+        });
+    }
+
+    fn delete(&self) {
+        let keys: Vec<_> = self.world.server.borrow().etcd.routes.keys().copied().collect();
+        if !keys.is_empty() {
+            self.world.change(|server| server.etcd.delete(pick(&keys)));
+        }
+    }
+
+    async fn restore(&mut self) {
+        self.writes.shutdown().await;
+        self.world.restore(self.backup.clone(), pick(&[0, 1_000_000])).await;
+        self.tally.lock().restores += 1;
+        // Until a replica has noticed, it judges by what it saw before.
+        sleep(5 * SECOND).await;
+    }
+
+    async fn check_that_a_free_host_can_be_had(&mut self) {
+        self.world.mend_links();
+        while let Some(write) = self.writes.join_next().await {
+            write.unwrap();
+        }
+        sleep(3 * TTL).await;
+        for (replica, kind) in self.world.replicas.iter().zip(KINDS) {
+            let answer = replica.review(&route("b", "free.example.net").of(kind).named("last"), None, true).await;
+            if answer != Answer::Granted {
+                self.tally.lock().breach.get_or_insert(format!("a free host is {answer:?}"));
+            }
+        }
+    }
+}
+
+impl Tally {
+    /// `new` has just been stored.
+    fn count(&mut self, new: &Route, etcd: &Etcd) {
+        self.stored += 1;
+        for other in etcd.routes.values().filter(|other| other.namespace != new.namespace) {
+            for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs))) {
+                // A host that was given out with a warning may well have two holders.
+                if !self.allows([(new, ours), (other, theirs)], etcd) && self.warned == 0 {
+                    self.breach.get_or_insert(format!("{new:?} was stored beside {other:?}"));
+                }
+            }
+        }
+    }
+
+    fn allows(&mut self, both: [(&Route, Name); 2], etcd: &Etcd) -> bool {
+        let [(one, host), (other, other_host)] = both;
+        if host == other_host && (one.kind, one.path) == (other.kind, other.path) {
+            return false;
+        }
+        if [host, other_host].contains(&SHARED_HOST) || (host != other_host && ![host, other_host].contains(&WILDCARD)) {
+            return true;
+        }
+        if both.iter().any(|(route, _)| (route.namespace, route.path) == ("guest", GUESTS_PATH)) {
+            self.visited += 1;
+            return true;
+        }
+        let was_invited = etcd.changes.iter().any(|change| change.route.invites.is_some());
+        self.joined += 1;
+        was_invited && both.iter().all(|(route, _)| ["a", "c"].contains(&route.namespace))
+    }
+}
+
+fn run(seed: u64, lie: Option<Lie>) -> Tally {
+    fastrand::seed(seed);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    runtime.block_on(async {
+        let weather = Weather {
+            hosts: pick(&[&[HOST][..], &[HOST], &[HOST, "blog.example.com", WILDCARD, SHARED_HOST]]),
+            kinds: pick(&[&KINDS[..1], &KINDS[..2], &KINDS]),
+            has_restores: fastrand::u8(..3) == 0,
+            has_unlistable_kinds: fastrand::u8(..4) == 0,
+        };
+        let world = World::new().await;
+        world.change(|server| server.lie = lie);
+        let mut run = Run { backup: world.etcd(), world, weather, writes: JoinSet::new(), tally: Arc::default() };
+        for _ in 0..STEPS {
+            run.step().await;
+        }
+        run.check_that_a_free_host_can_be_had().await;
+        std::mem::take(&mut *run.tally.lock())
+    })
+}
+
+fn seeds() -> impl ParallelIterator<Item = u64> {
+    (0..std::env::var("SIMULATION_SEEDS").map_or(60, |seeds| seeds.parse().unwrap())).into_par_iter()
+}
+
+#[test]
+fn no_host_gets_two_holders_and_none_stays_out_of_reach() {
+    let tallies: Vec<(u64, Tally)> = seeds().map(|seed| (seed, run(seed, None))).collect();
+    for (seed, tally) in &tallies {
+        assert_eq!(tally.breach, None, "seed {seed}");
+    }
+    let counts = |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned, one.restores];
+    let totals: [usize; 6] = std::array::from_fn(|index| tallies.iter().map(|one| counts(one)[index]).sum());
+    assert!(totals.iter().all(|total| *total >= 10), "too little happened: {totals:?}");
+}
+
+#[test]
+fn without_any_one_step_of_the_protocol_the_simulation_fails() {
+    for (lie, breach) in [
+        (Lie::FloorsStayAtZero, "was stored beside"),
+        (Lie::DeletedObjectsAreStillFound, "was stored beside"),
+        (Lie::EveryVersionHasBeenReached, "a free host is"),
+    ] {
+        let is_noticed = seeds().any(|seed| run(seed, Some(lie)).breach.is_some_and(|found| found.contains(breach)));
+        assert!(is_noticed, "{lie:?}");
+    }
+}
