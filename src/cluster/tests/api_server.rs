@@ -140,7 +140,8 @@ impl Connection {
     fn object(&self, key: (&str, &str, &str)) -> Response<Body> {
         let server = self.server.borrow();
         let stored = server.etcd.changes.iter().rev().filter(|change| change.route.key() == key);
-        let mut stored = stored.filter(|one| !(one.is_deletion && server.lie == Some(Lie::DeletedObjectsAreStillFound)));
+        let mut stored =
+            stored.filter(|one| !(one.is_deletion && server.lie == Some(Lie::DeletedObjectsAreStillFound)));
         match stored.next().filter(|change| !change.is_deletion) {
             Some(change) => json_response(&change.route.to_json()),
             None => refusal(404),

@@ -1,1 +1,8 @@
+//! The replicas' own code against a simulated API server. `tests/cluster` has the same with a real one.
 
+mod api_server;
+mod etcd;
+mod faults;
+mod interleavings;
+mod simulation;
+mod world;

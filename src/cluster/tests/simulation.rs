@@ -79,7 +79,9 @@ impl Run {
     fn draw(&self, kind: Name) -> Route {
         let namespace = pick(&NAMESPACES);
         let mut route = route(namespace, pick(self.weather.hosts)).of(kind).named(pick(&["web", "api"]));
-        route.hosts.extend(Some(pick(self.weather.hosts)).filter(|host| fastrand::u8(..5) == 0 && *host != route.hosts[0]));
+        route
+            .hosts
+            .extend(Some(pick(self.weather.hosts)).filter(|host| fastrand::u8(..5) == 0 && *host != route.hosts[0]));
         route.path = match namespace {
             "guest" if fastrand::u8(..4) > 0 => GUESTS_PATH,
             _ => pick(&["/", "/x", "/y", "/z"]),
@@ -149,7 +151,8 @@ impl Tally {
     fn count(&mut self, new: &Route, etcd: &Etcd) {
         self.stored += 1;
         for other in etcd.routes.values().filter(|other| other.namespace != new.namespace) {
-            for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs))) {
+            for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs)))
+            {
                 // A host that was given out with a warning may well have two holders.
                 if !self.allows([(new, ours), (other, theirs)], etcd) && self.warned == 0 {
                     self.breach.get_or_insert(format!("{new:?} was stored beside {other:?}"));
@@ -163,7 +166,8 @@ impl Tally {
         if host == other_host && (one.kind, one.path) == (other.kind, other.path) {
             return false;
         }
-        if [host, other_host].contains(&SHARED_HOST) || (host != other_host && ![host, other_host].contains(&WILDCARD)) {
+        if [host, other_host].contains(&SHARED_HOST) || (host != other_host && ![host, other_host].contains(&WILDCARD))
+        {
             return true;
         }
         if both.iter().any(|(route, _)| (route.namespace, route.path) == ("guest", GUESTS_PATH)) {

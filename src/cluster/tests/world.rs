@@ -102,7 +102,8 @@ pub struct World {
 
 impl World {
     pub async fn new() -> World {
-        let server = watch::Sender::new(ApiServer { etcd: Etcd { version: 1, ..Etcd::default() }, ..Default::default() });
+        let server =
+            watch::Sender::new(ApiServer { etcd: Etcd { version: 1, ..Etcd::default() }, ..Default::default() });
         let (replicas, tasks) = (0..REPLICAS).map(|replica| start(&server, replica, EVERY_KIND)).unzip();
         let world = World { server, replicas, tasks, started: Instant::now() };
         sleep(SECOND).await;

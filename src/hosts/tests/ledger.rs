@@ -40,7 +40,8 @@ fn other_kinds_stay_out_of_the_first_key() {
 #[test]
 fn one_namespace_cannot_fill_the_ledger() {
     let large = |namespace: &str, batch: usize, hosts: usize| {
-        let hosts: Vec<String> = (0..hosts).map(|host| format!("host-{batch}-{host}.{namespace}.example.com")).collect();
+        let hosts: Vec<String> =
+            (0..hosts).map(|host| format!("host-{batch}-{host}.{namespace}.example.com")).collect();
         request(namespace, "web", &hosts.iter().map(String::as_str).collect::<Vec<_>>())
     };
     let mut ledger = Ledger::default();

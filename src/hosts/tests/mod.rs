@@ -1,4 +1,5 @@
 mod index;
+mod ledger;
 
 use std::sync::LazyLock;
 
