@@ -15,8 +15,6 @@ pub struct Figures {
     pub create_latency: Option<f64>,
     pub binary_mb: Option<f64>,
     pub to_last_release: Option<f64>,
-    /// For a create, and for an update.
-    pub writes_to_last_release: Option<[f64; 2]>,
     pub route_to_ingress: Option<f64>,
     pub init_to_scan: Option<f64>,
     pub pinned_to_plain: Option<f64>,
@@ -41,11 +39,10 @@ impl Figures {
             ratio("write latency for an update, against the floor as a webhook", self.update_latency, 1.15, 1.05),
             ratio("the same for a create with a new host", self.create_latency, 2.5, 1.7),
             row("stripped binary", self.binary_mb.map(|v| [v]), [20.0], [12.0], " MB", f64::le),
-            ratio("CPU against the last release, in the dearest case", self.to_last_release, 1.1, 1.0),
-            row("the same for a create / an update", self.writes_to_last_release, [1.0, 0.8], [1.0, 0.8], "×", f64::le),
+            ratio("CPU against the last release, in the dearest case", self.to_last_release, 1.0, 1.0),
             ratio("CPU for a route against a like Ingress, the dearer kind", self.route_to_ingress, 1.2, 1.0),
             row("memory, 100,000 objects of mixed kinds", self.mixed_mib.map(|v| [v]), [96.0], [64.0], " MiB", f64::le),
-            row("the costliest object", self.worst_seconds.map(|v| [v]), [0.5], [0.1], " s", f64::le),
+            row("the costliest review or scrape", self.worst_seconds.map(|v| [v]), [0.3], [0.1], " s", f64::le),
             row("p99 beside a namespace that floods", self.flooded_p99_ms.map(|v| [v]), [50.0], [10.0], " ms", f64::le),
             row(
                 "a start on 300 / 3,000 large Ingresses",

@@ -21,6 +21,8 @@ mod load;
 mod objects;
 mod report;
 mod server;
+#[path = "../../tests/product/support/shapes.rs"]
+mod shapes;
 mod standalone;
 mod worst_objects;
 
@@ -50,7 +52,7 @@ enum Part {
     Release,
     /// Routes beside a like Ingress, and memory with objects of mixed kinds
     Kinds,
-    /// The costliest objects, a namespace that floods, and a start on large objects
+    /// The costliest objects and stored shapes, a namespace that floods, and a start on large objects
     Worst,
     /// `init` and `hosts` beside `scan`, and a policy of pinned hosts
     Adoption,

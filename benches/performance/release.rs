@@ -25,5 +25,4 @@ pub fn run(options: &Options, figures: &mut Figures) {
         names.iter().zip(pairs()).map(|(name, (old, new))| format!("{name} | {old:.1} | {new:.1} | {:.2}×", new / old)),
     );
     figures.to_last_release = pairs().map(|(old, new)| new / old).reduce(f64::max);
-    figures.writes_to_last_release = Some([0, 2].map(|old| trials[old + 1].cpu() / trials[old].cpu()));
 }

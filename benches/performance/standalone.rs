@@ -12,6 +12,7 @@ use crate::harness::process::free_address;
 use crate::harness::wait;
 use crate::objects::{self, Case, Id, Verdict};
 use crate::server::{Folder, Server};
+use crate::shapes::{self, Shape};
 use crate::{Options, floor};
 
 pub const HOST: &str = "127.0.0.1";
@@ -42,18 +43,31 @@ impl Standalone {
 
     /// `more_policy` is added to `policy.yaml`.
     pub fn guard_with(binary: &Path, more_policy: &str, stored: usize) -> Self {
-        let (folder, address, admin) = (Folder::with_certificate(HOST), free_address(), free_address());
+        let folder = Folder::with_certificate(HOST);
         folder.write("policy.yaml", &[include_str!("policy.yaml"), more_policy].concat());
-        let mut command = Command::new(binary);
+        let manifests = objects::write_manifests(folder.path(), stored);
+        let guard = Self::guard_in(folder, binary, &["--existing", manifests.to_str().unwrap()]);
+        assert_eq!(guard.server.metric("index_ingresses", &[]), stored);
+        guard.enforcing()
+    }
+
+    /// Under the baseline, and with room for a namespace of any size.
+    pub fn guard_storing(binary: &Path, shape: &Shape) -> Self {
+        let folder = Folder::with_certificate(HOST);
+        folder.write("policy.yaml", shapes::POLICY);
+        fs::create_dir(folder.path().join("stored")).unwrap();
+        shape.files().iter().for_each(|(name, text)| _ = folder.write(name, text));
+        Self::guard_in(folder, binary, &["--existing=stored", "--max-namespace-size=1GiB"])
+    }
+
+    fn guard_in(folder: Folder, binary: &Path, arguments: &[&str]) -> Self {
+        let (address, admin, mut command) = (free_address(), free_address(), Command::new(binary));
         command
             .current_dir(folder.path())
             .args(["serve", "--policy=policy.yaml", "--audit-log=audit.log", "--tls-cert=tls.crt", "--tls-key=tls.key"])
             .args([format!("--listen={address}"), format!("--admin-listen={admin}")])
-            .arg("--existing")
-            .arg(objects::write_manifests(folder.path(), stored));
-        let server = Server::start(&mut command, address, Some(admin));
-        assert_eq!(server.metric("index_ingresses", &[]), stored);
-        Self { server, folder, kind: Kind::Guard }.enforcing()
+            .args(arguments);
+        Self { server: Server::start(&mut command, address, Some(admin)), folder, kind: Kind::Guard }
     }
 
     pub fn opa(stored: usize) -> Self {

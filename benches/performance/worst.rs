@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use crate::Options;
 use crate::figures::Figures;
 use crate::harness::http::Client;
@@ -12,6 +14,7 @@ use crate::kinds::ALL_KINDS;
 use crate::memory::{cluster_with_tenants, store_each};
 use crate::objects::{Case, Id};
 use crate::report::{Samples, grouped, table};
+use crate::shapes;
 use crate::standalone::{HOST, Standalone};
 use crate::worst_objects::{self, HOUSE_RULE};
 
@@ -22,9 +25,11 @@ pub fn run(options: &Options, figures: &mut Figures) {
     let policy = format!("{ALL_KINDS}rules: {{schema/paths: {{mode: audit}}}}{HOUSE_RULE}");
     let (server, cases) =
         (Standalone::guard_with(&options.binary, &policy, options.ingresses(10_000)), worst_objects::all());
-    figures.worst_seconds = Some(one_at_a_time(&server, &cases));
-    figures.flooded_p99_ms = Some(flooded(options, &server, &cases));
+    let (of_objects, beside_objects) = (one_at_a_time(&server, &cases), flooded(options, &server, &cases));
     drop(server);
+    let [of_shapes, beside_shapes] = stored_shapes(options);
+    figures.worst_seconds = Some(of_objects.max(of_shapes));
+    figures.flooded_p99_ms = Some(beside_objects.max(beside_shapes));
     figures.large_start_mib = Some(starts(options));
 }
 
@@ -62,13 +67,25 @@ fn one_at_a_time(server: &Standalone, cases: &[(&str, Case)]) -> f64 {
 
 /// Returns the p99 of another namespace's small reviews, in milliseconds.
 fn flooded(options: &Options, server: &Standalone, cases: &[(&str, Case)]) -> f64 {
+    let latencies = bystander(options, server, &cases.iter().map(|(_, case)| &case.review).collect::<Vec<_>>());
+    let (p50, p99, peak) = (latencies.median(), latencies.quantile(0.99), server.server.peak_mib());
+    table(
+        &format!("Small reviews, while another namespace sends those on {FLOODERS} connections"),
+        "p50, ms | p99, ms | peak, MiB",
+        [format!("{p50:.1} | {p99:.1} | {peak:.1}")],
+    );
+    p99
+}
+
+/// The milliseconds of small reviews, while others send `flood` again and again. No probe may fail meanwhile.
+fn bystander(options: &Options, server: &Standalone, flood: &[&Value]) -> Samples {
     let (client, is_done, mut small) = (client(server), AtomicBool::new(false), Case::create());
     small.review["request"]["namespace"] = "bystander".into();
     let (mut latencies, mut failed_probes) = (Vec::new(), 0);
     thread::scope(|scope| {
         for flooder in 0..FLOODERS {
-            let reviews = cases.iter().cycle().skip(flooder * 2).take_while(|_| !is_done.load(Ordering::Relaxed));
-            scope.spawn(|| reviews.for_each(|(_, case)| _ = client.post("/validate", &case.review)));
+            let reviews = flood.iter().cycle().skip(flooder * 2).take_while(|_| !is_done.load(Ordering::Relaxed));
+            scope.spawn(|| reviews.for_each(|review| _ = client.post("/validate", review)));
         }
         let end = Instant::now() + 5 * options.seconds;
         while Instant::now() < end {
@@ -83,14 +100,44 @@ fn flooded(options: &Options, server: &Standalone, cases: &[(&str, Case)]) -> f6
         is_done.store(true, Ordering::Relaxed);
     });
     assert_eq!(failed_probes, 0);
-    let (count, latencies) = (latencies.len(), Samples::from_iter(latencies));
-    let (p50, p99, peak) = (latencies.median(), latencies.quantile(0.99), server.server.peak_mib());
-    table(
-        &format!("Small reviews, while another namespace sends those on {FLOODERS} connections"),
-        "reviews | p50, ms | p99, ms | failed probes | peak, MiB",
-        [format!("{} | {p50:.1} | {p99:.1} | {failed_probes} | {peak:.1}", grouped(count))],
-    );
-    p99
+    latencies.into_iter().collect()
+}
+
+/// Returns the seconds of the slowest review or scrape, and the highest p99 of a bystander in milliseconds.
+fn stored_shapes(options: &Options) -> [f64; 2] {
+    let all = [
+        ("300 times 110 nested wildcards, over 10,000 hosts", shapes::nested_wildcards(options.ingresses(10_000))),
+        ("the same over 150,000 hosts", shapes::nested_wildcards(options.ingresses(150_000))),
+        ("10,000 negations of a host that 3,000 objects share", shapes::negations()),
+        ("500 tags in an ALB group of 10,000", shapes::alb_group(options.ingresses(10_000))),
+        ("32 IngressRoutes of 200 hosts times 95 paths", shapes::hosts_times_paths()),
+    ];
+    let (mut rows, mut slowest, mut highest_p99) = (Vec::new(), 0.0_f64, 0.0_f64);
+    for (name, shape) in all {
+        let (server, mut write) = (Standalone::guard_storing(&options.binary, &shape), Case::creating(shape.write));
+        write.review["request"]["namespace"] = write.object()["metadata"]["namespace"].clone();
+        let client = client(&server);
+        let review = longest_of_three(|| {
+            assert!(!client.post("/validate", &write.review).ok().to_string().contains("[limits]"))
+        });
+        let scrape = longest_of_three(|| assert_eq!(server.server.metric("index_objects", &[]), shape.stored.len()));
+        let p99 = bystander(options, &server, &[&write.review]).quantile(0.99);
+        (slowest, highest_p99) = (slowest.max(review).max(scrape), highest_p99.max(p99));
+        rows.push(format!("{name} | {:.0} | {:.1} | {p99:.1}", review * 1e3, scrape * 1e3));
+    }
+    let columns = "stored | one more like it, ms | a scrape, ms | another namespace's p99 beside a flood of those, ms";
+    table("What a tenant can store", columns, rows);
+    [slowest, highest_p99]
+}
+
+/// In seconds on the clock.
+fn longest_of_three(task: impl Fn()) -> f64 {
+    let once = |_| {
+        let began = Instant::now();
+        task();
+        began.elapsed().as_secs_f64()
+    };
+    (0..3).map(once).fold(0.0, f64::max)
 }
 
 /// Returns the peaks in MiB.

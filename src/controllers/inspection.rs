@@ -8,9 +8,10 @@ use std::hash::Hash;
 use serde::Serialize;
 
 use super::annotations::{Annotation, Catalogue, Complaint};
-use super::{COMPANIONS, Controller, Placement, Served, ignored};
+use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Served, ignored};
 use crate::hosts::View;
 use crate::json::Field;
+use crate::kinds::Object;
 use crate::kinds::ingress::Ingress;
 use crate::model::{Claimant, Old, Proxy};
 use crate::text::{Plain, digest};
@@ -101,6 +102,13 @@ impl<'i> Inspection<'i> {
             false => format!("an {} of namespace {}", other.kind, Plain(&other.namespace)),
         }
     }
+}
+
+/// What would stop a controller in an object that is no Ingress.
+pub fn breakages_in(object: &Object) -> Vec<Remark> {
+    let mut remarks = Remarks::default();
+    CONTROLLERS.iter().for_each(|controller| (controller.breaks_on_other_kinds)(object, &mut remarks));
+    remarks.0
 }
 
 /// What is lost to a setting that is ignored, from the gravest.

@@ -19,13 +19,14 @@ mod traefik_nginx;
 
 use std::sync::LazyLock;
 
+use crate::kinds::Object;
 use crate::model::Reading;
 use annotations::Catalogue;
 use ignored::Protection;
-use inspection::Answers;
+use inspection::{Answers, Remarks};
 
 pub use external_dns::overlong_label;
-pub use inspection::{Configured, Inquiry, Inspection, Loss};
+pub use inspection::{Configured, Inquiry, Inspection, Loss, breakages_in};
 pub use reader::Served;
 pub use setup::{Assignments, ControllerIds, Placement, Setup};
 
@@ -81,6 +82,8 @@ pub struct Controller {
     /// Port names that make a backend something other than a Service.
     pub virtual_ports: &'static [&'static str],
     answers: Answers,
+    /// What would stop it in an object that is no Ingress.
+    breaks_on_other_kinds: fn(&Object, &mut Remarks),
     /// Where it has PCRE 1, why that would refuse a path which PCRE2 takes.
     pub refuses_regex: fn(&str) -> Option<&'static str>,
     /// Adds what its annotations claim. It runs for every object, since any class may be its own.
@@ -121,6 +124,7 @@ impl Controller {
         succeeds: None,
         virtual_ports: &[],
         answers: Answers::NONE,
+        breaks_on_other_kinds: |_, _| {},
         refuses_regex: |_| None,
         claims: |_, _| {},
         serves: |_, _, _| {},

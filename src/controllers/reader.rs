@@ -151,9 +151,14 @@ impl<'a> Served<'a> {
         CONTROLLERS.iter().filter(counts).flat_map(|controller| controller.supplies_tls).copied()
     }
 
-    /// Whether the braces in `path` are a pattern to every controller that serves the Ingress.
+    /// Whether the braces in `path` are a pattern to every controller that serves the Ingress. The name of a class is
+    /// enough of a guess for that: ingress-nginx serves no class that it has not been given.
     pub fn is_pattern(&self, path: &str) -> bool {
-        self.is_known_that(|controller| (controller.reads_pattern)(self, path))
+        let reads_it = |controller: &Controller| (controller.reads_pattern)(self, path);
+        match self.object.ingress.as_ref().and_then(Ingress::classes) {
+            Some(_) => self.placements.iter().all(|placement| placement.controller.is_some_and(reads_it)),
+            None => self.is_known_that(reads_it),
+        }
     }
 
     /// The annotations with this name in `catalogue`. There are several where they differ in case or prefix.

@@ -49,6 +49,10 @@ pub enum ConflictKind {
     Name(JoinedName),
     /// We would publish a wildcard that they route.
     Published,
+    /// Our new route would lose requests to their rule with no host.
+    Outranked,
+    /// We add a route to a host that we joined, though its first holder no longer invites us.
+    Uninvited,
 }
 
 /// A guest that reaches beyond the paths that the policy gives it.
@@ -57,8 +61,6 @@ pub enum ConflictKind {
 pub struct Overreach {
     pub host: Arc<str>,
     pub stray: Stray,
-    /// The namespace that holds the host.
-    pub holder: Option<CompactString>,
     pub is_new: bool,
 }
 
@@ -68,6 +70,8 @@ pub enum Stray {
     Annotation(usize),
     /// This path of this mention.
     Path(usize, usize),
+    /// This mention's TLS options, which no holder has.
+    TlsOptions(usize),
 }
 
 pub struct HostStanding {

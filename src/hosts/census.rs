@@ -8,10 +8,9 @@ use serde::Serialize;
 
 use super::holders::{Holder, oldest};
 use super::index::{Whose, Zone};
-use super::outranking::Beats;
 use super::table::Speaker;
 use super::view::Found;
-use super::wildcards::{ANY_RANK, Search};
+use super::wildcards::Search;
 use super::{Standing, View};
 use crate::model::{Claimant, KindName, Presence, Reach};
 
@@ -85,7 +84,7 @@ impl View<'_> {
     /// The stored hosts that a certificate for `name` is good for, each with whoever keeps `namespace` off it.
     pub fn rivals_for_certificate(&self, name: &str, namespace: &str) -> Vec<(Arc<str>, CompactString)> {
         let zones = if name.is_empty() { Vec::new() } else { Zone::reached_by(name, Reach::OneLabel) };
-        let under = self.search(&Search { namespace, zones, ranks: ANY_RANK, most: usize::MAX }, |_| true);
+        let under = self.search(&Search::anyone_in(zones, namespace, usize::MAX), |_| true);
         let under: BTreeSet<Arc<str>> = under.iter().map(|theirs| theirs.claim.host.clone()).collect();
         let with_rival = |host: Arc<str>| self.rival(&host, namespace).map(|rival| (host, rival.namespace.clone()));
         [name.into()].into_iter().chain(under).filter_map(with_rival).collect()
@@ -111,8 +110,7 @@ impl View<'_> {
         }
         threats.sort_by_key(|(object, _)| (object.created, &object.namespace));
         for (object, claim) in threats {
-            let ranked = claim.serving.presences.iter().filter_map(|one| Some(self.beats(object, one, one.threat?)));
-            for beats in claim.serving.outranks_all.then_some(Beats::Everyone).into_iter().chain(ranked) {
+            for beats in self.all_beaten_by(object, claim) {
                 for victim in self.victims(object, claim, beats, VICTIMS_OF_ONE_RULE) {
                     let pair = [&victim.object.claimant.namespace, &object.namespace];
                     found.entry(&victim.claim.host).or_default().extend(pair);

@@ -1,10 +1,12 @@
-//! Holds a guest to the paths that the policy gives it.
+//! Holds a guest to the paths that the policy gives it, whether or not the host's owner has come.
 
 use std::collections::{HashMap, HashSet};
 
+use super::holders::Access;
+use super::index::{Tag, Whose};
 use super::question::Question;
-use super::{Overreach, Stray, Written};
-use crate::model::Claim;
+use super::{Overreach, Standing, Stray, Written};
+use crate::model::{Claim, Presence};
 use crate::text::digest;
 
 /// A guest's claim on one host.
@@ -23,9 +25,8 @@ impl<'a> Question<'a> {
         let before = self.old.into_iter().flat_map(|old| self.strays(old));
         let before: HashSet<u64> = before.map(|(.., identity)| identity).collect();
         for (claim, stray, identity) in self.strays(self.new) {
-            let holder = self.view.rival(&claim.host, self.namespace).map(|holder| holder.namespace.clone());
             let (host, is_new) = (claim.host.clone(), !before.contains(&identity));
-            self.answer.overreaches.push(Overreach { host, stray, holder, is_new });
+            self.answer.overreaches.push(Overreach { host, stray, is_new });
         }
     }
 
@@ -44,15 +45,34 @@ impl<'a> Question<'a> {
                     strays.push((*claim, Stray::Path(at, index), digest((&claim.host, &path.path, &path.route))));
                 }
             }
+            if let Some(presence) = claim.serving.presences.iter().find(|one| self.imposes_options(&claim.host, one)) {
+                strays.push((*claim, Stray::TlsOptions(at), digest((&claim.host, presence.tls_options))));
+            }
         }
         strays
     }
 
     fn visit(&self, written: Written<'a>, claim: &'a Claim) -> Option<Visit<'a>> {
-        self.view.is_guest(claim, self.namespace).then(|| Visit {
+        (self.view.is_guest(claim, self.namespace) && !self.is_more_than_a_guest(&claim.host)).then(|| Visit {
             claim,
             prefixes: self.view.guest_paths(&claim.host, self.namespace),
             has_regexes: written.reading.makes_regexes || self.view.has_regexes_beside(written.claimant, &claim.host),
         })
+    }
+
+    /// That a host is free is not enough: a guest's claim would not keep its owner from coming.
+    fn is_more_than_a_guest(&self, host: &str) -> bool {
+        match (self.view.access(host, self.namespace), self.view.entitlement(host, self.namespace)) {
+            (Access::RefusedBy(_), _) | (_, Standing::Excluded) => false,
+            (Access::Open, Standing::Unlisted) => self.view.holding(host, self.namespace).is_some(),
+            _ => true,
+        }
+    }
+
+    /// Whether these are TLS options that no holder has chosen.
+    fn imposes_options(&self, host: &str, ours: &Presence) -> bool {
+        let mark = || Tag::TlsOptions { host, proxy: ours.proxy }.with(ours.tls_options);
+        !ours.tls_options.is_default()
+            && !self.view.marked(mark(), Whose::AllBut(self.namespace)).any(|other| self.view.holds(&other, host))
     }
 }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::grants::Grants;
 use crate::json::Json;
+use crate::model::JoinedName;
 use crate::shared_map::SharedMap;
 
 /// The API server sets it on every Namespace.
@@ -47,6 +48,8 @@ impl Namespace {
 #[derive(Clone, Default)]
 pub struct Namespaces {
     all: SharedMap<CompactString, Arc<Namespace>>,
+    /// The [`JoinedName::source_of`] each.
+    sources: SharedMap<u32, ()>,
     /// By annotation key. Each is made when it is first asked for, and lasts until an annotation changes.
     grants: Arc<Mutex<HashMap<String, Arc<Grants>>>>,
 }
@@ -61,10 +64,12 @@ impl Namespaces {
         if self.all.get(&namespace.name).map_or(&[][..], |known| &known.annotations) != &*namespace.annotations {
             self.grants = Arc::default();
         }
+        self.sources.insert(JoinedName::source_of(&namespace.name), ());
         self.all.insert(namespace.name.clone(), Arc::new(namespace));
     }
 
     pub fn remove(&mut self, name: &str) {
+        self.sources.remove(&JoinedName::source_of(name));
         if self.all.remove(name).is_some_and(|gone| !gone.annotations.is_empty()) {
             self.grants = Arc::default();
         }
@@ -77,6 +82,10 @@ impl Namespaces {
 
     pub fn contains(&self, name: &str) -> bool {
         self.all.get(name).is_some()
+    }
+
+    pub(super) fn has_source(&self, source: u32) -> bool {
+        self.sources.get(&source).is_some()
     }
 
     /// Whether another namespace's name, joined to others by dashes, can give the same text as this one's.

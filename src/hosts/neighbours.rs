@@ -34,6 +34,7 @@ impl View<'_> {
         stored_beside(own, self.on_route(host, &path.route, Whose::Only(&own.namespace))).find(|other| {
             other.kind == own.kind
                 && other.shares_a_parent(own)
+                && other.shares_an_entry_point(own)
                 && path.signature.is_none_or(|signature| other.has_signature(Signature::of_match(signature)))
         })
     }

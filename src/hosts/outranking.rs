@@ -4,9 +4,13 @@ use std::collections::HashMap;
 
 use super::index::{Tag, Whose, Zone};
 use super::question::Question;
+use super::view::Found;
 use super::wildcards::{ANY_RANK, Search, Theirs};
 use super::{ConflictKind, View};
 use crate::model::{Claim, Claimant, Presence, Proxy, Threat, Ties};
+
+/// An owner is told of them as a courtesy, so that search may be cut short.
+const HOSTLESS_RULES_TRIED: usize = 16;
 
 /// Which of the claims that it reaches a rule wins over.
 #[derive(Clone, Copy)]
@@ -31,10 +35,16 @@ impl View<'_> {
     }
 
     /// Whom a rule of `owner` beats with `rank`, which another object of its namespace may lift.
-    pub(super) fn beats(&self, owner: &Claimant, presence: &Presence, rank: i32) -> Beats {
+    fn beats(&self, owner: &Claimant, presence: &Presence, rank: i32) -> Beats {
         let (namespace, proxy) = (&*owner.namespace, presence.proxy);
         let is_lifted = presence.is_liftable && self.siblings(owner, Tag::Lifts { namespace, proxy }).next().is_some();
         if is_lifted { Beats::EveryoneOn(proxy) } else { Beats::RankedBelow(proxy, rank, presence.ties) }
+    }
+
+    /// Whom a stored claim beats, on each proxy.
+    pub(super) fn all_beaten_by(&self, owner: &Claimant, claim: &Claim) -> Vec<Beats> {
+        let ranked = claim.serving.presences.iter().filter_map(|one| Some(self.beats(owner, one, one.threat?)));
+        claim.serving.outranks_all.then_some(Beats::Everyone).into_iter().chain(ranked).collect()
     }
 
     fn siblings(&self, of: &Claimant, tag: Tag) -> impl Iterator<Item = &Claimant> {
@@ -44,8 +54,9 @@ impl View<'_> {
     /// Whether the victim consents, or `owner` could have a route on its host anyway.
     fn is_spared(&self, owner: &Claimant, claim: &Claim, victim: Theirs) -> bool {
         let (host, namespace) = (&*victim.claim.host, &*owner.namespace);
+        let takes_guests = !claim.host.is_empty() && !victim.claim.is_passthrough();
         self.needs_no_consent(host, namespace, &victim.object.namespace)
-            || (!claim.host.is_empty() && self.table.is_guest(claim, host, namespace, &self.facts.namespaces))
+            || (takes_guests && self.table.is_guest(claim, host, namespace, &self.facts.namespaces))
             || self.holding(host, namespace).is_some()
             || self.has_consent(&victim.object, host, |object| object.shares_with(namespace))
     }
@@ -76,6 +87,22 @@ impl Question<'_> {
         }
         if let Some(proxy) = self.new.claimant.detail.lifts {
             self.about_lifting(proxy);
+        }
+        self.about_being_outranked();
+    }
+
+    /// The first new route that loses to a stored rule with no host.
+    fn about_being_outranked(&mut self) {
+        let (view, update, object) = (self.view, self.update, Found { claimant: self.new.claimant, pending: false });
+        for other in view.on_host("", Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED) {
+            let Some(hostless) = other.claim("").filter(|_| !object.shares_with(&other.namespace)) else { continue };
+            for beats in view.all_beaten_by(&other, hostless) {
+                let loses = |ours: Theirs| wins(&other, beats, ours) && !view.is_spared(&other, hostless, ours);
+                let mut added = object.claimant.hosts().filter(|claim| update.adds_route_to(claim));
+                if let Some(claim) = added.find(|claim| loses(Theirs { object, claim })) {
+                    return self.add(&claim.host, ConflictKind::Outranked, other, &hostless.host, true);
+                }
+            }
         }
     }
 

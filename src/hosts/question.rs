@@ -7,11 +7,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::answer::HostStanding;
-use super::index::{Tag, Whose};
+use super::holders::{Access, Right, oldest};
+use super::index::{Tag, Whose, Zone};
 use super::update::Update;
 use super::view::Found;
+use super::wildcards::Search;
 use super::{Answer, Conflict, ConflictKind, Standing, View};
-use crate::model::{Claim, Claimant, Mention, Presence, Reading, Role, Route};
+use crate::model::{Claim, Claimant, Mention, Presence, Reach, Reading, Role, Route, TlsOptions};
 use crate::text::digest;
 
 /// One version of an object. With an empty reading, only its claims are asked about.
@@ -90,8 +92,24 @@ impl<'a> Question<'a> {
             }
         }
         if self.view.is_contested(host, self.namespace) {
+            self.about_consent(claim);
             claim.routes.iter().for_each(|route| self.about_route(claim, route));
-            self.about_tls_options(host, &claim.serving.presences, self.update.before(host).map(presences));
+            let before = self.update.before(host).map_or(&[][..], |before| &before.serving.presences);
+            self.about_tls_options(host, &claim.serving.presences, before);
+        }
+    }
+
+    /// A namespace that has joined a host may stay and add to it, but is told that it is no longer invited.
+    fn about_consent(&mut self, claim: &Claim) {
+        let (view, host, ours) = (self.view, &claim.host, self.namespace);
+        let is_joint_holder = || matches!(view.access(host, ours), Access::Joint(Right::Holds(_)));
+        if !self.update.adds_route_to(claim) || view.is_guest(claim, ours) || !is_joint_holder() {
+            return;
+        }
+        let holders = view.holders_against(host, ours);
+        let is_among_the_first = oldest(&holders).iter().any(|holder| holder.namespace == ours);
+        if !is_among_the_first && view.invitation(host, ours, &holders).is_none() {
+            self.add(host, ConflictKind::Uninvited, holders[0], host, true);
         }
     }
 
@@ -144,11 +162,11 @@ impl<'a> Question<'a> {
     }
 
     /// `before` is what the stored object had in place of `ours`.
-    fn about_tls_options(&mut self, host: &Arc<str>, ours: &[Presence], before: Option<&[Presence]>) {
+    fn about_tls_options(&mut self, host: &Arc<str>, ours: &[Presence], before: &[Presence]) {
         for presence in ours {
             if let Some(holder) = self.holder_of_other_options(host, presence) {
                 let is_alike = |old: &Presence| (old.proxy, old.tls_options) == (presence.proxy, presence.tls_options);
-                let is_new = !before.unwrap_or_default().iter().any(is_alike);
+                let is_new = !before.iter().any(is_alike);
                 return self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
             }
         }
@@ -169,37 +187,57 @@ impl<'a> Question<'a> {
     }
 
     fn about_joined_names(&mut self) {
-        let no_host = Arc::default();
+        let (view, no_host) = (self.view, Arc::default());
         for name in &self.new.claimant.detail.joined {
-            if let Some(other) = self.view.marked_otherwise(name.mark(), Whose::AllBut(self.namespace)).next() {
+            let mut others = view.marked_otherwise(name.mark(), Whose::AllBut(self.namespace));
+            if let Some(other) = others.find(|other| view.can_load(other, name.key)) {
                 let is_new = self.update.old.is_none_or(|old| old.detail.joined.binary_search(name).is_err());
                 self.add(&no_host, ConflictKind::Name(*name), other, &no_host, is_new);
             }
         }
     }
 
-    /// Names that the object acts on without holding them.
+    /// A name that the object acts on without holding it must be its namespace's own, or free.
     fn about_names_not_held(&mut self) {
-        let before: HashMap<&str, &Mention> =
-            self.old.into_iter().flat_map(not_held).map(|mention| (&*mention.name, mention)).collect();
+        let before: HashSet<_> = self.old.into_iter().flat_map(not_held).map(identity).collect();
         let mut seen = HashSet::new();
-        for mention in not_held(self.new).filter(|mention| seen.insert(&*mention.name)) {
-            let (host, before) = (Arc::from(&*mention.name), before.get(&*mention.name));
-            if mention.role == Role::Published {
-                let has_routes = |other: &Found| other.claim(&host).is_some_and(|claim| !claim.routes.is_empty());
-                let router = self.view.on_host(&host, Whose::AllBut(self.namespace)).find(has_routes);
-                if let Some(router) = router.filter(|_| self.rival(&host).is_some()) {
-                    self.add(&host, ConflictKind::Published, router, &host, before.is_none());
-                }
+        for mention in not_held(self.new).filter(|mention| seen.insert(identity(mention))) {
+            let (host, is_new) = (Arc::from(&*mention.name), !before.contains(&identity(mention)));
+            match mention.role {
+                Role::Published => self.about_published(&host, is_new),
+                _ => self.about_left_out(&host, mention, is_new),
             }
-            let presences = |mention: &Mention| mention.ranks.iter().map(|rank| rank.presence).collect::<Vec<_>>();
-            self.about_tls_options(&host, &presences(mention), before.map(|before| presences(before)).as_deref());
+        }
+    }
+
+    fn about_published(&mut self, host: &Arc<str>, is_new: bool) {
+        let has_routes = |other: &Found| other.claim(host).is_some_and(|claim| !claim.routes.is_empty());
+        let router = self.view.on_host(host, Whose::AllBut(self.namespace)).find(has_routes);
+        if let Some(router) = router.filter(|_| self.rival(host).is_some()) {
+            self.add(host, ConflictKind::Published, router, host, is_new);
+        }
+    }
+
+    fn about_left_out(&mut self, host: &Arc<str>, mention: &Mention, is_new: bool) {
+        let ours: Vec<Presence> = mention.ranks.iter().map(|rank| rank.presence).collect();
+        self.about_tls_options(host, &ours, if is_new { &[] } else { &ours });
+        if self.view.holds(self.new.claimant, host) {
+            return;
+        }
+        let under = Search::anyone_in(Zone::reached_by(host, Reach::OneLabel), self.namespace, 1);
+        if let Some(rival) = self.rival(host) {
+            self.add(host, ConflictKind::Host, rival, host, is_new);
+        } else if let Some(theirs) = self.view.search(&under, |_| true).pop() {
+            self.add(host, ConflictKind::Host, theirs.object, &theirs.claim.host, is_new);
+        } else if self.view.entitlement(host, self.namespace) == Standing::Excluded {
+            self.answer.standings.push(HostStanding { host: host.clone(), standing: Standing::Excluded, is_new });
         }
     }
 }
 
-fn presences(claim: &Claim) -> &[Presence] {
-    &claim.serving.presences
+/// The same for a like mention in another version of the object.
+fn identity<'a>(mention: &'a Mention) -> (&'a str, Option<TlsOptions>) {
+    (&mention.name, mention.ranks.first().map(|rank| rank.presence.tls_options))
 }
 
 fn not_held<'a>(written: Written<'a>) -> impl Iterator<Item = &'a Mention<'a>> {

@@ -5,13 +5,19 @@ use crate::model::{Claim, Claimant, Detail, Route};
 #[derive(Clone, Copy)]
 pub(super) struct Update<'a> {
     pub new: &'a Claimant,
-    /// `None` on a create, and where the object moves to another class or proxy, on which all of it is new.
+    /// `None` on a create, and where the object moves to another class, proxy or entry point, on which all of it is new.
     pub old: Option<&'a Claimant>,
 }
 
 impl<'a> Update<'a> {
     pub fn new(new: &'a Claimant, old: Option<&'a Claimant>) -> Self {
-        Update { new, old: old.filter(|old| old.class == new.class && old.detail.proxies == new.detail.proxies) }
+        let stays = |old: &&Claimant| {
+            let (now, before) = (&new.detail.entry_points, &old.detail.entry_points);
+            let keeps_to_entry_points =
+                before.is_empty() || (!now.is_empty() && now.iter().all(|name| before.contains(name)));
+            old.class == new.class && old.detail.proxies == new.detail.proxies && keeps_to_entry_points
+        };
+        Update { new, old: old.filter(stays) }
     }
 
     /// The stored object's claim on `host`.

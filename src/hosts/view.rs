@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::index::{Rows, Tables, Whose};
 use super::{Facts, HostTable, Index, Standing};
-use crate::model::{Claim, Claimant, Mark, Route};
+use crate::model::{Claim, Claimant, JoinedName, Mark, Route};
 use crate::text::digest;
 use crate::work::{Allowance, LOOK_UP};
 
@@ -152,6 +152,15 @@ impl<'a> View<'a> {
     pub(super) fn relied_on(&self, host: &str, namespace: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
         let (index, key) = (self.relied_on, digest(host));
         index.find(&index.tables.hosts, key..=key, Whose::Only(namespace), &self.allowance)
+    }
+
+    /// A joined name may be that of a backend in a third namespace. If there is no such namespace, no proxy has it.
+    pub(super) fn can_load(&self, object: &Claimant, key: u64) -> bool {
+        let names = &object.detail.joined;
+        let mut with_key =
+            names[names.partition_point(|name| name.key < key)..].iter().take_while(|one| one.key == key);
+        let own = JoinedName::source_of(&object.namespace);
+        with_key.any(|name| name.source == own || self.facts.namespaces.has_source(name.source))
     }
 
     /// Whether the object consents, or another by which its namespace is on `host`.

@@ -29,6 +29,13 @@ pub(super) struct Search<'a> {
 
 pub(super) const ANY_RANK: RangeInclusive<(Proxy, i32)> = (Proxy::NONE, i32::MIN)..=(Proxy::LAST, i32::MAX);
 
+impl<'a> Search<'a> {
+    /// Whatever their ranks.
+    pub fn anyone_in(zones: Vec<Zone<'a>>, namespace: &'a str, most: usize) -> Self {
+        Search { namespace, zones, ranks: ANY_RANK, most }
+    }
+}
+
 impl View<'_> {
     /// The first claims that the search finds and that pass `test`.
     pub(super) fn search(&self, search: &Search, test: impl Fn(Theirs) -> bool) -> Vec<Theirs<'_>> {
@@ -92,8 +99,7 @@ impl<'a> Question<'a> {
         // A host that came by our invitation does not turn against us.
         let is_ours_stored = self.view.relied_on(&claim.host, self.namespace).next().is_some();
         let was_invited = |theirs: Theirs| is_ours_stored && self.new.claimant.shares_with(&theirs.object.namespace);
-        let zones = Zone::reached_by(&claim.host, claim.serving.reach);
-        let search = Search { namespace: self.namespace, zones, ranks: ANY_RANK, most: 1 };
+        let search = Search::anyone_in(Zone::reached_by(&claim.host, claim.serving.reach), self.namespace, 1);
         self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, claim)).pop()
     }
 

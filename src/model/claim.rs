@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::proxy::is_default;
-use super::{Presence, Proxy, Route, Routes};
+use super::{Presence, Proxy, Route, Routes, TlsOptions};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
@@ -65,11 +65,11 @@ pub struct Threat {
     pub spot: Spot,
 }
 
-/// A mention in the object's [`Reading`](super::Reading), or one of that mention's paths.
+/// A mention in the object's [`Reading`](super::Reading), or one of that mention's ranks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spot {
     pub mention: usize,
-    pub path: Option<usize>,
+    pub rank: Option<usize>,
 }
 
 impl Claim {
@@ -86,6 +86,10 @@ impl Claim {
         let draws = self.stakes.as_ref().map_or(&[][..], |stakes| &stakes.draws);
         let from_route = &draws[draws.partition_point(|(own, _)| own < route)..];
         from_route.iter().take_while(move |(own, _)| own == route).map(|(_, drawn)| drawn)
+    }
+
+    pub fn is_passthrough(&self) -> bool {
+        self.serving.presences.iter().any(|presence| presence.tls_options == TlsOptions::PASSTHROUGH)
     }
 
     /// Whether it can win requests for hosts other than its own.

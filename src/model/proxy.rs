@@ -19,6 +19,11 @@ impl Proxy {
     pub fn named(program: &str, instance: &str) -> Proxy {
         Proxy(fnv([program, instance]))
     }
+
+    /// The part of it that routes TLS connections by their name alone. Ranks there compare only with each other.
+    pub fn for_tls(self) -> Proxy {
+        Proxy(self.0.rotate_left(16))
+    }
 }
 
 /// How one proxy serves one claim.
@@ -70,6 +75,9 @@ pub enum Ties {
 pub struct TlsOptions(u32);
 
 impl TlsOptions {
+    /// The connection goes to its backend whole. Any route that needs a request's path ends that.
+    pub const PASSTHROUGH: TlsOptions = TlsOptions(u32::MAX);
+
     pub fn named(name: &str) -> TlsOptions {
         TlsOptions((text::sha256_number(name.as_bytes()) as u32).max(1))
     }
@@ -99,7 +107,11 @@ impl JoinedName {
         for part in [&proxy.0.to_le_bytes(), table.as_bytes(), b"/", name.as_bytes()] {
             bytes.extend_from_slice(part);
         }
-        JoinedName { key: text::sha256_number(&bytes), source: fnv([namespace]) }
+        JoinedName { key: text::sha256_number(&bytes), source: JoinedName::source_of(namespace) }
+    }
+
+    pub fn source_of(namespace: &str) -> u32 {
+        fnv([namespace])
     }
 
     pub fn mark(self) -> Mark {

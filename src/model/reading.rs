@@ -56,8 +56,6 @@ pub struct Reading<'a> {
     pub entry_points: Vec<&'a str>,
     /// A digest of each thing that it is attached to. With none, no route of its is taken for a duplicate.
     pub parents: Vec<u64>,
-    /// How to give its rules a rank that outranks nobody, as a clause.
-    pub lowest_rank_help: Option<&'static str>,
     pub marks: Vec<Mark>,
     /// See [`Detail::lifts`].
     pub lifts: Option<(Proxy, Place<'a>)>,
@@ -91,7 +89,7 @@ pub enum Role {
     AddedToCertificate,
     /// A wildcard that the object publishes in DNS. It holds nothing.
     Published,
-    /// A name that a rule leaves out, and still gives its TLS options to. It holds nothing.
+    /// A name that a rule leaves out. It holds nothing, but the proxy still ends TLS for it as the rule says.
     LeftOut,
 }
 
@@ -115,6 +113,8 @@ pub struct Rank {
     /// Among the mention's paths. `None` for what has no path, such as a default backend.
     pub path: Option<usize>,
     pub presence: Presence,
+    /// How to give it a rank that outranks nobody, as a clause.
+    pub help: Option<&'static str>,
 }
 
 pub struct Joined<'a> {
@@ -292,15 +292,16 @@ impl<'a> Reading<'a> {
 fn stakes(on_host: &[(usize, &Mention)]) -> Option<Box<Stakes>> {
     let Stakes { mut threats, mut draws } = Stakes::default();
     for &(at, mention) in on_host {
-        let spot = |path| Spot { mention: at, path };
+        let spot = |rank| Spot { mention: at, rank };
         if mention.outranks_all {
             threats.push(Threat { proxy: None, rank: 0, matches: None, spot: spot(None) });
         }
-        for &Rank { path, presence } in mention.ranks.iter().filter(|_| !mention.outranks_all) {
+        for (index, &Rank { path, presence, .. }) in mention.ranks.iter().enumerate().filter(|_| !mention.outranks_all)
+        {
             let Some(rank) = presence.threat else { continue };
             let whole_match = mention.paths.first().and_then(|first| first.signature);
             let matches = path.map_or(whole_match, |path| Some(digest(&mention.paths[path].route)));
-            threats.push(Threat { proxy: Some(presence.proxy), rank, matches, spot: spot(path) });
+            threats.push(Threat { proxy: Some(presence.proxy), rank, matches, spot: spot(Some(index)) });
         }
         for path in &mention.paths {
             draws.extend(path.draws_from.iter().map(|other| (path.route.clone(), other.clone())));

@@ -123,12 +123,7 @@ impl Policy {
             if does_more_harm(about, new, &old) {
                 continue;
             }
-            let stored = old_meter.run(|| check.fill(&old, Report::default()));
-            if !about.words_the_answer && stored.has_all_of(report) {
-                report.make_all_old();
-                continue;
-            }
-            let mut excusing = Report::after(stored);
+            let mut excusing = Report::after(old_meter.run(|| check.fill(&old, Report::default())));
             excusing.only = selection.scope_of(*applied);
             *report = new_meter.run(|| check.fill(new, excusing));
         }

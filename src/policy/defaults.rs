@@ -207,7 +207,8 @@ impl Policy {
         let mut faults = Vec::new();
         for Setting { check, .. } in settings.rules.iter().filter(|rule| rule.about.predicts_the_api_server) {
             if !check.fill(&after, Report::default()).is_empty() {
-                let excusing = Report::after(check.fill(&before, Report::default())).keeping_all();
+                let mut excusing = Report::after(check.fill(&before, Report::default()));
+                excusing.keeps_all = true;
                 faults.extend(check.fill(&after, excusing).new.kept.into_iter().map(|violation| violation.field));
             }
         }

@@ -100,8 +100,9 @@ impl Decision {
     }
 
     pub(super) fn add(&mut self, setting: &Setting, report: Report) {
-        for (offences, existing) in [(report.new, false), (report.old, true)] {
-            let most = if existing { Mode::Warn } else { Mode::Deny };
+        let sorts =
+            [(report.new, Mode::Deny, false), (report.advice, Mode::Warn, false), (report.old, Mode::Warn, true)];
+        for (offences, most, existing) in sorts {
             let (mode, uncapped_mode) = (setting.mode.min(most), setting.uncapped_mode.min(most));
             self.omitted[mode as usize] += offences.omitted;
             for Violation { field, host, loss, message, mut help } in offences.kept {

@@ -115,7 +115,7 @@ impl Policy {
         &self.assignments.families
     }
 
-    /// All of the policy that [`Self::holder`] depends on.
+    /// All of the policy that [`Self::claimant`] depends on.
     pub fn assignments(&self) -> &Assignments {
         &self.assignments
     }

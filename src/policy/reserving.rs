@@ -13,6 +13,7 @@ use crate::rules::FINDINGS_KEPT;
 use crate::text::{self, Quoted};
 
 /// A rule that is on, and that a reservation enforces.
+#[derive(Clone, Copy)]
 pub(super) struct Guarded {
     pub guard: Guard,
     pub rule: &'static str,
@@ -46,33 +47,26 @@ impl Decision {
     /// Adds a finding of the strictest rule that is `at_risk` without a reservation.
     pub fn add_unreserved(&mut self, at_risk: &[Guard], reason: &str, help: &str) {
         let guarded = self.guarded.iter().filter(|one| at_risk.contains(&one.guard));
-        let Some(strictest) = guarded.min_by_key(|one| Reverse(one.uncapped_mode)) else { return };
+        let Some(&strictest) = guarded.min_by_key(|one| Reverse(one.uncapped_mode)) else { return };
         let what = if strictest.guard == Guard::Names { "internal names" } else { "hosts" };
         let message = format!("ownership of the new {what} could not be established: {reason}");
-        self.insert(self.finding_of(strictest, Mode::Deny, message, help));
+        self.insert(strictest, Mode::Deny, message, help);
     }
 
     /// Warns of each new host that it was given out without a look at some kinds. `reasons` say which, and why.
-    pub fn add_unchecked<'h>(&mut self, hosts: impl Iterator<Item = &'h Arc<str>>, reasons: &[String]) {
-        let guarded = self.guarded.iter().find(|one| one.guard == Guard::Hosts);
-        let Some(guarded) = guarded.filter(|_| !reasons.is_empty()) else { return };
-        let warning = |host: &Arc<str>| {
+    pub fn add_unchecked(&mut self, hosts: &[&Arc<str>], reasons: &[String]) {
+        let Some(&guarded) = self.guarded.iter().find(|one| one.guard == Guard::Hosts) else { return };
+        for host in hosts.iter().take(FINDINGS_KEPT).rev() {
             let message = format!("{} may be another namespace's: {}", Quoted(host), text::list(reasons, "and"));
-            self.finding_of(guarded, Mode::Warn, message, "Tell the platform team.")
-        };
-        let warnings: Vec<Finding> = hosts.take(FINDINGS_KEPT).map(warning).collect();
-        warnings.into_iter().rev().for_each(|warning| self.insert(warning));
+            self.insert(guarded, Mode::Warn, message, "Tell the platform team.");
+        }
     }
 
-    fn finding_of(&self, guarded: &Guarded, most: Mode, message: String, help: &str) -> Finding {
+    /// Adds a finding whose mode is at `most` this, beside the others of its rule.
+    fn insert(&mut self, guarded: Guarded, most: Mode, message: String, help: &str) {
         let field = Field::new(if self.claimant.kind == INGRESS.name { "spec.rules" } else { "spec" });
         let finding = Finding::new(guarded.rule, guarded.mode.min(most), field, message, help);
-        Finding { uncapped_mode: guarded.uncapped_mode.min(most), ..finding }
-    }
-
-    /// A rule's findings lie together.
-    fn insert(&mut self, finding: Finding) {
         let beside_its_rule = self.findings.iter().position(|other| other.rule == finding.rule).unwrap_or(0);
-        self.findings.insert(beside_its_rule, finding);
+        self.findings.insert(beside_its_rule, Finding { uncapped_mode: guarded.uncapped_mode.min(most), ..finding });
     }
 }

@@ -1,7 +1,6 @@
 use std::collections::HashMap;
 
 use super::prelude::*;
-use super::wording::report_overreach;
 use crate::hosts::{HostStanding, Standing};
 
 /// A host that the policy's `hosts` gives to others, or keeps to other classes.
@@ -48,11 +47,6 @@ impl Check for AllowedHosts {
                     let message = format!("the policy keeps {} to Ingresses of the class {classes}", Quoted(host));
                     (message, "Set spec.ingressClassName to that, or use another host.".into())
                 });
-            }
-        }
-        for overreach in cx.answer.overreaches.iter().filter(|overreach| overreach.holder.is_none()) {
-            if self.refuses(cx.view.entitlement(&overreach.host, cx.namespace)) {
-                report_overreach(cx, overreach, report);
             }
         }
     }

@@ -2,14 +2,15 @@ use std::collections::BTreeMap;
 
 use super::inspection::inspect;
 use super::prelude::*;
-use crate::controllers::{Configured, Inquiry, overlong_label};
+use crate::controllers::{Configured, Inquiry, breakages_in, overlong_label};
 
 /// What makes a shared controller crash, stop reloading, or stall a load balancer group.
 ///
 /// Each value is well formed, but one tenant's write then holds up every other's. For ingress-nginx these are buffer
 /// sizes that do not suit each other, two paths that become one `location`, a parameter that is too long, and a canary
 /// with a rule that has no paths. For the AWS Load Balancer Controller they are rules that AWS cannot take, and members
-/// of a group that disagree. For any controller, it is a host with a label that is too long for DNS.
+/// of a group that disagree. For Traefik it is an IngressRouteTCP that has one match twice. For any controller, it is a
+/// host with a label that is too long for DNS.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct BreaksController {
@@ -39,6 +40,9 @@ impl Rule for BreaksController {
 
 impl Check for BreaksController {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for remark in breakages_in(cx.object) {
+            report.add(remark.field, remark.identity, remark.message, remark.help);
+        }
         for mention in &cx.reading.mentions {
             if let Some(label) = overlong_label(&mention.name) {
                 let message = format!(

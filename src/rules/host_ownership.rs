@@ -1,17 +1,18 @@
 use std::collections::HashMap;
 
 use super::prelude::*;
-use super::wording::{IF_IT_FAILS, report_overreach, whose};
+use super::wording::{IF_IT_FAILS, whose};
 use crate::controllers::Assignments;
-use crate::hosts::{Conflict, ConflictKind, Standing};
-use crate::model::{Mention, Role};
+use crate::hosts::{Conflict, ConflictKind, Overreach, Standing, Stray};
+use crate::model::{Mention, Rank, Role};
 
 /// A write that would get requests for another namespace's host.
 ///
 /// That is a host which another namespace holds or, on a host that they share, a route which it has. It is also a
 /// wildcard or a rule with no host that its controller would try before that namespace's route, a guest that reaches
 /// beyond its paths, and a route that would cancel that namespace's TLS options. Names in annotations count too, such
-/// as `server-alias` and external-dns's `hostname`, and so does a value that hides which names it has.
+/// as `server-alias` and external-dns's `hostname`. So does a negated name in a match, and a value that hides which
+/// names it has. An owner whose new route loses to a stored rule with no host gets a warning.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct HostOwnership {
@@ -48,9 +49,7 @@ impl Check for HostOwnership {
         report_hosts(cx, report);
         report_routes(cx, report);
         report_outranking(cx, report);
-        for overreach in cx.answer.overreaches.iter().filter(|overreach| overreach.holder.is_some()) {
-            report_overreach(cx, overreach, report);
-        }
+        cx.answer.overreaches.iter().for_each(|overreach| report_overreach(cx, overreach, report));
     }
 
     fn describe_cluster(&self, assignments: &mut Assignments) {
@@ -67,7 +66,7 @@ fn report_hosts(cx: &Context, report: &mut Report) {
         report.add_conflict(conflict, mention.place.field(), || match conflict.kind {
             ConflictKind::TlsOptions => (
                 format!(
-                    "this would cancel the TLS options that namespace {holder} has on {host}, such as a check of client certificates"
+                    "this would cancel the TLS options that namespace {holder} has on {host}, such as a check of client certificates or a passthrough"
                 ),
                 "The proxy drops both where two routes on a host differ in them. Use another host, or the very same options."
                     .into(),
@@ -83,6 +82,9 @@ fn report_hosts(cx: &Context, report: &mut Report) {
 
 fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String) {
     let (host, remedy) = match role {
+        Role::LeftOut => {
+            (format!("the match still acts on {}, which", Quoted(&conflict.their_host)), "Leave it unnamed")
+        }
         Role::Redirect => (format!("the redirect is from {}, which", Quoted(&conflict.host)), "Remove the redirect"),
         _ => (Quoted(&conflict.host).to_string(), "Use another host"),
     };
@@ -141,19 +143,52 @@ fn report_outranking(cx: &Context, report: &mut Report) {
         if cx.is_solver && mention.name.is_empty() && cx.object.has_solver_shape() {
             continue;
         }
-        let place = spot.path.map_or(&mention.place, |path| &mention.paths[path].place);
-        report.add_conflict(conflict, place.field(), || outranked_host(cx, mention, conflict));
+        let rank = spot.rank.map(|rank| &mention.ranks[rank]);
+        let place = rank.and_then(|rank| rank.path).map_or(&mention.place, |path| &mention.paths[path].place);
+        report.add_conflict(conflict, place.field(), || outranked_host(cx, mention, rank, conflict));
+    }
+    for (mention, Conflict { host, namespace, .. }) in cx.conflicts(|kind| *kind == ConflictKind::Outranked) {
+        let message =
+            format!("a rule with no host in namespace {} outranks a route on {}", Plain(namespace), Quoted(host));
+        let help = "It gets the requests that both match. Ask the platform team to have that rule given a host.";
+        report.advise(host, mention.place.field(), || (message, help.into()));
     }
 }
 
-fn outranked_host(cx: &Context, mention: &Mention, conflict: &Conflict) -> (String, String) {
+fn outranked_host(cx: &Context, mention: &Mention, rank: Option<&Rank>, conflict: &Conflict) -> (String, String) {
     let (ours, remedy) = match &*mention.name {
         "" => ("a rule with no host".to_owned(), "Give the rule a host"),
         wildcard => (Quoted(wildcard).to_string(), "List your hosts by name"),
     };
-    let help = match cx.reading.lowest_rank_help {
+    let help = match rank.and_then(|rank| rank.help) {
         Some(lower) => format!("{remedy}, or {lower}."),
         None => format!("{remedy}, or ask that namespace to set ingress-guard/share-with: {}.", Plain(cx.namespace)),
     };
     (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), whose(conflict)), help)
+}
+
+fn report_overreach(cx: &Context, Overreach { host, stray, is_new }: &Overreach, report: &mut Report) {
+    let acts_on_all = |what| (format!("a guest may not set {what} on all of {}", Quoted(host)), "Remove it.".into());
+    match *stray {
+        Stray::Annotation(index) => {
+            let (key, _) = cx.reading.affects_neighbours[index];
+            report.add_answer(host, *is_new, Field::annotation(key), || acts_on_all("this, since it acts"));
+        }
+        Stray::TlsOptions(mention) => {
+            let field = cx.reading.mentions[mention].place.field();
+            report.add_answer(host, *is_new, field, || acts_on_all("TLS options of its own, since they act"));
+        }
+        Stray::Path(mention, index) => {
+            let path = &cx.reading.mentions[mention].paths[index];
+            report.add_answer(host, *is_new, path.place.field(), || {
+                let prefixes = cx.view.guest_paths(host, cx.namespace);
+                let prefix = prefixes.iter().find(|prefix| path.route.is_under(prefix));
+                let prefix = prefix.map_or("", |prefix| prefix.trim_end_matches('/'));
+                let outside = format!("{prefix}-admin");
+                let message =
+                    format!("{} would also match {} on {}", Quoted(&path.path), Quoted(&outside), Quoted(host));
+                (message, format!("Write {}/, with its final slash.", Plain(prefix)))
+            });
+        }
+    }
 }

@@ -14,7 +14,7 @@ use crate::schema::Mismatch;
 use crate::text::digest;
 use crate::work;
 
-/// Of each of the new and the old. The rest are counted.
+/// Of each [`Sort`]. The rest are counted.
 pub const FINDINGS_KEPT: usize = 100;
 /// The work of one message, which may search for the nearest known name.
 const DESCRIBING: usize = 50_000;
@@ -33,6 +33,14 @@ pub struct Violation {
     pub help: String,
 }
 
+/// Only a new offence can deny.
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    New,
+    Old,
+    Advice,
+}
+
 #[derive(Default)]
 pub struct Offences {
     pub kept: Vec<Violation>,
@@ -43,11 +51,15 @@ pub struct Offences {
 pub struct Report {
     pub new: Offences,
     pub old: Offences,
-    /// One for every offence that is not from the answer, kept or not.
-    fingerprints: Vec<u64>,
-    /// The stored object's offences that have not been met again yet.
+    /// What the writer should know, and is not at fault for.
+    pub advice: Offences,
+    /// How often each offence was met, by its fingerprint. Those from the answer have none.
+    met: HashMap<u64, usize>,
+    /// The same for the stored object.
     stored: HashMap<u64, usize>,
-    keeps_all: bool,
+    /// A digest of the host of each of an Ingress's rules. An offence in a rule is another offence on another host.
+    pub(super) rule_hosts: Vec<u64>,
+    pub keeps_all: bool,
     /// Offences about other groups of hosts are passed over.
     pub only: Option<(Rc<HostGroups>, usize)>,
     next_host: Option<Arc<str>>,
@@ -57,21 +69,12 @@ pub struct Report {
 impl Report {
     /// A report in which each offence of `stored` makes one like it old.
     pub fn after(stored: Report) -> Report {
-        Report { stored: counted(&stored.fingerprints), ..Report::default() }
-    }
-
-    pub fn has_all_of(&self, other: &Report) -> bool {
-        let mut ours = counted(&self.fingerprints);
-        counted(&other.fingerprints).into_iter().all(|(fingerprint, times)| ours.remove(&fingerprint) >= Some(times))
+        Report { stored: stored.met, ..Report::default() }
     }
 
     /// For one in which nothing is old yet.
     pub fn make_all_old(&mut self) {
-        self.old = std::mem::take(&mut self.new);
-    }
-
-    pub fn keeping_all(self) -> Report {
-        Report { keeps_all: true, ..self }
+        (self.old, self.advice) = (std::mem::take(&mut self.new), Offences::default());
     }
 
     /// Says which host the next offence is about. An empty one is none.
@@ -87,65 +90,41 @@ impl Report {
     }
 
     pub fn is_empty(&self) -> bool {
-        [&self.new, &self.old].iter().all(|offences| offences.kept.is_empty() && offences.omitted == 0)
+        [&self.new, &self.old, &self.advice].iter().all(|offences| offences.kept.is_empty() && offences.omitted == 0)
     }
 
-    /// Two offences are the same if their label or annotation key and their `value` are.
+    /// Two offences are the same if their rule's host, their label or annotation key, and their `value` are.
     pub fn add(&mut self, field: Field, value: impl Hash, message: impl Into<String>, help: impl Into<String>) {
         self.add_with(field, value, || (message.into(), help.into()));
     }
 
     /// For a message and help that are costly: they are made only if the offence is kept.
     pub fn add_with(&mut self, field: Field, value: impl Hash, describe: impl Describe) {
-        let key = field.steps().iter().find(|step| matches!(step, Step::Key(_)));
-        let (fingerprint, host) = (digest((key, value)), self.next_host.take());
-        let is_in_scope = self.is_in_scope(host.as_deref(), &field);
-        let is_old = match self.stored.get_mut(&fingerprint) {
-            Some(left @ 1..) if is_in_scope => {
-                *left -= 1;
-                true
-            }
-            _ => false,
-        };
-        let loss = self.next_loss.take();
-        if is_in_scope {
-            self.fingerprints.push(fingerprint);
-            self.keep(is_old, field, host, loss, describe);
+        let (host, loss) = (self.next_host.take(), self.next_loss.take());
+        if !self.is_in_scope(host.as_deref(), &field) {
+            return;
         }
+        let rule_host = match field.steps() {
+            [_, Step::Name(list), Step::Index(rule), ..] if list == "rules" => self.rule_hosts.get(*rule),
+            _ => None,
+        };
+        let fingerprint = digest((rule_host, field.steps().iter().find(|step| matches!(step, Step::Key(_))), value));
+        *self.met.entry(fingerprint).or_default() += 1;
+        let is_old = self.stored.get(&fingerprint) >= self.met.get(&fingerprint);
+        self.keep(if is_old { Sort::Old } else { Sort::New }, field, host, loss, describe);
     }
 
     /// For what the [`Answer`](crate::hosts::Answer) says about `host`.
     pub fn add_answer(&mut self, host: &Arc<str>, is_new: bool, field: Field, describe: impl Describe) {
-        // A joined name is about the host of the rule that it stands in.
-        let host = (!host.is_empty()).then(|| host.clone());
-        if self.is_in_scope(host.as_deref(), &field) {
-            self.keep(!is_new, field, host, None, describe);
-        }
+        self.add_about(host, if is_new { Sort::New } else { Sort::Old }, field, describe);
     }
 
     pub fn add_conflict(&mut self, conflict: &Conflict, field: Field, describe: impl Describe) {
         self.add_answer(&conflict.host, conflict.is_new, field, describe);
     }
 
-    fn is_in_scope(&self, host: Option<&str>, field: &Field) -> bool {
-        self.only.as_ref().is_none_or(|(groups, group)| groups.of(host, field) == *group)
-    }
-
-    fn keep(
-        &mut self,
-        is_old: bool,
-        field: Field,
-        host: Option<Arc<str>>,
-        loss: Option<Loss>,
-        describe: impl Describe,
-    ) {
-        let Offences { kept, omitted } = if is_old { &mut self.old } else { &mut self.new };
-        if (kept.len() < FINDINGS_KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
-            let (message, help) = describe();
-            kept.push(Violation { field, host: host.filter(|host| !host.is_empty()), loss, message, help });
-        } else {
-            *omitted += 1;
-        }
+    pub fn advise(&mut self, host: &Arc<str>, field: Field, describe: impl Describe) {
+        self.add_about(host, Sort::Advice, field, describe);
     }
 
     /// `matches_more` makes it a new offence, unless it has an identity of its own.
@@ -156,10 +135,30 @@ impl Report {
     pub fn add_mismatch(&mut self, mismatch: Mismatch) {
         self.add(mismatch.field, mismatch.identity, mismatch.message, mismatch.help);
     }
-}
 
-fn counted(fingerprints: &[u64]) -> HashMap<u64, usize> {
-    let mut counts = HashMap::new();
-    fingerprints.iter().for_each(|fingerprint| *counts.entry(*fingerprint).or_default() += 1);
-    counts
+    fn add_about(&mut self, host: &Arc<str>, sort: Sort, field: Field, describe: impl Describe) {
+        // A joined name is about the host of the rule that it stands in.
+        let host = (!host.is_empty()).then(|| host.clone());
+        if self.is_in_scope(host.as_deref(), &field) {
+            self.keep(sort, field, host, None, describe);
+        }
+    }
+
+    fn is_in_scope(&self, host: Option<&str>, field: &Field) -> bool {
+        self.only.as_ref().is_none_or(|(groups, group)| groups.of(host, field) == *group)
+    }
+
+    fn keep(&mut self, sort: Sort, field: Field, host: Option<Arc<str>>, loss: Option<Loss>, describe: impl Describe) {
+        let Offences { kept, omitted } = match sort {
+            Sort::New => &mut self.new,
+            Sort::Old => &mut self.old,
+            Sort::Advice => &mut self.advice,
+        };
+        if (kept.len() < FINDINGS_KEPT || self.keeps_all) && work::weigh(DESCRIBING) {
+            let (message, help) = describe();
+            kept.push(Violation { field, host: host.filter(|host| !host.is_empty()), loss, message, help });
+        } else {
+            *omitted += 1;
+        }
+    }
 }

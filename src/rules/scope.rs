@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Context;
 use crate::json::Field;
+use crate::model::Place;
 
 /// The group of whatever is about no host, or about hosts of several groups.
 const NO_GROUP: usize = 0;
@@ -17,7 +18,8 @@ impl HostGroups {
     /// A host that `by_host` leaves out is in [`NO_GROUP`].
     pub fn new(cx: &Context, by_host: HashMap<String, usize>) -> HostGroups {
         let mut by_field = HashMap::new();
-        for mention in &cx.reading.mentions {
+        // An annotation can hold more than the names that were read from it.
+        for mention in cx.reading.mentions.iter().filter(|mention| !matches!(mention.place, Place::Annotation(_))) {
             let (own, group) = (mention.place.field(), by_host.get(&*mention.name).copied().unwrap_or(NO_GROUP));
             // All of an Ingress's rule is about its host.
             let rule =

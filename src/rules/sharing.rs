@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::hosts::Standing;
+use crate::hosts::{Conflict, ConflictKind, Standing};
 use crate::model::{OWN_KEYS, SHARE_ROUTES_WITH, SHARE_WITH, listed, names};
 
 const NAMES_CHECKED: usize = 20;
@@ -7,7 +7,8 @@ const PREFIX: &str = "ingress-guard/";
 
 /// An `ingress-guard/` annotation that is mistyped, or shares nothing.
 ///
-/// Otherwise the mistake shows only when the other namespace is denied.
+/// Otherwise the mistake shows only when the other namespace is denied. This also warns a namespace that adds a route
+/// to a host which it has joined, and to which it is no longer invited.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sharing {}
@@ -23,12 +24,21 @@ impl Rule for Sharing {
             fails: "metadata.annotations[ingress-guard/share-with]: shop pay",
             passes: "metadata.annotations[ingress-guard/share-with]: shop, pay",
         },
+        words_the_answer: true,
         ..About::PLAIN
     };
 }
 
 impl Check for Sharing {
     fn check(&self, cx: &Context, report: &mut Report) {
+        for (mention, Conflict { host, namespace, .. }) in cx.conflicts(|kind| *kind == ConflictKind::Uninvited) {
+            let (first, ours) = (Plain(namespace), Plain(cx.namespace));
+            let message = format!("namespace {first} was first on {}, and does not invite {ours}", Quoted(host));
+            let help = format!(
+                "Ask it to set ingress-guard/share-with: {ours}. Once you leave the host, you cannot come back."
+            );
+            report.advise(host, mention.place.field(), || (message, help));
+        }
         let labels = cx.object.metadata.get("labels").members().iter().map(|(key, _)| &**key);
         for key in labels.filter(|key| [SHARE_WITH, SHARE_ROUTES_WITH].contains(key)) {
             report.add(Field::label(key), (), "as a label, this shares nothing", "Make it an annotation.");

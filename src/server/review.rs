@@ -85,9 +85,11 @@ impl Reviewer<'_> {
                 false => cluster.reserve(request.clone(), self.deadline()).await,
             };
             let (reason, help) = match reply {
-                Ok(Reply { outcome: Outcome::Granted, unseen, .. }) => {
+                Ok(Reply { outcome: Outcome::Granted, unseen, facts }) => {
                     self.metrics.reserved(Reserved::Granted);
-                    verdict.decision.add_unchecked(request.new_hosts(), &unseen);
+                    if !unseen.is_empty() {
+                        verdict.decision.add_unchecked(&request.new_hosts(&facts), &unseen);
+                    }
                     return verdict;
                 }
                 Ok(Reply { outcome: Outcome::Conflict(pending), facts, .. }) => {

@@ -1,12 +1,13 @@
 //! One ownership across kinds, each with a watch of its own.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use crate::harness::http::Reply;
 use crate::harness::link::{Fault, Traffic};
-use crate::harness::release::Release;
+use crate::harness::process::free_address;
+use crate::harness::release::{NAME, Release, Version};
 use crate::harness::wait;
 use crate::objects::{ALL_KINDS, Object, ROUTE_KINDS};
 use crate::races::{Pair, exactly_one_wins, split_races};
@@ -35,6 +36,61 @@ fn race_every_pair(release: &Release) {
 #[test]
 fn exactly_one_wins_each_race_of_every_pair_of_kinds() {
     race_every_pair(&with_all_kinds());
+}
+
+#[test]
+fn so_it_does_beside_a_replica_of_the_last_release() {
+    let mut release = with_all_kinds();
+    release.replicas[1] = release.start_replica_of(&Version::past("last"));
+    release.wait_until_ready(&release.replicas[1]);
+    release.route_to_all();
+    race_every_pair(&release);
+}
+
+/// A new replica is soon ready, and says what it could not look at.
+fn goes_on_without_ingress_routes(release: &mut Release, cause: &str) {
+    let began = Instant::now();
+    release.replicas[0] = release.start_replica();
+    let replica = &release.replicas[0];
+    wait::within(Duration::from_secs(30), "readiness", || match replica.probe("readinessProbe") {
+        200 => Ok(()),
+        code => Err(format!("{code} after {:?}", began.elapsed())),
+    });
+    release.wait_until_ready(replica);
+    release.route_to(0);
+    assert_eq!(replica.metric("watch_unavailable", &[r#"kind="IngressRoute""#]), 1.0);
+
+    let [route, ingress] = pair(["HTTPRoute", "Ingress"], "new");
+    let reply = release.cluster.store(&route);
+    reply.assert_warned("host-ownership");
+    assert!(reply.warnings.concat().contains(&format!("{cause} IngressRoutes")), "{reply:?}");
+    release.cluster.store(&ingress).assert_held_by("shop");
+}
+
+#[test]
+fn a_kind_that_rbac_hides_is_named_in_a_warning_on_each_new_host() {
+    let mut release = with_all_kinds();
+    release.cluster.store(&Object::route("IngressRoute", "shop/old", "old.example.com", "/")).ok();
+    let path = format!("/apis/rbac.authorization.k8s.io/v1/clusterroles/{NAME}");
+    let rules = release.cluster.api.get(&path).ok()["rules"].to_string().replace(r#""ingressroutes""#, r#""others""#);
+    release.cluster.api.patch(&path, &json!({"rules": rules.parse::<serde_json::Value>().unwrap()})).ok();
+    goes_on_without_ingress_routes(&mut release, "RBAC does not let this replica list");
+}
+
+#[test]
+fn so_is_one_whose_conversion_webhook_is_down() {
+    let mut release = with_all_kinds();
+    release.cluster.store(&Object::route("IngressRoute", "shop/old", "old.example.com", "/")).ok();
+    // With another version to store, each object that is stored already needs converting.
+    let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ingressroutes.traefik.io";
+    let mut versions = [(); 2].map(|()| release.cluster.api.get(path).ok()["spec"]["versions"][0].take());
+    (versions[0]["storage"], versions[1]["name"]) = (false.into(), "v2".into());
+    let config = json!({"url": format!("https://{}/convert", free_address())});
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": config});
+    let spec = json!({"versions": versions, "conversion": {"strategy": "Webhook", "webhook": webhook}});
+    release.cluster.api.patch(path, &json!({"spec": spec})).ok();
+    wait::until("lists to fail", || !release.cluster.api.get("/apis/traefik.io/v1alpha1/ingressroutes").is_ok());
+    goes_on_without_ingress_routes(&mut release, "the API server cannot list");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn an_unreachable_ledger_refuses_new_hosts_and_nothing_else() {
 }
 
 #[test]
-fn a_ledger_that_was_deleted_or_restored_from_another_cluster_mends_itself() {
+fn a_ledger_that_was_deleted_or_restored_mends_itself() {
     let release = support::install(json!({}));
     let cluster = &release.cluster;
     cluster.create(&Ingress::new("shop/web", &["shop.example.com"])).ok();
@@ -118,6 +118,13 @@ fn a_ledger_that_was_deleted_or_restored_from_another_cluster_mends_itself() {
     backup["floor"] = 1_000_000_000.into();
     cluster.api.patch(LEDGER, &json!({"data": {"ledger": backup.to_string()}})).ok();
     works("restored");
+
+    // As a restore of this cluster's own etcd leaves it.
+    let mut ledger = cluster.ledger();
+    ledger["floor"] = 1_000_000_000.into();
+    cluster.api.patch(LEDGER, &json!({"data": {"ledger": ledger.to_string()}})).ok();
+    works("lowered");
+    assert!(cluster.ledger()["floor"].as_u64().unwrap() < 1_000_000_000);
 
     cluster.api.delete(LEDGER).ok();
     works("deleted");

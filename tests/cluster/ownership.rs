@@ -114,3 +114,25 @@ fn no_deletion_is_missed_across_a_cut_watch_or_a_410() {
     release.wait_until_ready(&new);
     assert_eq!(new.metric("index_ingresses", &[]), 3.0);
 }
+
+#[test]
+fn a_guests_large_write_is_denied_while_the_owner_comes_and_goes() {
+    let hosts = json!([
+        {"names": ["shop.example.com"], "namespaces": ["shop"]},
+        {"names": ["shop.example.com"], "namespaces": ["blog"], "paths": ["/guest"]},
+    ]);
+    let release = support::install(json!({"policy": {"hosts": hosts}}));
+    let (cluster, owner) = (&release.cluster, Ingress::new("shop/web", &["shop.example.com"]));
+    // On Traefik, /guest also matches /guest-admin.
+    let hosts: Vec<String> = (0..300).map(|number| format!("{number}.example.org")).collect();
+    let mut guest = Ingress::new("blog/guest", &[&hosts[..], &["shop.example.com".into()]].concat());
+    guest.0["spec"]["ingressClassName"] = "traefik".into();
+    std::thread::scope(|scope| {
+        let writer = scope
+            .spawn(|| (0..200).for_each(|_| cluster.dry_run(&guest).assert_denied("host-ownership", "/guest-admin")));
+        while !writer.is_finished() {
+            cluster.create(&owner).ok();
+            cluster.delete(&owner);
+        }
+    });
+}

@@ -55,12 +55,14 @@ fn is_expected(verdict: &Verdict, expected: &Value) -> bool {
     verdict.allowed == expected["allowed"]
         && names(&verdict.denied, &expected["denied"])
         && names(&verdict.warned, &expected["warned"])
-        && (is_silent || expected["silent"] != true)
+        && expected["silent"].as_bool().is_none_or(|silent| silent == is_silent)
 }
 
 /// Returns how many cases there were.
 fn judge(file: &str) -> usize {
-    let cases: Vec<Value> = serde_saphyr::from_multiple(&read(file)).unwrap();
+    // In a case, a bare `y` is a name.
+    let options = serde_saphyr::options! { strict_booleans: true };
+    let cases: Vec<Value> = serde_saphyr::from_multiple_with_options(&read(file), options).unwrap();
     let mut wrong = String::new();
     for case in &cases {
         for (way, verdict) in [("serve", served(case)), ("check", checked(case))] {
@@ -102,12 +104,15 @@ fn what_stops_a_controller_is_denied_and_what_it_ignores_is_warned_of() {
     assert!(judge("tests/data/cases/breakage.yaml") >= 30);
 }
 
+#[test]
+fn sequences_passthroughs_and_guests_get_their_verdict() {
+    assert!(judge("tests/data/cases/corrections.yaml") >= 20);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in
-        ["cases.yaml", "cases/takeovers.yaml", "cases/kinds.yaml", "cases/ownership.yaml", "cases/breakage.yaml"]
-    {
-        assert!(judge(&format!("../shared/{file}")) >= 20);
+    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections"] {
+        assert!(judge(&format!("../shared/cases{file}.yaml")) >= 20);
     }
 }

@@ -22,6 +22,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.pod }} keeps failing to reserve new hosts."
+      - alert: IngressGuardKindUnlisted
+        expr: ingress_guard_watch_unavailable{job="ingress-guard"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.pod }} cannot list the kind {{ $labels.kind }}, and may give its hosts to other namespaces."
       - alert: IngressGuardHostConflicts
         expr: max by (namespace, job) (ingress_guard_host_conflicts{job="ingress-guard"}) > 0
         for: 30m

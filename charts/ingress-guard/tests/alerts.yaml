@@ -31,6 +31,19 @@ tests:
           - exp_labels: {job: ingress-guard, namespace: guard, pod: pod-a, severity: warning}
             exp_annotations: {summary: "pod-a is not receiving Ingress changes from the API server."}
 
+  - name: a kind that cannot be listed
+    interval: 1m
+    input_series:
+      - series: 'ingress_guard_watch_unavailable{job="ingress-guard",namespace="guard",pod="pod-a",kind="HTTPRoute"}'
+        values: "0 1 0x8 1x10"
+    alert_rule_test:
+      - {alertname: IngressGuardKindUnlisted, eval_time: 9m, exp_alerts: []}
+      - alertname: IngressGuardKindUnlisted
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: ingress-guard, namespace: guard, pod: pod-a, kind: HTTPRoute, severity: critical}
+            exp_annotations: {summary: "pod-a cannot list the kind HTTPRoute, and may give its hosts to other namespaces."}
+
   - name: a watch that is up but silent
     interval: 1m
     input_series:

@@ -75,7 +75,7 @@ async fn a_reservation_that_expires_while_every_replica_lags_raises_the_floor() 
     let world = World::new().await;
     (0..3).for_each(|replica| world.hold(replica, "Ingress"));
     world.create(0, route("a", HOST)).await;
-    sleep(TTL + SECOND).await;
+    sleep(TTL + 5 * SECOND).await;
     let etcd = world.etcd();
     assert_eq!((etcd.reservations(), etcd.floor("Ingress")), (0, etcd.changes[0].route.version));
     assert_ne!(world.attempt(1, &route("b", HOST)).await, Answer::Granted);

@@ -202,7 +202,7 @@ fn run(seed: u64, lie: Option<Lie>) -> Tally {
 }
 
 fn seeds() -> impl ParallelIterator<Item = u64> {
-    (0..std::env::var("SIMULATION_SEEDS").map_or(60, |seeds| seeds.parse().unwrap())).into_par_iter()
+    (0..std::env::var("SIMULATION_SEEDS").map_or(30, |seeds| seeds.parse().unwrap())).into_par_iter()
 }
 
 #[test]

@@ -82,7 +82,11 @@ fn serves<'a>(served: &Served<'a>, _: &Placement, reading: &mut Reading<'a>) {
     let order: i32 = served.value(&CATALOGUE, "group.order").and_then(|order| order.parse().ok()).unwrap_or(0);
     let level = order.saturating_neg();
     let plain = Presence { ties: Ties::ByName, ..Presence::at(Proxy::named("alb group", group), level) };
-    let rank = |path, is_broad: bool| Rank { path, presence: Presence { threat: is_broad.then_some(level), ..plain } };
+    let rank = |path, is_broad: bool| Rank {
+        path,
+        presence: Presence { threat: is_broad.then_some(level), ..plain },
+        help: None,
+    };
 
     let with_hosts = backends_with_host_conditions(served);
     for rule in reading.rules() {

@@ -89,7 +89,7 @@ fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<
             }
             _ => continue,
         };
-        mention.ranks.push(Rank { path: None, presence });
+        mention.ranks.push(Rank { path: None, presence, help: None });
     }
 
     for service in ingress.services() {

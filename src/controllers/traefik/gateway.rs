@@ -4,8 +4,8 @@ use super::{PROGRAM, rules};
 use crate::controllers::Served;
 use crate::json::Json;
 use crate::kinds::gateway::{GRPC_ROUTE, HTTP_ROUTE, TLS_ROUTE, path_type};
-use crate::kinds::{each, traefik};
-use crate::model::{Place, Port, Presence, Proxy, Rank, Reading, Routed};
+use crate::kinds::{Object, each, traefik};
+use crate::model::{Place, Port, Presence, Proxy, Rank, Reading, Routed, names};
 
 pub fn serves<'a>(served: &Served<'a>, proxy: Proxy, reading: &mut Reading<'a>) {
     let kind = served.object.kind;
@@ -20,13 +20,26 @@ pub fn serves<'a>(served: &Served<'a>, proxy: Proxy, reading: &mut Reading<'a>) 
         lowest += usize::from(*kind != GRPC_ROUTE);
         for mention in reading.mentions.iter_mut().filter(|mention| mention.role.gets_requests()) {
             let presence = Presence::at(proxy, rules::rank(0, lowest + mention.name.len()));
-            mention.ranks.push(Rank { path: None, presence });
+            mention.ranks.push(Rank { path: None, presence, help: None });
         }
     }
-    // Other controllers keep the namespace apart, so these names count only where Traefik is known to run.
+    // Other controllers have neither these names nor this weakness, so they count only where Traefik is known to run.
     let setup = served.setup;
     if kind.is_route && (setup.assignments.families.include(&traefik::INGRESS_ROUTE) || setup.runs(PROGRAM)) {
         join_names(served, proxy, reading);
+        if *kind == TLS_ROUTE {
+            reading.rules().filter(|rule| !rule.name.is_empty()).for_each(|rule| rules::pass_through(rule, proxy));
+            join_tls_router_names(served.object, proxy, reading);
+        }
+    }
+}
+
+/// Unlike the other kinds' routers, these get no hash of their rule.
+fn join_tls_router_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'a>) {
+    for parent in object.spec.get("parentRefs").items() {
+        let (namespace, gateway) = (parent.get("namespace").as_word(), parent.get("name").text());
+        let parts = [object.namespace, object.metadata.name(), "gw", namespace.unwrap_or(object.namespace), gateway];
+        reading.join((proxy, "TLS router"), rules::name(&parts), object.namespace, Place::at("metadata.name", []));
     }
 }
 
@@ -56,6 +69,10 @@ fn join_names<'a>(served: &Served<'a>, proxy: Proxy, reading: &mut Reading<'a>) 
             let Some(port) = Port::of(backend.get("port")).map(Port::text) else { continue };
             let (namespace, service) =
                 (backend.get("namespace").as_word().unwrap_or(object.namespace), backend.get("name").text());
+            // No Service has such a name, so Traefik loads nothing for it.
+            if !names::is_dns_label(service) {
+                continue;
+            }
             let (table, name) = match object.kind {
                 kind if *kind == HTTP_ROUTE => ("route backend", rules::name(&[namespace, service, "http", &port])),
                 kind if *kind == GRPC_ROUTE => ("route backend", rules::name(&[namespace, service, &port, "grpc"])),

@@ -10,6 +10,8 @@ use crate::kinds::each;
 use crate::kinds::ingress::Ingress;
 use crate::model::{PathType, Place, Presence, Proxy, Rank, Reading, Routed, TlsOptions};
 
+const LOWEST_RANK: &str = "set the annotation traefik.ingress.kubernetes.io/router.priority to \"1\"";
+
 /// What the annotations say of every router of one Ingress.
 struct Router<'a> {
     /// Keys that differ only in case may give several. Either may count.
@@ -105,8 +107,11 @@ pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Read
         for (index, path) in rule.paths.iter_mut().enumerate() {
             let (lowest, highest) = router.ranks(router.length(&rule.name, path));
             let presence = Presence { lowest, tls_options, ..rules::presence(placement.proxy, highest, is_broad) };
-            rule.ranks.push(Rank { path: Some(index), presence });
+            rule.ranks.push(Rank { path: Some(index), presence, help: Some(LOWEST_RANK) });
             path.compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
+        }
+        if !rule.paths.is_empty() {
+            rules::end_passthroughs_under(rule, placement.proxy);
         }
     }
     // They confine it only on this controller, and only if no key of another case may count instead.
@@ -115,7 +120,6 @@ pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Read
     {
         reading.entry_points = List::Loose.items(entry_points.value).filter(|name| !name.is_empty()).collect();
     }
-    reading.lowest_rank_help = Some("set the annotation traefik.ingress.kubernetes.io/router.priority to \"1\"");
     join_names(ingress, served.object.namespace, placement.proxy, reading);
     join_router_names(served, &router, placement.proxy, reading);
 }
@@ -158,9 +162,7 @@ fn join_router_names(served: &Served, router: &Router, proxy: Proxy, reading: &m
 /// `{id}` and `{id:[0-9]+}`, under the rule syntax of Traefik 2.
 pub fn reads_pattern(served: &Served, path: &str) -> bool {
     let mut syntaxes = served.all(&CATALOGUE, "router.rulesyntax").peekable();
-    // Its router panics on a group that captures.
-    let captures = path.match_indices('(').any(|(at, _)| !path[at..].starts_with("(?:"));
-    syntaxes.peek().is_some() && syntaxes.all(|syntax| syntax.value == "v2") && !captures && has_paired_braces(path)
+    syntaxes.peek().is_some() && syntaxes.all(|syntax| syntax.value == "v2") && has_paired_braces(path)
 }
 
 fn has_paired_braces(path: &str) -> bool {

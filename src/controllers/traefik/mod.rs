@@ -36,6 +36,7 @@ pub static TRAEFIK: Controller = Controller {
     },
     pools_certificates: true,
     answers: Answers { ignores, fails_on: references::check, ..Answers::NONE },
+    breaks_on_other_kinds: own_kinds::breakages,
     claims,
     serves: ingress::serves,
     reads_pattern: ingress::reads_pattern,

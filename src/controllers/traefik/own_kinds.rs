@@ -1,7 +1,10 @@
 //! Traefik's provider for its own kinds.
 
+use std::collections::HashSet;
+
 use super::{PROGRAM, rules};
 use crate::controllers::Served;
+use crate::controllers::inspection::Remarks;
 use crate::kinds::ingress::CLASS_ANNOTATION;
 use crate::kinds::traefik::{INGRESS_ROUTE, INGRESS_ROUTE_TCP, TLS_OPTION};
 use crate::kinds::{Object, each};
@@ -18,7 +21,10 @@ pub fn serves<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
             rank(object, proxy, reading);
             join_names(object, proxy, reading);
         }
-        kind if *kind == INGRESS_ROUTE_TCP => join_tcp_names(object, proxy, reading),
+        kind if *kind == INGRESS_ROUTE_TCP => {
+            reading.rules().filter(|rule| !rule.name.is_empty()).for_each(|rule| rules::pass_through(rule, proxy));
+            join_tcp_names(object, proxy, reading);
+        }
         kind if *kind == TLS_OPTION && object.metadata.name() != "default" => {
             let name = [object.namespace, object.metadata.name()].join("-");
             reading.join((proxy, "TLS option"), name, object.namespace, Place::at("metadata.name", []));
@@ -44,9 +50,9 @@ fn rank(object: &Object, proxy: Proxy, reading: &mut Reading) {
         });
         // A branch with no host at all is for `hostless-route` to judge.
         let presence = Presence { tls_options, ..rules::presence(proxy, rank, mention.is_wildcard()) };
-        mention.ranks.push(Rank { path: None, presence });
+        mention.ranks.push(Rank { path: None, presence, help: Some("set priority: 1") });
+        rules::end_passthroughs_under(mention, proxy);
     }
-    reading.lowest_rank_help = Some("set priority: 1");
 }
 
 fn join_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'a>) {
@@ -68,5 +74,21 @@ fn join_tcp_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'
     for (route, json) in each(object.spec, "routes") {
         let name = [object.namespace, object.metadata.name(), &rules::hash(json.get("match").text())].join("-");
         reading.join((proxy, "TCP router"), name, object.namespace, Place::at("spec.routes[].match", [route]));
+    }
+}
+
+/// Routes with one match share a backend, and the provider panics where it adds to one that was made for a lone Service.
+pub fn breakages(object: &Object, remarks: &mut Remarks) {
+    let mut with_one_service = HashSet::new();
+    for (index, route) in each(object.spec, "routes").filter(|_| *object.kind == INGRESS_ROUTE_TCP) {
+        let (rule, services) = (route.get("match").text(), route.get("services").items().len());
+        if services == 1 {
+            with_one_service.insert(rule);
+        } else if services > 1 && with_one_service.contains(rule) {
+            let message =
+                "an earlier route has this match, and Traefik then stops loading every namespace's IngressRoutes";
+            let field = Place::at("spec.routes[].match", [index]).field();
+            remarks.add(field, rule, message, "List all the services in one route.");
+        }
     }
 }

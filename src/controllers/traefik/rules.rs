@@ -1,6 +1,6 @@
 //! The rules and names that Traefik's providers make. With no priority, a rule ranks by the length of its text.
 
-use crate::model::{Presence, Proxy};
+use crate::model::{Mention, Presence, Proxy, Rank, TlsOptions};
 
 /// Of `Name("value")`, with the value quoted as Go does it.
 pub fn matcher_length(name: &str, value: &str) -> usize {
@@ -39,6 +39,22 @@ pub fn rank(priority: i64, length: usize) -> i32 {
 /// A rank of 1 or less outranks nobody.
 pub fn presence(proxy: Proxy, rank: i32, is_broad: bool) -> Presence {
     Presence { threat: (is_broad && rank > 1).then_some(rank), ..Presence::at(proxy, rank) }
+}
+
+/// Ranks a name whose TLS connections are routed whole, by that name alone.
+pub fn pass_through(mention: &mut Mention, proxy: Proxy) {
+    // No request of such a connection meets another rule.
+    let among_requests = Presence { tls_options: TlsOptions::PASSTHROUGH, ..Presence::at(proxy, i32::MAX) };
+    let among_connections = Presence::at(proxy.for_tls(), 0);
+    mention.ranks.extend([among_requests, among_connections].map(|presence| Rank { path: None, presence, help: None }));
+}
+
+/// A router for requests gets the TLS connections of every name under its wildcard, whatever its priority.
+pub fn end_passthroughs_under(mention: &mut Mention, proxy: Proxy) {
+    if mention.is_wildcard() {
+        let presence = Presence { threat: Some(1), ..Presence::at(proxy.for_tls(), i32::MAX) };
+        mention.ranks.push(Rank { path: None, presence, help: None });
+    }
 }
 
 /// Joins the parts, and makes one dash of each run of other characters than letters and digits.

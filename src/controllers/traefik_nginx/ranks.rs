@@ -35,8 +35,13 @@ pub fn add(served: &Served, ingress: &Ingress, proxy: Proxy, reading: &mut Readi
         let default_backend = (has_host && ingress.default_backend().is_some()).then_some(None);
         for path in (0..rule.paths.len()).map(Some).chain(default_backend) {
             let length = ranker.length(&rule.name, path.map(|index| &rule.paths[index]));
-            rule.ranks.push(Rank { path, presence: ranker.presence(length, rule.is_broad()) });
+            rule.ranks.push(Rank { path, presence: ranker.presence(length, rule.is_broad()), help: None });
             with_aliases.extend(has_host.then_some(length.most));
+        }
+        match ingress_nginx::is_on(served, "ssl-passthrough") {
+            true if has_host => rules::pass_through(rule, proxy),
+            _ if rule.ranks.is_empty() => {}
+            _ => rules::end_passthroughs_under(rule, proxy),
         }
         for path in &mut rule.paths {
             path.may_be_regex |= path.route.path_type() != PathType::Exact;
@@ -50,7 +55,8 @@ pub fn add(served: &Served, ingress: &Ingress, proxy: Proxy, reading: &mut Readi
             Role::Redirect => Length { least: matcher_length("Host", &mention.name), most: 0 },
             _ => continue,
         };
-        mention.ranks.push(Rank { path: None, presence: ranker.presence(length, mention.is_wildcard()) });
+        mention.ranks.push(Rank { path: None, presence: ranker.presence(length, mention.is_wildcard()), help: None });
+        rules::end_passthroughs_under(mention, proxy);
     }
 }
 

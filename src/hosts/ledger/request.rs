@@ -89,10 +89,14 @@ impl Request {
         conflicts.any(|conflict| conflict.is_new && !self.admitted.contains(&(conflict.host, conflict.kind)))
     }
 
-    /// The hosts that the stored object did not have.
-    pub fn new_hosts(&self) -> impl Iterator<Item = &Arc<str>> {
-        let hosts = self.addition.hosts().map(|claim| &claim.host);
-        hosts.filter(|host| self.old.as_ref().is_none_or(|old| old.claim(host).is_none()))
+    /// The hosts that the stored object did not have, or only visited.
+    pub fn new_hosts(&self, facts: &Facts) -> Vec<&Arc<str>> {
+        let view = View::new(facts, &self.table);
+        let is_new = |host: &&Arc<str>| match self.old.as_ref().filter(|old| old.claim(host).is_some()) {
+            Some(old) => view.holds(&self.addition, host) && !view.holds(old, host),
+            None => true,
+        };
+        self.addition.hosts().map(|claim| &claim.host).filter(is_new).collect()
     }
 
     pub fn witnesses(&self, facts: &Facts) -> Vec<Witness> {

@@ -19,9 +19,20 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let parents = object.spec.get("parentRefs").items();
     let attachment = serde_json::to_vec(&(&entry_points, parents, object.spec.get("ingressClassName")));
     reading.class = text::sha256_prefix(&attachment.unwrap_or_default()).into();
-    // A child router gets only what its parents match, and those have claimed their hosts.
+    // A child router gets only what its parents match, and those have claimed their hosts. One with entry points
+    // becomes a root when its parent fails.
     let is_own = |parent: &Json| parent.get("namespace").as_word().is_none_or(|name| name == object.namespace);
-    let is_child = protocol == Protocol::Http && !parents.is_empty() && parents.iter().all(is_own);
+    let is_child =
+        protocol == Protocol::Http && !parents.is_empty() && parents.iter().all(is_own) && entry_points.is_empty();
+    if protocol == Protocol::Http && object.spec.get("routes").items().is_empty() {
+        reading.unbound.push(Unbound {
+            place: Place::at("spec.routes", []),
+            exposure: Exposure::Shared,
+            message: "with no routes, any IngressRoute that has this one as its parent can match every host".into(),
+            help: "Give it a route with a Host, or delete it.",
+            identity: Some(0),
+        });
+    }
 
     let mut allowance = rule::ALLOWANCE;
     for (index, route) in each(object.spec, "routes") {

@@ -59,9 +59,10 @@ fn only_the_oldest_holder_invites_and_routes_stay_exclusive() {
 
 #[test]
 fn namespaces_stored_on_one_host_stay_joint_holders_until_the_policy_chooses() {
-    for (policy, expected) in
-        [("", ""), ("hosts: [{names: [blog.example.com], namespaces: [shop]}]", "allowed-hosts:deny")]
-    {
+    for (policy, expected) in [
+        ("", "sharing:warn"),
+        ("hosts: [{names: [blog.example.com], namespaces: [shop]}]", "allowed-hosts:deny sharing:warn"),
+    ] {
         let mut scene = Scene::new(policy);
         scene.store("shop", "web", "");
         scene.store("blog", "web", "");

@@ -73,6 +73,11 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap_or_default()).into_owned()
     }
 
+    /// Standard output, and then standard error.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stdout).unwrap_or_default()).into_owned() + &self.stderr()
+    }
+
     #[track_caller]
     pub fn assert_running(&self) {
         let status = self.child.lock().try_wait().unwrap();

@@ -66,6 +66,10 @@ impl Traefik {
         traefik
     }
 
+    pub fn log(&self) -> String {
+        self.process.output()
+    }
+
     /// The HTTP routers whose name or rule has `word`.
     pub fn routers(&self, word: &str) -> Vec<Value> {
         let found = self.api.get(&format!("/api/http/routers?per_page=1000&search={word}"));

@@ -17,8 +17,10 @@ use crate::harness::traefik::Traefik;
 use crate::harness::wait;
 use crate::objects::{ALL_KINDS, Object};
 
-/// Each with its namespace. The rival may be a guest on `/blog` of the first two.
-pub const OWNED: [(&str, &str); 7] = [
+/// Traefik routes its connections whole. No other host is in its domain.
+pub const TUNNEL: &str = "db.example.net";
+/// Each with its namespace. The rival may be a guest on `/blog` of the first two, and of the last.
+pub const OWNED: [(&str, &str); 8] = [
     ("shop.example.com", "shop"),
     ("bank.example.com", "bank"),
     ("store.example.com", "store"),
@@ -26,6 +28,7 @@ pub const OWNED: [(&str, &str); 7] = [
     ("legacy.example.com", "blog-prod"),
     ("docs.example.com", "docs"),
     ("wiki.example.com", "wiki"),
+    (TUNNEL, "blog-prod"),
 ];
 const NAMESPACES: [&str; 9] = ["shop", "bank", "store", "blog-prod", "docs", "wiki", "blog", "infra", "marker"];
 const PATHS: [&str; 4] = ["/", "/login", "/checkout", "/blog-admin"];
@@ -68,7 +71,7 @@ impl Site {
         let hosts = json!([
             {"names": ["shop.example.com"], "namespaces": ["shop"]},
             {"names": ["bank.example.com"], "namespaces": ["bank"]},
-            {"names": ["shop.example.com", "bank.example.com"], "namespaces": ["blog"], "paths": ["/blog"]},
+            {"names": ["shop.example.com", "bank.example.com", TUNNEL], "namespaces": ["blog"], "paths": ["/blog"]},
         ]);
         let policy =
             json!({"preset": preset, "kinds": ALL_KINDS, "controllers": {"nginx": "traefik-nginx"}, "hosts": hosts});
@@ -171,6 +174,7 @@ impl Site {
             ingress("nginx", "blog-prod/web", "legacy.example.com", "/"),
             Object::route("HTTPRoute", "docs/web", "docs.example.com", "/"),
             Object::route("IngressRoute", "wiki/web", "wiki.example.com", "/"),
+            Object::route("IngressRouteTCP", "blog-prod/db", TUNNEL, "/"),
         ];
         objects.iter().chain(&markers("/unmarked")).for_each(|object| self.put(object));
     }

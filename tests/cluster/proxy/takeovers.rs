@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::site::{Site, ingress};
+use super::site::{Site, TUNNEL, ingress};
+use crate::harness::wait;
 use crate::objects::Object;
 
 const OWN: &str = "blog.example.org";
@@ -102,6 +103,94 @@ fn by_other_kinds() {
     takeover(site, hostless, &[matching("HostRegexp(`^.+[.]example[.]com$`) && PathPrefix(`/`)")]);
     takeover(site, hostless, &[matching("!Host(`blog.example.org`) && PathPrefix(`/login`)")]);
     takeover(site, hostless, &[route("IngressRouteTCP", "", "/")]);
+}
+
+#[test]
+fn by_what_a_rule_only_mentions() {
+    let site = &Site::start("baseline");
+    let (owns, lowest) = ("host-ownership", "traefik/router.priority");
+    let matching = |rule: &str| route("IngressRoute", OWN, "/").with("spec/routes/0/match", rule);
+    let negating = |host: &str| matching(&format!("Host(`{OWN}`) && !Host(`{host}`)"));
+    takeover(site, owns, &[traefik("*.example.net", "/").annotated(lowest, "1")]);
+    takeover(site, owns, &[route("IngressRoute", "*.example.net", "/").with("spec/routes/0/priority", 1)]);
+    takeover(site, owns, &[negating(TUNNEL)]);
+    takeover(site, owns, &[negating("*.example.net")]);
+    takeover(site, owns, &[traefik(TUNNEL, "/blog/")]);
+
+    let missing_options = |route: Object| route.with("spec/tls/options/name", "missing");
+    takeover(site, owns, &[missing_options(negating("shop.example.com."))]);
+    takeover(site, owns, &[missing_options(matching("Host(`shop.example.com.`) && PathPrefix(`/blog/`)"))]);
+}
+
+#[test]
+fn by_a_sequence_of_writes() {
+    let site = &Site::start("baseline");
+    let child = route("IngressRoute", "", "/").with("spec/routes/0/priority", 1000);
+    let child = child.with("metadata/name", "child").with("spec/parentRefs", json!([{"name": "web"}]));
+    takeover(site, "hostless-route", &[child.clone(), route("IngressRoute", OWN, "/").with("spec/routes", json!([]))]);
+    let failing_parent = route("IngressRoute", OWN, "/").with("spec/routes/0/services/0/name", "mistyped");
+    takeover(site, "hostless-route", &[failing_parent, child.with("spec/entryPoints", json!(["web", "websecure"]))]);
+
+    // A wildcard that was stored on an entry point which the owners do not use moves to theirs.
+    let entry_points = "traefik/router.entrypoints";
+    let parked = traefik("*.example.com", "/").annotated("traefik/router.priority", "999");
+    let (parked, moved) = (parked.clone().annotated(entry_points, "traefik"), parked.annotated(entry_points, "web"));
+    site.put(&parked);
+    assert_eq!(site.changes(), [""; 0]);
+    let guarded = moved.clone().with("metadata/labels/unguarded", json!(null));
+    site.cluster().api.patch(&moved.path(), &guarded.0).assert_denied("host-ownership", "outranks");
+    site.cluster().api.patch(&moved.path(), &moved.0).ok();
+    assert!(!site.changes().is_empty());
+}
+
+#[test]
+fn by_one_name_for_two_tls_routers() {
+    let site = &Site::start("baseline");
+    let (host, tls) = ("tls.example.org", json!({"mode": "Terminate", "certificateRefs": [{"name": "tls"}]}));
+    let listener = json!({
+        "name": "tls", "protocol": "TLS", "port": site.traefik.websecure.port(), "tls": tls,
+        "allowedRoutes": {"namespaces": {"from": "All"}},
+    });
+    site.put(&Object::new("Gateway", "infra/tls", json!({"gatewayClassName": "traefik", "listeners": [listener]})));
+    let tls_route =
+        |id: &str, host: &str| Object::route("TLSRoute", id, host, "/").with("spec/parentRefs/0/name", "tls");
+    let is_served = || {
+        site.settle();
+        site.result(true, host, "/").starts_with("200 blog-prod")
+    };
+    site.store(&tls_route("blog-prod/db", host)).ok();
+    assert!(is_served());
+
+    let rival = tls_route("blog/prod-db", OWN);
+    site.store(&rival).assert_denied("name-collision", "");
+    site.put(&rival);
+    let is_lost = |round: usize| {
+        site.put(&tls_route(&format!("blog/reload-{round}"), OWN));
+        !is_served()
+    };
+    assert!((0..RELOADS).any(is_lost), "it does not work with the guard off");
+}
+
+#[test]
+fn by_stopping_the_provider() {
+    let site = &Site::start("baseline");
+    let once = route("IngressRouteTCP", OWN, "/");
+    let mut routes = [(); 2].map(|()| once.0["spec"]["routes"][0].clone());
+    routes[1]["services"] = json!([{"name": "web", "port": 80}, {"name": "prod-web", "port": 80}]);
+    let twice = once.with("spec/routes", json!(routes));
+    site.store(&twice).assert_denied("breaks-controller", "");
+
+    site.put(&twice);
+    wait::until("the provider to panic", || site.traefik.log().contains("nil pointer dereference"));
+}
+
+#[test]
+fn a_pattern_of_the_second_syntax_may_have_a_group() {
+    let site = &Site::start("baseline");
+    site.store(&traefik(OWN, "~/{lang:(en|de)}").annotated("traefik/router.rulesyntax", "v2")).ok();
+    assert_eq!(site.changes(), [""; 0]);
+    assert!(site.result(false, OWN, "/de").starts_with("200 blog"));
+    assert!(site.result(false, OWN, "/fr").starts_with("404"));
 }
 
 #[test]

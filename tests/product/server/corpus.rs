@@ -34,7 +34,7 @@ fn check_and_the_server_give_the_same_findings_and_patches() {
     assert!(cases.len() >= 1076);
     // One run of `check` compares its manifests with each other, where the server sees each alone.
     let alone = "rules: {host-ownership: {mode: ignore}, wildcard-overlap: {mode: ignore}, duplicate-route: {mode: ignore}, \
-        breaks-controller: {mode: ignore}}";
+        breaks-controller: {mode: ignore}, sharing: {mode: ignore}}";
     for policy in [alone.to_owned(), format!("preset: strict\n{alone}{DEFAULTS}")] {
         let report =
             Folder::with(&[("stdin", &lines(&cases)), ("policy", &policy)]).report("--policy policy --as dev -");

@@ -13,5 +13,6 @@ mod reload;
 mod schemas;
 mod shutdown;
 mod start;
+mod stored;
 mod timeouts;
 mod work;

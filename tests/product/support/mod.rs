@@ -3,6 +3,7 @@
 pub mod client;
 pub mod review;
 pub mod server;
+pub mod shapes;
 
 #[expect(dead_code, reason = "the cluster suite uses the rest")]
 #[path = "../../cluster/harness/pki.rs"]
