@@ -13,6 +13,7 @@ mod model;
 mod policy;
 mod rules;
 mod schema;
+mod services;
 mod shared_map;
 mod text;
 mod work;

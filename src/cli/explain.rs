@@ -116,7 +116,7 @@ fn markdown() -> String {
 }
 
 fn manual(rule: &Descriptor) -> String {
-    let (About { id, baseline, strict, example, .. }, schema) = (&rule.about, (rule.schema)());
+    let (About { id, baseline, strict, example_policy, fails, passes, .. }, schema) = (&rule.about, (rule.schema)());
     let mut text =
         format!("{id}\n\n{}\n\nBaseline: {}. Strict: {}.\n", description(&schema), baseline.as_str(), strict.as_str());
     if let Some(options) = schema["properties"].as_object().filter(|options| !options.is_empty()) {
@@ -125,7 +125,7 @@ fn manual(rule: &Descriptor) -> String {
             let _ = writeln!(text, "- `{name}`: {}", description(option).replace('\n', "\n  "));
         }
     }
-    for (title, lines) in [("With this policy", example.policy), ("Fails", example.fails), ("Passes", example.passes)] {
+    for (title, lines) in [("With this policy", example_policy), ("Fails", fails), ("Passes", passes)] {
         if !lines.is_empty() {
             let _ = writeln!(text, "\n{title}:\n\n    {}", lines.replace('\n', "\n    "));
         }

@@ -4,6 +4,7 @@
 pub mod annotations;
 mod ignored;
 mod inspection;
+pub mod path_syntax;
 mod reader;
 mod setup;
 

@@ -6,6 +6,7 @@ use compact_str::CompactString;
 
 use super::Standing;
 use crate::model::{JoinedName, Route, Spot};
+use crate::text::Plain;
 
 /// In each list, `is_new` is false for what the stored object had too.
 #[derive(Default)]
@@ -31,6 +32,14 @@ pub struct Conflict {
     /// Their write was admitted, but has not been seen stored.
     pub pending: bool,
     pub is_new: bool,
+}
+
+impl Conflict {
+    /// Such as `belongs to namespace shop`.
+    pub fn whose(&self) -> String {
+        let state = if self.pending { "is reserved for" } else { "belongs to" };
+        format!("{state} namespace {}", Plain(&self.namespace))
+    }
 }
 
 /// What of ours is at fault.

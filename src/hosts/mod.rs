@@ -16,7 +16,6 @@ mod outranking;
 mod pattern;
 mod patterns;
 mod question;
-pub mod services;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -36,6 +35,7 @@ pub use table::{HostEntry, HostTable, Standing};
 pub use view::{MAX_LOOK_UPS, View};
 
 use crate::model::Classes;
+use crate::services::Services;
 
 /// What is known of the cluster at one moment. A clone is cheap, and no later change shows in it.
 #[derive(Clone, Default)]
@@ -43,7 +43,7 @@ pub struct Facts {
     pub index: Index,
     pub namespaces: Namespaces,
     pub classes: Arc<Classes>,
-    pub services: Arc<services::Services>,
+    pub services: Arc<Services>,
     /// The bytes of index past which a namespace may not grow. Only the webhook has such a limit.
     pub namespace_limit: Option<usize>,
 }

@@ -1,6 +1,7 @@
 //! A JSON tree that borrows from its input, and paths into it.
 
 mod field;
+mod fills;
 mod instance;
 mod parse;
 mod patch;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use serde::{Serialize, Serializer};
 
 pub use field::{Field, Step};
+pub use fills::{Fill, take_harmless};
 pub use instance::Instance;
 pub use parse::{Budget, MAX_DEPTH};
 pub use patch::{PatchOp, diff};

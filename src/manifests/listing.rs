@@ -9,9 +9,9 @@ use kube::core::Request;
 use super::report::Problem;
 use super::stored::PassedOver;
 use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
-use crate::hosts::services;
 use crate::kinds::{Families, KINDS, Kind, Type};
 use crate::policy::Policy;
+use crate::services;
 use crate::text::{self, Plain};
 
 /// Objects as the API server wrote them, so that fields newer than this program survive.

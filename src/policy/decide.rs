@@ -41,12 +41,16 @@ impl Policy {
         let view = &view.for_one_review();
         let is_solver = self.is_acme_solver(subject, object);
         let circumstances = Circumstances { is_solver, ..self.circumstances(subject, view) };
-        let mut new = match self.read_within_limits(circumstances, object) {
-            Ok(new) => new,
-            // What is stored past a limit can still be deleted, or lose its finalizers.
-            Err(_) if subject.leaves_alone(object) => return Decision::default(),
-            Err(refusal) => return refusal.into(),
-        };
+        // What is stored past a limit can still be deleted, or lose its finalizers.
+        let refuse = |excess: Finding| if subject.leaves_alone(object) { Decision::default() } else { excess.into() };
+        if let Some(excess) = self.past_a_size_limit(object) {
+            return refuse(excess);
+        }
+        // A solver is judged by what it will hold, which may be nothing.
+        let mut new = self.context(circumstances, object, is_solver);
+        if new.reading.allowance.is_spent() {
+            return refuse(self.too_many_claims());
+        }
 
         new.answer = view.ask(new.written(), None);
         let selection = self.select(overrides, &new);
@@ -65,16 +69,6 @@ impl Policy {
         decision.drop_echoes();
         decision.findings.splice(..0, judgement.excess);
         decision
-    }
-
-    fn read_within_limits<'a>(
-        &'a self,
-        circumstances: Circumstances<'a>,
-        object: &'a Object<'a>,
-    ) -> Result<Context<'a>, Finding> {
-        self.check_size(object)?;
-        let cx = self.context(circumstances, object, circumstances.is_solver);
-        if cx.reading.allowance.is_spent() { Err(self.too_many_claims()) } else { Ok(cx) }
     }
 
     fn context<'a>(&'a self, circumstances: Circumstances<'a>, object: &'a Object<'a>, as_stored: bool) -> Context<'a> {

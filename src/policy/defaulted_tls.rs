@@ -10,8 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Subject;
-use super::fills::Fill;
-use crate::json::{Field, Json};
+use crate::json::{Field, Fill, Json};
 use crate::kinds::ingress::Ingress;
 use crate::model::names;
 use crate::text;

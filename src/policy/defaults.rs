@@ -8,14 +8,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::defaulted_tls::TlsDefault;
-use super::fills::{Fill, take_harmless};
 use super::load::Fault;
 use super::settings::{Setting, Settings};
 use super::{Policy, Subject};
 use crate::controllers::Served;
 use crate::controllers::annotations::{self, Lookup, NGINX_PREFIX};
 use crate::hosts::Facts;
-use crate::json::{Field, Json};
+use crate::json::{Field, Fill, Json, take_harmless};
 use crate::kinds::Object;
 use crate::kinds::ingress::{CLASS_ANNOTATION, Ingress};
 use crate::model::{Classes, Metadata, Reading, names};
@@ -126,7 +125,7 @@ impl Policy {
         object.ingress.as_ref()?;
         // On create, a deletionTimestamp is the client's own, and is about to be wiped.
         let is_terminating = subject.old.json().is_some_and(|old| Metadata::of(old).is_terminating());
-        if is_terminating || self.is_acme_solver(subject, &object) || self.check_size(&object).is_err() {
+        if is_terminating || self.is_acme_solver(subject, &object) || self.past_a_size_limit(&object).is_some() {
             return None;
         }
         // Past the budget, no default is known to be harmless.

@@ -23,17 +23,17 @@ impl Policy {
     }
 
     /// The limits that can be seen before any work is done.
-    pub(super) fn check_size(&self, object: &Object) -> Result<(), Finding> {
+    pub(super) fn past_a_size_limit(&self, object: &Object) -> Option<Finding> {
         let paths = object.ingress.as_ref().map_or(0, |ingress| ingress.paths().count());
         if paths > MAX_PATHS {
             let message = format!("{paths} paths are more than the limit of {MAX_PATHS}");
-            return Err(self.refusal(object.kind, Field::new("spec.rules"), message));
+            return Some(self.refusal(object.kind, Field::new("spec.rules"), message));
         }
         let is_too_long = |key: &&str| listed(object.metadata, key).nth(MAX_INVITED).is_some();
-        let Some(key) = [SHARE_WITH, SHARE_ROUTES_WITH].into_iter().find(is_too_long) else { return Ok(()) };
+        let key = [SHARE_WITH, SHARE_ROUTES_WITH].into_iter().find(is_too_long)?;
         let message = format!("it lists more than the limit of {MAX_INVITED} namespaces");
         let help = "List fewer, or have the host marked as shared in the policy's hosts.";
-        Err(Finding::new(LIMITS, self.max_mode, Field::annotation(key), message, help))
+        Some(Finding::new(LIMITS, self.max_mode, Field::annotation(key), message, help))
     }
 
     /// The decision of a call that only defaults: the claims, for the audit record, unless they are too many. Such a

@@ -6,7 +6,6 @@ mod defaulted_tls;
 mod defaults;
 mod exceptions;
 mod file;
-mod fills;
 mod finding;
 mod limits;
 mod load;

@@ -20,11 +20,9 @@ impl Rule for AllowedClasses {
         group: Group::Tenancy,
         baseline: Ignore,
         strict: Ignore,
-        example: Example {
-            policy: "rules: {allowed-classes: {classes: [nginx, internal]}}",
-            fails: "spec.ingressClassName: public",
-            passes: "spec.ingressClassName: internal",
-        },
+        example_policy: "rules: {allowed-classes: {classes: [nginx, internal]}}",
+        fails: "spec.ingressClassName: public",
+        passes: "spec.ingressClassName: internal",
         ..About::PLAIN
     };
 }

@@ -20,11 +20,9 @@ impl Rule for AllowedHosts {
         group: Group::Tenancy,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: r#"hosts: [{names: ["{namespace}.apps.example.com"]}]"#,
-            fails: "spec.rules[0].host: shop.apps.example.com",
-            passes: "spec.rules[0].host: blog.apps.example.com",
-        },
+        example_policy: r#"hosts: [{names: ["{namespace}.apps.example.com"]}]"#,
+        fails: "spec.rules[0].host: shop.apps.example.com",
+        passes: "spec.rules[0].host: blog.apps.example.com",
         words_the_answer: true,
         ..About::PLAIN
     };

@@ -26,11 +26,8 @@ impl Rule for AnnotationValues {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: 60s",
-            passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: "60""#,
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: 60s",
+        passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/proxy-read-timeout]: "60""#,
         relaxing_options: &["except", "variables"],
         judges_defaults: true,
         ..About::PLAIN

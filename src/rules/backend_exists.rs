@@ -1,7 +1,7 @@
 use super::prelude::*;
 use crate::controllers::CONTROLLERS;
-use crate::hosts::services::Missing;
 use crate::model::{Part, Port};
+use crate::services::Missing;
 
 /// In `check` and `scan`, a Service or a port that is known to be missing.
 ///
@@ -17,11 +17,8 @@ impl Rule for BackendExists {
         group: Group::Convention,
         baseline: Warn,
         strict: Warn,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].http.paths[0].backend.service.port.number: 8081",
-            passes: "spec.rules[0].http.paths[0].backend.service.port.number: 80",
-        },
+        fails: "spec.rules[0].http.paths[0].backend.service.port.number: 8081",
+        passes: "spec.rules[0].http.paths[0].backend.service.port.number: 80",
         ..About::PLAIN
     };
 }

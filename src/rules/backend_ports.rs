@@ -24,11 +24,9 @@ impl Rule for BackendPorts {
         group: Group::Convention,
         baseline: Ignore,
         strict: Ignore,
-        example: Example {
-            policy: "rules: {backend-ports: {deny: [9090, metrics]}}",
-            fails: "spec.rules[0].http.paths[0].backend.service.port.number: 9090",
-            passes: "spec.rules[0].http.paths[0].backend.service.port.number: 8080",
-        },
+        example_policy: "rules: {backend-ports: {deny: [9090, metrics]}}",
+        fails: "spec.rules[0].http.paths[0].backend.service.port.number: 9090",
+        passes: "spec.rules[0].http.paths[0].backend.service.port.number: 8080",
         relaxing_options: &["kinds"],
         ..About::PLAIN
     };

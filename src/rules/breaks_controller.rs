@@ -27,11 +27,8 @@ impl Rule for BreaksController {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-busy-buffers-size]: 16k",
-            passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-busy-buffers-size]: 12k",
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-busy-buffers-size]: 16k",
+        passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-busy-buffers-size]: 12k",
         reads_the_index: true,
         relaxing_options: &["controllerDefaults", "except"],
         ..About::PLAIN

@@ -15,11 +15,8 @@ impl Rule for CatchAll {
         group: Group::Tenancy,
         baseline: Audit,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].host: null",
-            passes: "spec.rules[0].host: blog.example.com",
-        },
+        fails: "spec.rules[0].host: null",
+        passes: "spec.rules[0].host: blog.example.com",
         ..About::PLAIN
     };
 }

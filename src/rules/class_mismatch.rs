@@ -15,11 +15,8 @@ impl Rule for ClassMismatch {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[kubernetes.io/ingress.class]: internal",
-            passes: "metadata.annotations[kubernetes.io/ingress.class]: nginx",
-        },
+        fails: "metadata.annotations[kubernetes.io/ingress.class]: internal",
+        passes: "metadata.annotations[kubernetes.io/ingress.class]: nginx",
         ..About::PLAIN
     };
 }

@@ -105,13 +105,6 @@ pub struct IngressContext<'c, 'a> {
     pub sent_as: Version,
 }
 
-impl<'a> IngressContext<'_, 'a> {
-    /// The one that an update replaces.
-    pub fn old_ingress(&self) -> Option<Ingress<'a>> {
-        Some(Ingress::read(self.old.json()?, self.ingress.version))
-    }
-}
-
 impl<'a> Deref for IngressContext<'_, 'a> {
     type Target = Context<'a>;
 

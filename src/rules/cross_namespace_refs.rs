@@ -23,11 +23,8 @@ impl Rule for CrossNamespaceRefs {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: shop/passwords",
-            passes: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: blog/passwords",
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: shop/passwords",
+        passes: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: blog/passwords",
         relaxing_options: &["except"],
         ..About::PLAIN
     };

@@ -13,11 +13,8 @@ impl Rule for DeprecatedApi {
         group: Group::Structure,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "apiVersion: extensions/v1beta1",
-            passes: "apiVersion: networking.k8s.io/v1",
-        },
+        fails: "apiVersion: extensions/v1beta1",
+        passes: "apiVersion: networking.k8s.io/v1",
         ..About::PLAIN
     };
 }

@@ -17,11 +17,8 @@ impl Rule for DuplicateRoute {
         group: Group::Tenancy,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].host: www.example.org",
-            passes: "spec.rules[0].host: www.example.org\nspec.rules[0].http.paths[0].path: /admin",
-        },
+        fails: "spec.rules[0].host: www.example.org",
+        passes: "spec.rules[0].host: www.example.org\nspec.rules[0].http.paths[0].path: /admin",
         reads_the_index: true,
         ..About::PLAIN
     };

@@ -8,15 +8,15 @@ use crate::policy::testing::{Scene, changed};
 #[test]
 fn every_example_fails_and_passes() {
     for about in REGISTRY.iter().map(|rule| &rule.about) {
-        let mut scene = Scene::new(&format!("preset: strict\n{}", about.example.policy));
+        let mut scene = Scene::new(&format!("preset: strict\n{}", about.example_policy));
         scene.store("shop", "shop", "spec.rules[0].host: shop.example.com");
         scene.store("blog", "main", "spec.rules[0].host: www.example.org");
         scene.store("blog-prod", "web", "spec.rules[0].host: prod.example.net");
         let service = json!({"metadata": {"name": "web"}, "spec": {"ports": [{"port": 80}]}});
         std::sync::Arc::make_mut(&mut scene.facts.services).store("blog", &(&service).into());
         let breaks = |changes| scene.create(changes).findings.iter().any(|finding| finding.rule == about.id);
-        assert!(breaks(about.example.fails), "{} missed its example", about.id);
-        assert!(!breaks(about.example.passes), "{} refused its good example", about.id);
+        assert!(breaks(about.fails), "{} missed its example", about.id);
+        assert!(!breaks(about.passes), "{} refused its good example", about.id);
     }
 }
 

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
+use super::IF_IT_FAILS;
 use super::prelude::*;
-use super::wording::{IF_IT_FAILS, whose};
 use crate::controllers::Assignments;
 use crate::hosts::{Conflict, ConflictKind, Overreach, Standing, Stray};
 use crate::model::{Mention, Rank, Role};
@@ -28,11 +28,8 @@ impl Rule for HostOwnership {
         group: Group::Tenancy,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].host: shop.example.com",
-            passes: "spec.rules[0].host: news.example.com",
-        },
+        fails: "spec.rules[0].host: shop.example.com",
+        passes: "spec.rules[0].host: news.example.com",
         guards: Some(Guard::Hosts),
         reads_the_index: true,
         words_the_answer: true,
@@ -72,7 +69,7 @@ fn report_hosts(cx: &Context, report: &mut Report) {
                     .into(),
             ),
             ConflictKind::Published => (
-                format!("this would be published in DNS, but {host} {}", whose(conflict)),
+                format!("this would be published in DNS, but {host} {}", conflict.whose()),
                 "List only your own hosts here. The certificate can stay.".into(),
             ),
             _ => taken_host(cx, mention.role, conflict),
@@ -88,7 +85,7 @@ fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String)
         Role::Redirect => (format!("the redirect is from {}, which", Quoted(&conflict.host)), "Remove the redirect"),
         _ => (Quoted(&conflict.host).to_string(), "Use another host"),
     };
-    let message = format!("{host} {}", whose(conflict));
+    let message = format!("{host} {}", conflict.whose());
     if conflict.pending {
         return (message + ", whose write is in flight", format!("{remedy}. {IF_IT_FAILS}"));
     }
@@ -115,7 +112,7 @@ fn report_routes(cx: &Context, report: &mut Report) {
                 "Or have that namespace give it up: each route has one owner."
             };
             report.add_conflict(conflict, path.place.field(), || {
-                let message = format!("{} on {} {}", Quoted(&path.path), Quoted(&mention.name), whose(conflict));
+                let message = format!("{} on {} {}", Quoted(&path.path), Quoted(&mention.name), conflict.whose());
                 (message, format!("Use another path. {advice}"))
             });
         }
@@ -130,7 +127,7 @@ fn report_outranking(cx: &Context, report: &mut Report) {
             (ConflictKind::Lifts(sibling), Some((_, place))) => report.add_conflict(conflict, place.field(), || {
                 let (rule, theirs) = (Plain(sibling), Quoted(&conflict.their_host));
                 let message =
-                    format!("this can raise a catch-all rule of {rule} above {theirs}, which {}", whose(conflict));
+                    format!("this can raise a catch-all rule of {rule} above {theirs}, which {}", conflict.whose());
                 (message, "Give that rule an exact host, or split the traffic by weight.".into())
             }),
             _ => {}
@@ -164,7 +161,7 @@ fn outranked_host(cx: &Context, mention: &Mention, rank: Option<&Rank>, conflict
         Some(lower) => format!("{remedy}, or {lower}."),
         None => format!("{remedy}, or ask that namespace to set ingress-guard/share-with: {}.", Plain(cx.namespace)),
     };
-    (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), whose(conflict)), help)
+    (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), conflict.whose()), help)
 }
 
 fn report_overreach(cx: &Context, Overreach { host, stray, is_new }: &Overreach, report: &mut Report) {

@@ -19,11 +19,9 @@ impl Rule for HostlessRoute {
         group: Group::Tenancy,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "kinds: [ingress, gateway-api]",
-            fails: "kind: HTTPRoute\nspec.hostnames: null",
-            passes: "kind: HTTPRoute\nspec.hostnames: [blog.example.com]",
-        },
+        example_policy: "kinds: [ingress, gateway-api]",
+        fails: "kind: HTTPRoute\nspec.hostnames: null",
+        passes: "kind: HTTPRoute\nspec.hostnames: [blog.example.com]",
         words_the_answer: true,
         ..About::PLAIN
     };

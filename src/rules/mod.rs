@@ -7,7 +7,6 @@ mod examples_test;
 mod inspection;
 mod report;
 mod scope;
-mod wording;
 
 use std::sync::Arc;
 
@@ -94,6 +93,8 @@ pub const HOST_OWNERSHIP: &str = host_ownership::HostOwnership::ABOUT.id;
 pub const NO_EFFECT: &str = no_effect::NoEffect::ABOUT.id;
 pub const BACKEND_EXISTS: &str = backend_exists::BackendExists::ABOUT.id;
 
+const IF_IT_FAILS: &str = "If that write fails, the reservation lapses, by default after a minute; retry then.";
+
 /// What a finding does: `deny` refuses, `warn` is printed by kubectl, `audit` is only recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -166,7 +167,12 @@ pub struct About {
     pub group: Group,
     pub baseline: Mode,
     pub strict: Mode,
-    pub example: Example,
+    /// What its examples need in the policy, if anything.
+    pub example_policy: &'static str,
+    /// Lines of `field: value` that change a valid Ingress, `blog/web` on `blog.example.com`. After
+    /// `kind: HTTPRoute`, they change a like route.
+    pub fails: &'static str,
+    pub passes: &'static str,
     /// The conflicts that it reports, and that a reservation guards against.
     pub guards: Option<Guard>,
     /// Its findings depend on other objects, so they may go once the watch has caught up.
@@ -190,13 +196,15 @@ pub struct About {
 }
 
 impl About {
-    /// What most rules have beside their id, group, modes and example.
+    /// What most rules have beside their id, group, modes and examples.
     pub const PLAIN: About = About {
         id: "",
         group: Group::Convention,
         baseline: Mode::Ignore,
         strict: Mode::Ignore,
-        example: Example { policy: "", fails: "", passes: "" },
+        example_policy: "",
+        fails: "",
+        passes: "",
         guards: None,
         reads_the_index: false,
         predicts_the_api_server: false,
@@ -212,15 +220,6 @@ impl About {
     pub fn of(id: &str) -> Option<&'static About> {
         REGISTRY.iter().map(|rule| &rule.about).find(|about| about.id == id)
     }
-}
-
-/// Lines of `field: value` that change a valid Ingress, `blog/web` on `blog.example.com`. After
-/// `kind: HTTPRoute`, they change a like route.
-pub struct Example {
-    /// What the example needs in the policy, if anything.
-    pub policy: &'static str,
-    pub fails: &'static str,
-    pub passes: &'static str,
 }
 
 pub type OptionsError = serde_path_to_error::Error<serde_json::Error>;
@@ -248,7 +247,7 @@ mod prelude {
     pub(super) use serde::Deserialize;
 
     pub(super) use super::Mode::*;
-    pub(super) use super::{About, Check, Context, Example, Group, IngressContext, Report, Rule};
+    pub(super) use super::{About, Check, Context, Group, IngressContext, Report, Rule};
     pub(super) use crate::glob::Globs;
     pub(super) use crate::hosts::Guard;
     pub(super) use crate::json::Field;

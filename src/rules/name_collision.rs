@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
+use super::IF_IT_FAILS;
 use super::prelude::*;
-use super::wording::{IF_IT_FAILS, whose};
 use crate::hosts::ConflictKind;
 
 /// A name that a controller joins with dashes, equal to another namespace's.
@@ -19,11 +19,8 @@ impl Rule for NameCollision {
         group: Group::Tenancy,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].http.paths[0].backend.service.name: prod-web",
-            passes: "spec.rules[0].http.paths[0].backend.service.name: prod-api",
-        },
+        fails: "spec.rules[0].http.paths[0].backend.service.name: prod-web",
+        passes: "spec.rules[0].http.paths[0].backend.service.name: prod-api",
         guards: Some(Guard::Names),
         reads_the_index: true,
         words_the_answer: true,
@@ -46,7 +43,7 @@ impl Check for NameCollision {
                 let help =
                     format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
                 let message =
-                    format!("inside the proxy this is named {}, which {}", Quoted(&joined.name), whose(conflict));
+                    format!("inside the proxy this is named {}, which {}", Quoted(&joined.name), conflict.whose());
                 (message, help.trim_end().into())
             });
         }

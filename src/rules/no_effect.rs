@@ -25,11 +25,8 @@ impl Rule for NoEffect {
         group: Group::Safety,
         baseline: Warn,
         strict: Warn,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[traefik.ingress.kubernetes.io/router.middlewares]: blog-login@kubernetescrd",
-            passes: "metadata.annotations[nginx.ingress.kubernetes.io/auth-url]: https://login.example.com/check",
-        },
+        fails: "metadata.annotations[traefik.ingress.kubernetes.io/router.middlewares]: blog-login@kubernetescrd",
+        passes: "metadata.annotations[nginx.ingress.kubernetes.io/auth-url]: https://login.example.com/check",
         judges_keys: true,
         relaxing_options: &["controllerDefaults", "except"],
         ..About::PLAIN

@@ -23,11 +23,8 @@ impl Rule for PathRegex {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/[z-a]",
-            passes: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/(?!draft)[a-z]+",
-        },
+        fails: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/[z-a]",
+        passes: "spec.rules[0].http.paths[0].pathType: ImplementationSpecific\nspec.rules[0].http.paths[0].path: /news/(?!draft)[a-z]+",
         relaxing_options: &["exceptClasses"],
         ..About::PLAIN
     };

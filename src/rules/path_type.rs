@@ -14,11 +14,8 @@ impl Rule for PathType {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.rules[0].http.paths[0].path: /api/*",
-            passes: "spec.rules[0].http.paths[0].path: /api",
-        },
+        fails: "spec.rules[0].http.paths[0].path: /api/*",
+        passes: "spec.rules[0].http.paths[0].path: /api",
         ..About::PLAIN
     };
 }

@@ -22,11 +22,8 @@ impl Rule for RequireTls {
         group: Group::Convention,
         baseline: Ignore,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "spec.tls[0].hosts: [other.example.com]",
-            passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
-        },
+        fails: "spec.tls[0].hosts: [other.example.com]",
+        passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
         relaxing_options: &["satisfiedBy"],
         ..About::PLAIN
     };

@@ -29,11 +29,9 @@ impl Rule for RequiredMetadata {
         group: Group::Convention,
         baseline: Ignore,
         strict: Ignore,
-        example: Example {
-            policy: r#"rules: {required-metadata: {labels: {team: "[a-z]+"}}}"#,
-            fails: "metadata.labels[team]: Blog-Team",
-            passes: "metadata.labels[team]: blog",
-        },
+        example_policy: r#"rules: {required-metadata: {labels: {team: "[a-z]+"}}}"#,
+        fails: "metadata.labels[team]: Blog-Team",
+        passes: "metadata.labels[team]: blog",
         relaxing_options: &["kinds"],
         ..About::PLAIN
     };

@@ -21,11 +21,8 @@ impl Rule for RiskyAnnotations {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/mirror-target]: https://copy.example.org/",
-            passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/ssl-redirect]: "true""#,
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/mirror-target]: https://copy.example.org/",
+        passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/ssl-redirect]: "true""#,
         judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN

@@ -15,11 +15,9 @@ impl Rule for SafeValue {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "kinds: [ingress, gateway-api]",
-            fails: "kind: HTTPRoute\nspec.rules[0].matches: [{queryParams: [{name: q, value: a`b}]}]",
-            passes: "kind: HTTPRoute\nspec.rules[0].matches: [{queryParams: [{name: q, value: a;b}]}]",
-        },
+        example_policy: "kinds: [ingress, gateway-api]",
+        fails: "kind: HTTPRoute\nspec.rules[0].matches: [{queryParams: [{name: q, value: a`b}]}]",
+        passes: "kind: HTTPRoute\nspec.rules[0].matches: [{queryParams: [{name: q, value: a;b}]}]",
         ..About::PLAIN
     };
 }

@@ -17,11 +17,8 @@ impl Rule for Schema {
         group: Group::Structure,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: r#"spec.rules[0].http.paths[0].backend.service.port.number: "80""#,
-            passes: "spec.rules[0].http.paths[0].backend.service.port.number: 80",
-        },
+        fails: r#"spec.rules[0].http.paths[0].backend.service.port.number: "80""#,
+        passes: "spec.rules[0].http.paths[0].backend.service.port.number: 80",
         predicts_the_api_server: true,
         ..About::PLAIN
     };

@@ -19,11 +19,8 @@ impl Rule for Sharing {
         group: Group::Tenancy,
         baseline: Warn,
         strict: Warn,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[ingress-guard/share-with]: shop pay",
-            passes: "metadata.annotations[ingress-guard/share-with]: shop, pay",
-        },
+        fails: "metadata.annotations[ingress-guard/share-with]: shop pay",
+        passes: "metadata.annotations[ingress-guard/share-with]: shop, pay",
         words_the_answer: true,
         ..About::PLAIN
     };

@@ -17,11 +17,8 @@ impl Rule for Snippets {
         group: Group::Safety,
         baseline: Deny,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/configuration-snippet]: expires 1h;",
-            passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/configuration-snippet]: expires 1h;",
+        passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN

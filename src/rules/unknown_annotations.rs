@@ -18,11 +18,8 @@ impl Rule for UnknownAnnotations {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-sise]: 8m",
-            passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
-        },
+        fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-sise]: 8m",
+        passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         judges_keys: true,
         relaxing_options: &["except"],
         ..About::PLAIN

@@ -16,11 +16,8 @@ impl Rule for UnusedTlsHost {
         group: Group::Convention,
         baseline: Audit,
         strict: Warn,
-        example: Example {
-            policy: "",
-            fails: "spec.tls[0].hosts: [blog.example.com, old.example.com]",
-            passes: "spec.tls[0].hosts: [blog.example.com]",
-        },
+        fails: "spec.tls[0].hosts: [blog.example.com, old.example.com]",
+        passes: "spec.tls[0].hosts: [blog.example.com]",
         ..About::PLAIN
     };
 }

@@ -14,11 +14,8 @@ impl Rule for WildcardHost {
         group: Group::Tenancy,
         baseline: Ignore,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: r#"spec.rules[0].host: "*.blog.example.com""#,
-            passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
-        },
+        fails: r#"spec.rules[0].host: "*.blog.example.com""#,
+        passes: r#"spec.tls[0].hosts: ["*.example.com"]"#,
         ..About::PLAIN
     };
 }

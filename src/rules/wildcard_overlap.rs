@@ -1,5 +1,4 @@
 use super::prelude::*;
-use super::wording::whose;
 use crate::hosts::ConflictKind;
 
 /// A wildcard and a host under it, in different namespaces.
@@ -16,11 +15,8 @@ impl Rule for WildcardOverlap {
         group: Group::Tenancy,
         baseline: Warn,
         strict: Deny,
-        example: Example {
-            policy: "",
-            fails: r#"spec.rules[0].host: "*.example.com""#,
-            passes: r#"spec.rules[0].host: "*.blog.example.com""#,
-        },
+        fails: r#"spec.rules[0].host: "*.example.com""#,
+        passes: r#"spec.rules[0].host: "*.blog.example.com""#,
         guards: Some(Guard::Wildcards),
         reads_the_index: true,
         words_the_answer: true,
@@ -36,7 +32,7 @@ impl Check for WildcardOverlap {
                 let covers = ours.is_wildcard() && theirs.ends_with(&ours.name[1..]);
                 let relation = if covers { "covers" } else { "is under" };
                 let message =
-                    format!("{} {relation} {}, which {}", Quoted(&ours.name), Quoted(theirs), whose(conflict));
+                    format!("{} {relation} {}, which {}", Quoted(&ours.name), Quoted(theirs), conflict.whose());
                 (
                     message,
                     format!("Use another host, or ask that namespace to set ingress-guard/share-with: {namespace}."),

@@ -1,5 +1,6 @@
-//! JSON Schemas: the built-in ones and the user's, their errors in plain words, and their defaults.
+//! Whether an object is well formed: by the built-in JSON Schemas, by the user's, and by the API server's own checks.
 
+pub mod api_server;
 pub mod builtin;
 mod defaults;
 mod describe;

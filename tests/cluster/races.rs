@@ -28,7 +28,7 @@ fn two_hosts_in_opposite_order(id: &str) -> Pair {
         .map(|one| Object(one.0))
 }
 
-pub fn wildcard_and_host(id: &str) -> Pair {
+fn wildcard_and_host(id: &str) -> Pair {
     let (wildcard, host) = (format!("*.{id}.example.com"), format!("www.{id}.example.com"));
     [Ingress::new(&format!("shop/{id}"), &[wildcard]), Ingress::new(&format!("blog/{id}"), &[host])]
         .map(|one| Object(one.0))

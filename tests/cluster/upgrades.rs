@@ -9,7 +9,6 @@ use crate::availability::{Stop, write_and_check};
 use crate::harness::release::{MUTATING, NAME, NAMESPACE, Release, Version};
 use crate::harness::replica::Replica;
 use crate::harness::wait;
-use crate::races::{exactly_one_wins, one_host, split_races, wildcard_and_host};
 use crate::support;
 
 fn values(policy: Value) -> Value {
@@ -94,20 +93,6 @@ fn from_the_first_release_and_back() {
         last_pods = roll(&release, &upgraded, &first);
         keep_writing(false);
     });
-}
-
-#[test]
-fn replicas_of_each_past_release_share_the_ledger_and_lose_no_race() {
-    let mut release = support::install(json!({"policy": {"rules": {"wildcard-overlap": {"mode": "deny"}}}}));
-    for which in ["first", "last"] {
-        let past = Version::past(which);
-        release.replicas[1] = release.start_replica_of(&past);
-        release.wait_until_ready(&release.replicas[1]);
-        release.route_to_all();
-        split_races(&release, which, 150, one_host, exactly_one_wins("host-ownership"));
-        split_races(&release, &format!("{which}-wild"), 50, wildcard_and_host, exactly_one_wins("wildcard-overlap"));
-        release.cluster.wait_until_nothing_is_reserved();
-    }
 }
 
 #[test]

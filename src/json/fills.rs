@@ -1,8 +1,8 @@
-//! Applies defaults to an object, leaving out those that would spoil it.
+//! Sets fields of an object to their defaults, leaving out those that would spoil it.
 
 use std::collections::HashSet;
 
-use crate::json::{Field, Json, Step};
+use super::{Field, Json, Step};
 
 /// A value for a field. `Null` removes it.
 pub type Fill = (Field, Json<'static>);
