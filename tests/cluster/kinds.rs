@@ -80,16 +80,20 @@ fn a_kind_that_rbac_hides_is_named_in_a_warning_on_each_new_host() {
 #[test]
 fn so_is_one_whose_conversion_webhook_is_down() {
     let mut release = with_all_kinds();
-    release.cluster.store(&Object::route("IngressRoute", "shop/old", "old.example.com", "/")).ok();
-    // With another version to store, each object that is stored already needs converting.
-    let path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ingressroutes.traefik.io";
-    let mut versions = [(); 2].map(|()| release.cluster.api.get(path).ok()["spec"]["versions"][0].take());
+    let (cluster, path) =
+        (&release.cluster, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ingressroutes.traefik.io");
+    let lists = |version: &str| cluster.api.get(&format!("/apis/traefik.io/{version}/ingressroutes")).is_ok();
+    // An object that is stored as another version needs converting.
+    let mut versions = [(); 2].map(|()| cluster.api.get(path).ok()["spec"]["versions"][0].take());
     (versions[0]["storage"], versions[1]["name"]) = (false.into(), "v2".into());
+    cluster.api.patch(path, &json!({"spec": {"versions": versions}})).ok();
+    wait::until("the new version", || lists("v2"));
+    cluster.store(&Object::route("IngressRoute", "shop/old", "old.example.com", "/")).ok();
+
     let config = json!({"url": format!("https://{}/convert", free_address())});
     let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": config});
-    let spec = json!({"versions": versions, "conversion": {"strategy": "Webhook", "webhook": webhook}});
-    release.cluster.api.patch(path, &json!({"spec": spec})).ok();
-    wait::until("lists to fail", || !release.cluster.api.get("/apis/traefik.io/v1alpha1/ingressroutes").is_ok());
+    cluster.api.patch(path, &json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})).ok();
+    wait::until("lists to fail", || !lists("v1alpha1"));
     goes_on_without_ingress_routes(&mut release, "the API server cannot list");
 }
 
