@@ -2,6 +2,7 @@
 //!
 //! Whatever can be cut short is handed an [`Allowance`]. The exception is a regex, which also runs where nothing can be
 //! handed to it, such as in a schema's keyword. Its count is the thread's, and belongs to the [`Meter`] that is running.
+//! So is the count of [`if_light`], which only decides on which thread a task runs.
 
 use std::cell::Cell;
 
@@ -13,7 +14,7 @@ pub const MAX_CLAIMS: usize = 40_000;
 /// For each sort of [`Work`].
 const BUDGET: usize = 100_000_000;
 /// What may be done on a thread that serves connections.
-const LIGHT: usize = 2_000_000;
+pub const LIGHT: usize = 2_000_000;
 
 /// How much work may still be done. The default has no limit.
 pub struct Allowance {
@@ -102,12 +103,17 @@ pub fn weigh(units: usize) -> bool {
     spent.is_none_or(|spent| spent <= LIGHT)
 }
 
+/// Whether the result of the task that is running will be thrown away, and the task run again elsewhere.
+pub fn is_given_up() -> bool {
+    !weigh(0)
+}
+
 /// Gives up early on a task that is too much for a thread that serves connections.
 pub fn if_light<T>(task: impl FnOnce() -> T) -> Option<T> {
     SPENT_LIGHTLY.set(Some(0));
     let _restore = OnDrop(|| SPENT_LIGHTLY.set(None));
     let result = task();
-    weigh(0).then_some(result)
+    (!is_given_up()).then_some(result)
 }
 
 /// A review that panics must not leave its count to the next.

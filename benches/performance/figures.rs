@@ -20,6 +20,7 @@ pub struct Figures {
     pub pinned_to_plain: Option<f64>,
     pub mixed_mib: Option<f64>,
     pub worst_seconds: Option<f64>,
+    pub larger_group: Option<f64>,
     pub flooded_p99_ms: Option<f64>,
     pub large_start_mib: Option<[f64; 2]>,
 }
@@ -52,6 +53,7 @@ impl Figures {
                 " MiB",
                 f64::le,
             ),
+            ratio("`check` or `init` on an ALB group of 10,000 against 2,500", self.larger_group, 6.0, 4.0),
             ratio("the slower of `init` and `hosts` against `scan`", self.init_to_scan, 2.0, 1.0),
             ratio("CPU with 10,000 pinned hosts against none", self.pinned_to_plain, 1.1, 1.0),
         ];

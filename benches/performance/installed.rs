@@ -50,6 +50,12 @@ impl Installed {
         Self { command, address, admin }
     }
 
+    /// As the kubelet does once the ConfigMap has changed.
+    pub fn replace_policy(&self, policy: &Value) {
+        let path = self.command.get_args().find_map(|argument| argument.to_str()?.strip_prefix("--policy="));
+        std::fs::write(path.unwrap(), policy.to_string()).unwrap();
+    }
+
     /// Returns when it is ready. One replica can run at a time.
     pub fn start_replica(&mut self) -> Server {
         Server::start(&mut self.command, self.address, Some(self.admin))

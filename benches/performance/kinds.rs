@@ -1,5 +1,7 @@
 //! What the other kinds of route cost, in CPU and in memory.
 
+use std::time::Instant;
+
 use serde_json::json;
 
 use crate::Options;
@@ -10,6 +12,7 @@ use crate::load::{self, Trial};
 use crate::memory::{cluster_with_tenants, store_each};
 use crate::objects::{Case, Id};
 use crate::report::{grouped, table};
+use crate::server::Server;
 use crate::standalone::Standalone;
 
 pub const ALL_KINDS: &str = "kinds: [ingress, gateway-api, traefik]\n";
@@ -39,13 +42,32 @@ fn memory(options: &Options) -> f64 {
         (id, "Ingress") => (id.collection(), id.applied()),
         (id, kind) => id.applied_as(kind),
     });
-    let policy = json!({"preset": "strict", "kinds": ["ingress", "gateway-api", "traefik"]});
-    let replica = Installed::with_policy(options, &cluster, &tenants, &policy).start_replica();
+    let mut policy = json!({"preset": "strict", "kinds": ["ingress", "gateway-api", "traefik"]});
+    let mut installed = Installed::with_policy(options, &cluster, &tenants, &policy);
+    let replica = installed.start_replica();
     assert_eq!(replica.metric("index_objects", &[]), count);
     let (ready, peak) = (replica.startup.as_secs_f64(), replica.peak_mib());
     let row = format!("{} | {ready:.2} | {:.1} | {peak:.1}", grouped(count), replica.resident_mib());
     table("Watching a third of each kind", "objects | ready after, s | when ready, MiB | peak, MiB", [row]);
+
+    policy["controllers"] = json!({"nginx": "traefik-nginx"});
+    creates_through_a_reload(&cluster, &replica, || installed.replace_policy(&policy));
     peak
+}
+
+/// None may fail.
+fn creates_through_a_reload(cluster: &Cluster, replica: &Server, reload: impl Fn()) {
+    let lists = || KINDS.map(|kind| replica.metric("watch_lists_total", &[&format!(r#"kind="{kind}""#)]));
+    let (before, began, mut creates) = (lists(), Instant::now(), 0);
+    reload();
+    while lists().iter().zip(before).any(|(now, before)| *now == before) {
+        let id = Id { namespace: "default".into(), name: format!("new-{creates}") };
+        cluster.api.post(&id.collection(), &id.applied()).ok();
+        creates += 1;
+    }
+    assert_eq!(replica.metric("reservations_total", &[r#"outcome="granted""#]), creates);
+    let row = format!("{:.1} | {} | {:.1}", began.elapsed().as_secs_f64(), grouped(creates), replica.peak_mib());
+    table("A change of `controllers`", "all read again after, s | creates meanwhile, none refused | peak, MiB", [row]);
 }
 
 /// A CRD with no schema, which stores the same objects as the real one, and sooner.

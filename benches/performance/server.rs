@@ -40,6 +40,13 @@ impl Folder {
         fs::write(&path, content).unwrap();
         path
     }
+
+    pub fn write_all(&self, files: &[(String, String)]) {
+        for (name, content) in files {
+            fs::create_dir_all(self.path().join(name).parent().unwrap()).unwrap();
+            self.write(name, content);
+        }
+    }
 }
 
 /// It is killed on drop. The harness's `Process` does not tell its id, which `/proc` needs.

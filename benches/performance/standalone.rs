@@ -55,8 +55,7 @@ impl Standalone {
     pub fn guard_storing(binary: &Path, shape: &Shape) -> Self {
         let folder = Folder::with_certificate(HOST);
         folder.write("policy.yaml", shapes::POLICY);
-        fs::create_dir(folder.path().join("stored")).unwrap();
-        shape.files().iter().for_each(|(name, text)| _ = folder.write(name, text));
+        folder.write_all(&shape.files());
         Self::guard_in(folder, binary, &["--existing=stored", "--max-namespace-size=1GiB"])
     }
 

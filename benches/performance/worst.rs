@@ -1,5 +1,6 @@
 //! What one tenant can cost the others.
 
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,11 +10,13 @@ use serde_json::Value;
 use crate::Options;
 use crate::figures::Figures;
 use crate::harness::http::Client;
+use crate::harness::process;
 use crate::installed::Installed;
 use crate::kinds::ALL_KINDS;
 use crate::memory::{cluster_with_tenants, store_each};
 use crate::objects::{Case, Id};
 use crate::report::{Samples, grouped, table};
+use crate::server::Folder;
 use crate::shapes;
 use crate::standalone::{HOST, Standalone};
 use crate::worst_objects::{self, HOUSE_RULE};
@@ -28,6 +31,7 @@ pub fn run(options: &Options, figures: &mut Figures) {
     let (of_objects, beside_objects) = (one_at_a_time(&server, &cases), flooded(options, &server, &cases));
     drop(server);
     let [of_shapes, beside_shapes] = stored_shapes(options);
+    figures.larger_group = Some(commands_on_a_group(options));
     figures.worst_seconds = Some(of_objects.max(of_shapes));
     figures.flooded_p99_ms = Some(beside_objects.max(beside_shapes));
     figures.large_start_mib = Some(starts(options));
@@ -108,6 +112,7 @@ fn stored_shapes(options: &Options) -> [f64; 2] {
     let all = [
         ("300 times 110 nested wildcards, over 10,000 hosts", shapes::nested_wildcards(options.ingresses(10_000))),
         ("the same over 150,000 hosts", shapes::nested_wildcards(options.ingresses(150_000))),
+        ("900 times 110 wildcards that outrank 11,000 hosts", shapes::outranked_hosts(options.ingresses(900))),
         ("10,000 negations of a host that 3,000 objects share", shapes::negations()),
         ("500 tags in an ALB group of 10,000", shapes::alb_group(options.ingresses(10_000))),
         ("32 IngressRoutes of 200 hosts times 95 paths", shapes::hosts_times_paths()),
@@ -128,6 +133,25 @@ fn stored_shapes(options: &Options) -> [f64; 2] {
     let columns = "stored | one more like it, ms | a scrape, ms | another namespace's p99 beside a flood of those, ms";
     table("What a tenant can store", columns, rows);
     [slowest, highest_p99]
+}
+
+/// Returns how much longer the slower of `check` and `init` takes on a group of four times the size.
+fn commands_on_a_group(options: &Options) -> f64 {
+    let seconds = [2500, 10_000].map(|members| {
+        let folder = Folder::with_certificate(HOST);
+        folder.write_all(&shapes::alb_group(options.ingresses(members)).files());
+        [&["check", "stored"][..], &["init", "--existing", "stored"]].map(|arguments| {
+            longest_of_three(|| {
+                _ = process::run(Command::new(&options.binary).args(arguments).current_dir(folder.path()), "").ok()
+            })
+        })
+    });
+    let rows = ["2,500", "10,000"]
+        .iter()
+        .zip(seconds)
+        .map(|(members, [check, init])| format!("{members} | {check:.2} | {init:.2}"));
+    table("Commands on one ALB group", "members | `check`, s | `init`, s", rows);
+    (seconds[1][0] / seconds[0][0]).max(seconds[1][1] / seconds[0][1])
 }
 
 /// In seconds on the clock.

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+/// When the floors are first checked, and how often from then on. A busy watch moves, and still reaches no floor in the future.
+const FIRST_CHECK: Duration = Duration::from_millis(400);
+const BETWEEN_CHECKS: Duration = Duration::from_secs(2);
 /// Ever stronger remedies for watches that do not move, each with the time after which it is tried.
-const REMEDIES: [(Duration, Remedy); 3] = [
-    (Duration::from_millis(400), Remedy::CheckFloors),
-    (Duration::from_secs(2), Remedy::Reopen),
-    (Duration::from_secs(4), Remedy::List),
-];
+const REMEDIES: [(Duration, Remedy); 2] =
+    [(Duration::from_secs(2), Remedy::Reopen), (Duration::from_secs(4), Remedy::List)];
 
 #[derive(Clone, Copy)]
 pub enum Remedy {
@@ -27,22 +27,33 @@ pub struct Lag {
     pub cursor: u64,
 }
 
-/// Watches that have stood still behind their floors.
+/// A time in which some watch is behind its floor.
 pub struct Stall {
+    next_check: Instant,
     lags: Vec<Lag>,
+    /// When one of `lags` last changed.
     since: Instant,
     remedies_tried: usize,
 }
 
 impl Stall {
     pub fn new(lags: &[Lag]) -> Stall {
-        Stall { lags: lags.to_vec(), since: Instant::now(), remedies_tried: 0 }
+        Stall {
+            next_check: Instant::now() + FIRST_CHECK,
+            lags: lags.to_vec(),
+            since: Instant::now(),
+            remedies_tried: 0,
+        }
     }
 
-    /// It starts again from the mildest if a watch has moved, or if all have been tried.
     pub fn remedy_for(&mut self, lags: &[Lag]) -> Option<Remedy> {
+        if Instant::now() >= self.next_check {
+            self.next_check = Instant::now() + BETWEEN_CHECKS;
+            return Some(Remedy::CheckFloors);
+        }
+        // It starts again from the mildest if a watch has moved, or if all have been tried.
         if self.lags != lags || self.remedies_tried == REMEDIES.len() {
-            *self = Stall::new(lags);
+            *self = Stall { next_check: self.next_check, ..Stall::new(lags) };
         }
         let (after, remedy) = REMEDIES[self.remedies_tried];
         if self.since.elapsed() < after {

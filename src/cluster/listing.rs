@@ -91,6 +91,19 @@ pub async fn current_version(client: &Client, url: &str) -> Result<u64> {
     metadata.resource_version.unwrap_or_default().parse().context("the list's resourceVersion")
 }
 
+/// The resourceVersion of the item that was written last, or 0 if there is none.
+pub async fn newest_version(client: &Client, url: &str) -> Result<u64> {
+    let version_of = |item: &str| serde_json::from_str::<Envelope>(item).ok()?.metadata.resource_version?.parse().ok();
+    let mut newest = 0;
+    let each = |listed: Listed| {
+        if let Listed::Item(item) = listed {
+            newest = newest.max(version_of(item).unwrap_or(0));
+        }
+    };
+    list(client, url, Depth::Metadata, each).await?;
+    Ok(newest)
+}
+
 /// The HTTP status with which the API server refused, if it did.
 pub fn refusal(error: &anyhow::Error) -> Option<u16> {
     match error.downcast_ref() {

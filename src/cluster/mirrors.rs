@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kube::Client;
 
 use super::State;
-use super::follower::{Event, Follower, Mirror};
+use super::follower::{Event, Follower, MANY_ITEMS, Mirror};
 use super::listing::{Depth, INGRESS_CLASSES, NAMESPACES};
 use super::watch::Status;
 use crate::admission::LARGE;
@@ -39,7 +39,7 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
         watch.set_status(Status::Unlisted);
         watch.set_open(false);
         state.metrics.forget_watch(kind.name);
-        let is_heavy = state.facts.now().index.count_of(kind.name) > 100;
+        let is_heavy = state.facts.now().index.count_of(kind.name) > MANY_ITEMS;
         state.change(is_heavy, |facts| facts.index.unfollow(kind.name, state.started.elapsed())).await;
     }
 }
@@ -95,6 +95,10 @@ impl Mirror for Objects<'_> {
         hosts::bytes_of(claimant) + replaced >= LARGE
     }
 
+    fn is_judged(&self) -> bool {
+        self.state.policy.load().families().include(self.kind)
+    }
+
     fn replace(&self, facts: &mut Facts, listed: Vec<Self::Item>, resource_version: u64) {
         facts.index.replace(self.kind.name, listed, resource_version, self.state.started.elapsed());
     }
@@ -119,7 +123,7 @@ impl Mirror for Objects<'_> {
 
     /// What was seen of a kind that RBAC now hides still counts, unless the policy has dropped the kind too.
     fn refused(&self, facts: &mut Facts, status: Status) {
-        if status == Status::Missing || !self.state.policy.load().families().include(self.kind) {
+        if status == Status::Missing || !self.is_judged() {
             facts.index.unfollow(self.kind.name, self.state.started.elapsed());
         }
     }

@@ -33,6 +33,7 @@ use crate::metrics::Metrics;
 use crate::model::names;
 use crate::policy::Policy;
 use crate::text::{self, Plain, Quoted};
+use crate::work;
 pub use live::LiveFacts;
 pub use patience::patient;
 pub use reserve::Reply;
@@ -110,8 +111,7 @@ impl Cluster {
                 facts.namespaces.store(&namespace);
             }
         });
-        store.await;
-        Ok(())
+        timeout_at(deadline, store).await.map_err(|_| "this replica is busy with a long list".to_owned())
     }
 
     /// Waits until the kind has been listed. Its CRD may have come a moment ago.
@@ -135,7 +135,9 @@ impl Cluster {
     }
 }
 
-/// For a task that may be heavy, and has no effect but its result. Calls are served by the same threads.
-fn aside_if_heavy<T>(mut task: impl FnMut() -> T) -> T {
-    crate::work::if_light(&mut task).unwrap_or_else(|| tokio::task::block_in_place(task))
+/// Runs a task off the threads that serve calls if it is heavy, for which it may be begun twice. `known_work` is the
+/// part of its work that it does not count itself.
+pub fn aside_if_heavy<T>(known_work: usize, mut task: impl FnMut() -> T) -> T {
+    let light = if known_work < work::LIGHT { work::if_light(&mut task) } else { None };
+    light.unwrap_or_else(|| tokio::task::block_in_place(task))
 }

@@ -102,6 +102,7 @@ impl Reserver {
         let began = Instant::now();
         let (stored, is_fresh) = self.ledger_to_work_on().await?;
         self.state.follow_ledger(&stored.ledger);
+        self.look_again_for_kinds_that_others_see(&stored.ledger);
         let sight = self.look(&stored.ledger);
         if !sight.lags.is_empty() {
             return self.catch_up(stored, &sight.lags).await;
@@ -112,10 +113,8 @@ impl Reserver {
         let confirmed = confirm_witnesses(&self.store, &batch, &sight.facts).await;
         let bytes = stored.ledger.bytes() + batch.iter().map(|request| request.reservation.bytes).sum::<usize>();
         let now = self.state.started.elapsed();
-        let plan = aside_if_heavy(|| {
-            work::weigh(bytes * BYTE).then(|| self.planner.plan(&stored.ledger, &sight.facts, &batch, &confirmed, now))
-        });
-        let Some(plan) = plan else { return Ok(()) };
+        let plan =
+            aside_if_heavy(bytes * BYTE, || self.planner.plan(&stored.ledger, &sight.facts, &batch, &confirmed, now));
 
         let has_written = plan.write.is_some();
         let current = match plan.write {
@@ -152,12 +151,26 @@ impl Reserver {
     }
 
     async fn read(&mut self) -> anyhow::Result<Stored> {
-        let stored = self.store.read(|| self.state.facts.now().index.newest()).await?;
+        let facts = &self.state.facts;
+        let first_floors =
+            || aside_if_heavy(facts.now().index.object_count() * work::LOOK_UP, || facts.now().index.newest());
+        let stored = self.store.read(first_floors).await?;
         if stored.resource_version() < self.last_version {
             self.state.start_over();
         }
         self.last_version = stored.resource_version();
         Ok(stored)
+    }
+
+    fn look_again_for_kinds_that_others_see(&self, ledger: &Ledger) {
+        let facts = self.state.facts.now();
+        for (kind, watch) in self.state.wanted_kinds() {
+            if matches!(watch.status(), Status::Missing | Status::Forbidden)
+                && facts.index.cursor(kind) < ledger.floor(kind)
+            {
+                watch.reopen();
+            }
+        }
     }
 
     fn look(&self, ledger: &Ledger) -> Sight {
@@ -166,15 +179,13 @@ impl Reserver {
         let mut sight = Sight { facts: self.state.facts.now(), lags: Vec::new(), unseen: Vec::new() };
         for (kind, status) in statuses {
             let cursor = sight.facts.index.cursor(kind);
-            let is_behind = cursor < ledger.floor(kind) || status == Status::Undone;
-            if is_behind && !status.is_done_without() {
-                sight.lags.push(Lag { kind, cursor });
-            } else if !matches!(status, Status::Listed | Status::Missing) {
-                sight.unseen.push(status.why_unseen(kind));
-            }
-            // Another replica has seen more of it, so it may be there by now.
-            if is_behind && matches!(status, Status::Missing | Status::Forbidden) {
-                self.state.watch_of(kind).reopen();
+            let is_behind = cursor < ledger.floor(kind);
+            match status {
+                Status::Forbidden | Status::Failing => sight.unseen.push(status.why_unseen(kind)),
+                Status::Undone => sight.lags.push(Lag { kind, cursor }),
+                _ if is_behind => sight.lags.push(Lag { kind, cursor }),
+                Status::Unlisted => sight.unseen.push(status.why_unseen(kind)),
+                Status::Listed | Status::Missing => {}
             }
         }
         sight
@@ -195,15 +206,14 @@ impl Reserver {
         Ok(())
     }
 
-    /// Lowers each floor that is above its kind's resourceVersion. That is asked after the ledger was read, so all that
-    /// the floor stands for was stored by then.
+    /// Lowers each floor that is above the cluster's resourceVersion to its kind's last write, which every watch shows.
+    /// That is asked after the ledger was read, so all that the floor stands for was stored by then.
     async fn lower_floors(&mut self, stored: Stored, lags: &[Lag]) -> anyhow::Result<()> {
         let mut ledger = stored.ledger.clone();
-        let versions = join_all(lags.iter().map(|lag| self.store.current_version(lag.kind))).await;
-        for (Lag { kind, .. }, version) in lags.iter().zip(versions) {
-            if let Some(version) = version.ok().filter(|version| *version < ledger.floor(kind)) {
+        for &Lag { kind, .. } in lags {
+            if let Ok(Some(floor)) = self.store.floor_in_place_of(kind, ledger.floor(kind)).await {
                 tracing::warn!("the ledger's floor for {kind} is above the cluster's resourceVersion, and is lowered");
-                ledger.floors.insert((*kind).into(), version);
+                ledger.floors.insert(kind.into(), floor);
                 self.state.watch_of(kind).relist();
             }
         }
@@ -263,7 +273,8 @@ impl Reserver {
 
 /// Those of the batch's witnesses that the API server has as the facts do.
 async fn confirm_witnesses(store: &Store, batch: &[&Request], facts: &Facts) -> Vec<Witness> {
-    let mut witnesses: Vec<Witness> = aside_if_heavy(|| batch.iter().flat_map(|one| one.witnesses(facts)).collect());
+    let mut witnesses: Vec<Witness> =
+        aside_if_heavy(0, || batch.iter().filter_map(|one| one.witnesses(facts)).flatten().collect());
     witnesses.sort_unstable();
     witnesses.dedup();
     let mut found = join_all(witnesses.iter().map(|witness| store.look_up(witness.id()))).await.into_iter();

@@ -77,16 +77,18 @@ impl Store {
         }
     }
 
-    /// The resourceVersion that a list of the kind would have now, or 0 if the cluster does not serve it.
-    pub async fn current_version(&self, kind: &str) -> anyhow::Result<u64> {
+    /// If no watch can reach `floor`, the resourceVersion of the kind's newest object, or 0 if it has none.
+    pub async fn floor_in_place_of(&self, kind: &str, floor: u64) -> anyhow::Result<Option<u64>> {
         let kind = Kind::named(kind).context("no such kind is known")?;
-        for version in kind.versions {
-            match timed(listing::current_version(&self.client, &kind.url(version, ""))).await? {
+        for url in kind.versions.iter().map(|version| kind.url(version, "")) {
+            match timed(listing::current_version(&self.client, &url)).await? {
+                Ok(current) if current >= floor => return Ok(None),
+                Ok(_) => return listing::newest_version(&self.client, &url).await.map(Some),
                 Err(error) if listing::refusal(&error) == Some(404) && !kind.is_ingress() => {}
-                answer => return answer,
+                Err(error) => return Err(error),
             }
         }
-        Ok(0)
+        Ok((floor > 0).then_some(0))
     }
 
     /// The resourceVersion of the object, if it exists.

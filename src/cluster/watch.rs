@@ -22,11 +22,6 @@ pub enum Status {
 }
 
 impl Status {
-    /// Whether the resource may have objects, and the replica goes on without them.
-    pub fn is_done_without(self) -> bool {
-        matches!(self, Status::Forbidden | Status::Failing)
-    }
-
     pub fn why_unseen(self, kind: &str) -> String {
         let kinds = text::plural(kind);
         match self {

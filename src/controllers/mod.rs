@@ -27,7 +27,7 @@ use ignored::Protection;
 use inspection::{Answers, Remarks};
 
 pub use external_dns::overlong_label;
-pub use inspection::{Configured, Inquiry, Inspection, Loss, breakages_in};
+pub use inspection::{Configured, Inquiry, Inspection, Loss, Remark, breakages_in};
 pub use reader::Served;
 pub use setup::{Assignments, ControllerIds, Placement, Setup};
 

@@ -79,10 +79,16 @@ impl<'a> Served<'a> {
     }
 
     /// What the object holds once it is stored.
-    pub fn stored(&self, created: i64, allowance: Allowance) -> Claimant {
+    pub fn read_held(&self, allowance: Allowance) -> Reading<'a> {
         let mut reading = self.read(allowance);
-        reading.drop_what_is_not_held();
-        self.claimant(&reading, created)
+        if reading.holds_nothing {
+            reading.mentions.clear();
+        }
+        reading
+    }
+
+    pub fn stored(&self, created: i64, allowance: Allowance) -> Claimant {
+        self.claimant(&self.read_held(allowance), created)
     }
 
     pub fn claimant(&self, reading: &Reading, created: i64) -> Claimant {

@@ -13,7 +13,7 @@ use crate::text::Plain;
 pub struct Answer {
     pub conflicts: Vec<Conflict>,
     pub overreaches: Vec<Overreach>,
-    /// Of the hosts that the policy does not simply give to the namespace, or keeps to some classes.
+    /// What the policy says of each of its hosts.
     pub standings: Vec<HostStanding>,
     /// It is an update that matches requests which the stored object did not.
     pub matches_more: bool,
@@ -70,6 +70,8 @@ pub enum ConflictKind {
 pub struct Overreach {
     pub host: Arc<str>,
     pub stray: Stray,
+    /// The same for the same overreach in another version of the object.
+    pub(super) identity: u64,
     pub is_new: bool,
 }
 

@@ -1,18 +1,19 @@
 //! Who is on each stored host, and where stored objects conflict. This walks the whole index, so no review asks it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
 use serde::Serialize;
 
-use super::holders::{Holder, oldest};
+use super::holders::oldest;
 use super::index::{Whose, Zone};
 use super::table::Speaker;
 use super::view::Found;
 use super::wildcards::Search;
 use super::{Standing, View};
-use crate::model::{Claimant, KindName, Presence, Reach};
+use crate::model::{Claim, Claimant, KindName, Presence, Reach};
+use crate::text::digest;
 
 /// One rule with no host can outrank every host there is.
 const VICTIMS_OF_ONE_RULE: usize = 100;
@@ -91,51 +92,52 @@ impl View<'_> {
     }
 
     pub fn stored_conflicts(&self) -> Vec<HostConflict> {
-        let (mut joint_hosts, mut threats) = (BTreeSet::new(), Vec::new());
+        let (mut joint_hosts, mut threatening) = (BTreeSet::new(), Vec::new());
         for object in self.facts.index.all() {
             let contested = object.hosts().filter(|claim| self.is_contested(&claim.host, &object.namespace));
             joint_hosts.extend(contested.map(|claim| &claim.host));
-            threats.extend(object.claims.iter().filter(|claim| claim.is_threat()).map(|claim| (object, claim)));
+            threatening.extend(object.claims.iter().any(Claim::is_threat).then_some(object));
         }
 
-        let mut found: BTreeMap<&Arc<str>, Vec<&CompactString>> = BTreeMap::new();
+        let (mut found, mut seen) = (BTreeMap::<Arc<str>, Vec<CompactString>>::new(), HashSet::new());
+        let mut add = |host: &Arc<str>, namespace: &CompactString| {
+            if seen.insert(digest((host, namespace))) {
+                found.entry(host.clone()).or_default().push(namespace.clone());
+            }
+        };
         for host in joint_hosts {
             let holders = self.holders(host);
             if !self.is_agreed(host, &holders) {
-                found.insert(host, holders.iter().map(|holder| &holder.claimant.namespace).collect());
+                holders.iter().for_each(|holder| add(host, &holder.namespace));
             }
-            for pair in self.differing_tls_options(host) {
-                found.entry(host).or_default().extend(pair);
-            }
+            self.differing_tls_options(host).into_iter().flatten().for_each(|namespace| add(host, namespace));
         }
-        threats.sort_by_key(|(object, _)| (object.created, &object.namespace));
-        for (object, claim) in threats {
-            for beats in self.all_beaten_by(object, claim) {
-                for victim in self.victims(object, claim, beats, VICTIMS_OF_ONE_RULE) {
-                    let pair = [&victim.object.claimant.namespace, &object.namespace];
-                    found.entry(&victim.claim.host).or_default().extend(pair);
+        // Each namespace's rules get the look-ups of one review, so that none can make this last long.
+        let mut views = HashMap::new();
+        threatening.sort_by_key(|object| (object.created, &object.namespace));
+        for object in threatening {
+            let view = views.entry(&object.namespace).or_insert_with(|| self.for_one_review());
+            for claim in &object.claims {
+                let beaten = view.all_beaten_by(object, claim).into_iter();
+                for victim in beaten.flat_map(|beats| view.victims(object, claim, beats, VICTIMS_OF_ONE_RULE)) {
+                    add(&victim.claim.host, &victim.object.namespace);
+                    add(&victim.claim.host, &object.namespace);
                 }
             }
         }
-
-        let conflict = |(host, namespaces): (&Arc<str>, Vec<&CompactString>)| {
-            let mut seen = BTreeSet::new();
-            let namespaces = namespaces.into_iter().filter(|one| seen.insert(*one)).cloned().collect();
-            HostConflict { host: host.clone(), namespaces }
-        };
-        found.into_iter().map(conflict).collect()
+        found.into_iter().map(|(host, namespaces)| HostConflict { host, namespaces }).collect()
     }
 
     /// Whom the oldest holders invite, each after the namespace that does.
-    fn invitations(&self, host: &str, holders: &[Holder]) -> impl Iterator<Item = (&str, &str)> {
+    fn invitations(&self, host: &str, holders: &[Found]) -> impl Iterator<Item = (&str, &str)> {
         let objects = oldest(holders).iter().flat_map(|holder| self.objects_of(*holder, host));
         objects.flat_map(|Found { claimant, .. }| claimant.invited().map(|invited| (&*claimant.namespace, invited)))
     }
 
-    fn is_agreed(&self, host: &str, holders: &[Holder]) -> bool {
+    fn is_agreed(&self, host: &str, holders: &[Found]) -> bool {
         let of_others = self.invitations(host, holders).filter(|(inviter, invited)| inviter != invited);
         let invited: BTreeSet<&str> = of_others.map(|(_, invited)| invited).collect();
-        let has_consent = |holder: &Holder| {
+        let has_consent = |holder: &Found| {
             invited.contains(&*holder.namespace) || self.entitlement(host, &holder.namespace) == Standing::SHARED
         };
         match holders.iter().filter(|holder| !has_consent(holder)).collect::<Vec<_>>()[..] {
@@ -160,6 +162,7 @@ impl View<'_> {
             other.namespace != owner.namespace
                 && presence.proxy == set.proxy
                 && presence.tls_options != set.tls_options
+                && !presence.is_plain
                 && other.shares_an_entry_point(owner)
         });
         presences.iter().map(|(other, _)| [&owner.namespace, &other.namespace]).collect()

@@ -22,34 +22,35 @@ impl<'a> Question<'a> {
         if !self.view.table.has_guests() {
             return;
         }
-        let before = self.old.into_iter().flat_map(|old| self.strays(old));
-        let before: HashSet<u64> = before.map(|(.., identity)| identity).collect();
-        for (claim, stray, identity) in self.strays(self.new) {
-            let (host, is_new) = (claim.host.clone(), !before.contains(&identity));
-            self.answer.overreaches.push(Overreach { host, stray, is_new });
-        }
+        let before = self.old.into_iter().flat_map(|old| self.overreaches(old));
+        let before: HashSet<u64> = before.map(|overreach| overreach.identity).collect();
+        self.answer.overreaches = self.overreaches(self.new);
+        self.answer.overreaches.iter_mut().for_each(|one| one.is_new = !before.contains(&one.identity));
     }
 
-    /// Each with a digest that is the same for the same overreach in another version of the object.
-    fn strays(&self, written: Written<'a>) -> Vec<(&'a Claim, Stray, u64)> {
-        let (reading, mut strays) = (written.reading, Vec::new());
+    fn overreaches(&self, written: Written<'a>) -> Vec<Overreach> {
+        let (reading, mut found) = (written.reading, Vec::new());
         let visits = written.claimant.hosts().filter_map(|claim| self.visit(written, claim));
         let visits: HashMap<&str, Visit> = visits.map(|visit| (&*visit.claim.host, visit)).collect();
         for (at, mention) in reading.mentions.iter().enumerate().filter(|(_, mention)| !mention.paths.is_empty()) {
             let Some(Visit { claim, prefixes, has_regexes }) = visits.get(&*mention.name) else { continue };
+            let mut add = |stray, what: u64| {
+                let (host, identity) = (claim.host.clone(), digest((&claim.host, what)));
+                found.push(Overreach { host, stray, identity, is_new: true });
+            };
             for (index, annotation) in reading.affects_neighbours.iter().enumerate() {
-                strays.push((*claim, Stray::Annotation(index), digest((&claim.host, annotation))));
+                add(Stray::Annotation(index), digest(annotation));
             }
             for (index, path) in mention.paths.iter().enumerate() {
                 if !prefixes.iter().any(|prefix| path.keeps_to(prefix, *has_regexes)) {
-                    strays.push((*claim, Stray::Path(at, index), digest((&claim.host, &path.path, &path.route))));
+                    add(Stray::Path(at, index), digest((&path.path, &path.route)));
                 }
             }
             if let Some(presence) = claim.serving.presences.iter().find(|one| self.imposes_options(&claim.host, one)) {
-                strays.push((*claim, Stray::TlsOptions(at), digest((&claim.host, presence.tls_options))));
+                add(Stray::TlsOptions(at), digest(presence.tls_options));
             }
         }
-        strays
+        found
     }
 
     fn visit(&self, written: Written<'a>, claim: &'a Claim) -> Option<Visit<'a>> {
@@ -62,10 +63,16 @@ impl<'a> Question<'a> {
 
     /// That a host is free is not enough: a guest's claim would not keep its owner from coming.
     fn is_more_than_a_guest(&self, host: &str) -> bool {
-        match (self.view.access(host, self.namespace), self.view.entitlement(host, self.namespace)) {
-            (Access::RefusedBy(_), _) | (_, Standing::Excluded) => false,
-            (Access::Open, Standing::Unlisted) => self.view.holding(host, self.namespace).is_some(),
-            _ => true,
+        let (view, ours) = (self.view, self.namespace);
+        let standing = view.entitlement(host, ours);
+        let is_kept_from_strangers = view.entitlement(host, "") == Standing::Excluded;
+        match view.access(host, ours) {
+            Access::RefusedBy(_) => false,
+            _ if standing == Standing::Excluded => false,
+            Access::Joint(_) => true,
+            Access::Open => {
+                standing == Standing::SHARED || is_kept_from_strangers || view.holding(host, ours).is_some()
+            }
         }
     }
 

@@ -9,16 +9,13 @@ use crate::model::Claimant;
 use crate::text::digest;
 use crate::work;
 
-/// A namespace that holds a host, by its oldest object there. A guest holds none.
-pub(super) type Holder<'a> = Found<'a>;
-
 /// Whether a namespace may hold a host.
 pub(super) enum Access<'a> {
     /// Nobody is in its way.
     Open,
     /// Others hold the host too.
     Joint(Right<'a>),
-    RefusedBy(Holder<'a>),
+    RefusedBy(Found<'a>),
 }
 
 /// Why a namespace may be on a host beside others.
@@ -31,7 +28,7 @@ pub(super) enum Right<'a> {
     FirstInFlight,
 }
 
-impl Holder<'_> {
+impl Found<'_> {
     /// Less is older. Whatever is stored is older than whatever is pending.
     pub fn age(&self) -> (bool, i64) {
         (self.pending, self.created)
@@ -44,20 +41,20 @@ impl View<'_> {
             return Access::Open;
         }
         let holders = self.holders_against(host, namespace);
-        let mut others = holders.iter().copied().filter(|holder| holder.namespace != namespace).peekable();
-        let Some(&oldest) = others.peek() else { return Access::Open };
-        let Some(right) = self.right(host, namespace, &holders) else { return Access::RefusedBy(oldest) };
+        let others = || holders.iter().copied().filter(|holder| holder.namespace != namespace);
+        let Some(first_other) = others().next() else { return Access::Open };
+        let Some(right) = self.right(host, namespace, &holders) else { return Access::RefusedBy(first_other) };
 
         // A newcomer with no right was admitted because the host was free. So the object that gives us ours has been
         // deleted, though the index still shows it.
-        match others.find(|other| other.pending && self.right(host, &other.namespace, &holders).is_none()) {
+        match others().find(|other| other.pending && self.right(host, &other.namespace, &holders).is_none()) {
             Some(newcomer) => Access::RefusedBy(newcomer),
             None => Access::Joint(right),
         }
     }
 
     /// The holder that keeps `namespace` off `host`.
-    pub(super) fn rival(&self, host: &str, namespace: &str) -> Option<Holder<'_>> {
+    pub(super) fn rival(&self, host: &str, namespace: &str) -> Option<Found<'_>> {
         if let Access::RefusedBy(holder) = self.access(host, namespace) { Some(holder) } else { None }
     }
 
@@ -66,8 +63,9 @@ impl View<'_> {
         self.on_host(host, Whose::AllBut(namespace)).next().is_some()
     }
 
-    /// Oldest first. A namespace with a stored and a pending claim comes twice.
-    pub(super) fn holders(&self, host: &str) -> Vec<Holder<'_>> {
+    /// The first object by which each namespace holds `host`, oldest first. A guest holds none.
+    /// A namespace with a stored and a pending claim comes twice.
+    pub(super) fn holders(&self, host: &str) -> Vec<Found<'_>> {
         let mut holders = Vec::new();
         for first in self.on_host(host, Whose::OneOfEach) {
             if self.holds(&first, host) {
@@ -81,7 +79,7 @@ impl View<'_> {
     }
 
     /// Those of the holders that count against `namespace`. The policy outranks whoever was stored against it.
-    pub(super) fn holders_against(&self, host: &str, namespace: &str) -> Vec<Holder<'_>> {
+    pub(super) fn holders_against(&self, host: &str, namespace: &str) -> Vec<Found<'_>> {
         let mut holders = self.holders(host);
         holders.retain(|holder| !self.overrules(host, namespace, &holder.namespace));
         holders
@@ -93,7 +91,7 @@ impl View<'_> {
         self.on_host(host, Whose::Only(&one.namespace)).filter(move |found| found.pending == pending)
     }
 
-    fn right(&self, host: &str, namespace: &str, holders: &[Holder]) -> Option<Right<'_>> {
+    fn right(&self, host: &str, namespace: &str, holders: &[Found]) -> Option<Right<'_>> {
         if let Some(own) = self.holding(host, namespace) {
             return Some(Right::Holds(own));
         }
@@ -105,19 +103,27 @@ impl View<'_> {
 
     /// A stored object by which `namespace` holds `host`.
     pub(super) fn holding(&self, host: &str, namespace: &str) -> Option<&Claimant> {
-        self.relied_on(host, namespace).find(|own| self.holds(own, host))
+        self.stored_objects(host, namespace).find(|own| self.holds(own, host))
     }
 
     /// The object on which the oldest holder lists `namespace`.
-    pub(super) fn invitation(&self, host: &str, namespace: &str, holders: &[Holder]) -> Option<Found<'_>> {
+    pub(super) fn invitation(&self, host: &str, namespace: &str, holders: &[Found]) -> Option<Found<'_>> {
         let mut inviters = oldest(holders).iter().filter(|holder| holder.namespace != namespace);
         inviters.find_map(|holder| match holder.pending {
             true => self.objects_of(*holder, host).find(|object| object.shares_with(namespace)),
             false => {
-                let claimant = self.relied_on(host, &holder.namespace).find(|object| object.shares_with(namespace))?;
+                let claimant =
+                    self.stored_objects(host, &holder.namespace).find(|object| object.shares_with(namespace))?;
                 Some(Found { claimant, pending: false })
             }
         })
+    }
+
+    /// Whoever of `objects`, which hold `host` by its digest alone, keeps `namespace` off it.
+    pub(super) fn rival_among<'f>(&self, objects: &[Found<'f>], host: &str, namespace: &str) -> Option<Found<'f>> {
+        let lets_it_in =
+            |other: &Found| other.shares_with(namespace) || self.needs_no_consent(host, namespace, &other.namespace);
+        objects.iter().copied().find(|other| !lets_it_in(other)).filter(|_| self.holding(host, namespace).is_none())
     }
 
     /// The stored objects that hold any of `hosts` by a digest alone, by that digest.
@@ -129,7 +135,7 @@ impl View<'_> {
         for object in objects {
             let theirs = &*object.claimant.detail.digested;
             let (shorter, longer) = if ours.len() < theirs.len() { (&*ours, theirs) } else { (theirs, &*ours) };
-            // Not from the allowance, or what one tenant stores would count against every other.
+            // Comparing is not paid from the allowance, or one tenant's aliases would use up another's.
             if !work::weigh(shorter.len() * work::LOOK_UP) {
                 break;
             }
@@ -142,6 +148,6 @@ impl View<'_> {
 }
 
 /// Creation times have one-second steps, so several holders may be the oldest.
-pub(super) fn oldest<'h, 'a>(holders: &'h [Holder<'a>]) -> &'h [Holder<'a>] {
+pub(super) fn oldest<'h, 'a>(holders: &'h [Found<'a>]) -> &'h [Found<'a>] {
     &holders[..holders.partition_point(|holder| holder.age() == holders[0].age())]
 }

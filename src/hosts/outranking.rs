@@ -31,7 +31,12 @@ impl View<'_> {
         };
         let zones = Zone::reached_by(&claim.host, claim.serving.reach);
         let search = Search { namespace: &owner.namespace, zones, ranks, most };
-        self.search(&search, |theirs| wins(owner, beats, theirs) && !self.is_spared(owner, claim, theirs))
+        // A namespace may have many objects on one host, and the answer is the same for all.
+        let mut spared = HashMap::new();
+        self.search(&search, |theirs| {
+            let key = (&theirs.claim.host, &theirs.object.claimant.namespace, theirs.claim.is_passthrough());
+            wins(owner, beats, theirs) && !*spared.entry(key).or_insert_with(|| self.is_spared(owner, claim, theirs))
+        })
     }
 
     /// Whom a rule of `owner` beats with `rank`, which another object of its namespace may lift.
@@ -94,7 +99,7 @@ impl Question<'_> {
     /// The first new route that loses to a stored rule with no host.
     fn about_being_outranked(&mut self) {
         let (view, update, object) = (self.view, self.update, Found { claimant: self.new.claimant, pending: false });
-        for other in view.on_host("", Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED) {
+        for other in view.marked(Tag::HostlessThreat.mark(), Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED) {
             let Some(hostless) = other.claim("").filter(|_| !object.shares_with(&other.namespace)) else { continue };
             for beats in view.all_beaten_by(&other, hostless) {
                 let loses = |ours: Theirs| wins(&other, beats, ours) && !view.is_spared(&other, hostless, ours);
@@ -114,12 +119,10 @@ impl Question<'_> {
             let beats = presence.map_or(Beats::Everyone, |presence| view.beats(owner, presence, threat.rank));
             view.victims(owner, claim, beats, 1).pop()
         };
-        // They are in the order of their ranks. Whom one rule outranks, every later one does too.
-        if threats.last().and_then(victim_of).is_none() {
-            return;
-        }
-        let guilty = &threats[threats[..threats.len() - 1].partition_point(|threat| victim_of(threat).is_none())..];
-        let Some(victim) = victim_of(&guilty[0]) else { return };
+        // They are in the order of their ranks, and whom one rule outranks, every later one does too.
+        let Some(victim_of_highest) = threats.last().and_then(victim_of) else { return };
+        let guilty = &threats[threats.partition_point(|threat| victim_of(threat).is_none())..];
+        let victim = guilty.first().and_then(victim_of).unwrap_or(victim_of_highest);
 
         let old_ranks = self.old_ranks(claim);
         for threat in guilty {

@@ -35,7 +35,7 @@ enum Label {
 }
 
 /// A match, with the namespace that it captured.
-pub struct Match<'h>(pub Option<&'h str>);
+pub struct Captured<'h>(pub Option<&'h str>);
 
 /// Where a pattern has fixed text.
 #[derive(PartialEq, Eq, Hash)]
@@ -157,7 +157,7 @@ impl Pattern {
         hasher.finish()
     }
 
-    pub fn matches<'h>(&self, host: &'h str) -> Option<Match<'h>> {
+    pub fn matches<'h>(&self, host: &'h str) -> Option<Captured<'h>> {
         let mut captured = None;
         let mut fits = |pattern: &Label, label: Option<&'h str>| match (pattern, label) {
             (Label::Literal(literal), Some(label)) => literal == label,
@@ -175,6 +175,6 @@ impl Pattern {
         let matched = tail.iter().rev().all(|pattern| fits(pattern, labels.next_back()))
             && head.unwrap_or_default().iter().all(|pattern| fits(pattern, labels.next()))
             && labels.next().is_some() == head.is_some();
-        matched.then_some(Match(captured))
+        matched.then_some(Captured(captured))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::pattern::{Match, Pattern, Shape};
+use super::pattern::{Captured, Pattern, Shape};
 
 /// Patterns of one shape differ only in their fixed text, which can be cut out of a host and looked up.
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Patterns {
     }
 
     /// The entry of each, in the order in which they were given.
-    pub fn matching<'h>(&self, host: &'h str) -> impl Iterator<Item = (usize, Match<'h>)> {
+    pub fn matching<'h>(&self, host: &'h str) -> impl Iterator<Item = (usize, Captured<'h>)> {
         let candidates = self.by_shape.iter().filter_map(|(shape, places)| places.get(&shape.fixed_text_in(host)?));
         let mut places: Vec<usize> = candidates.flatten().copied().collect();
         places.sort_unstable();

@@ -3,6 +3,7 @@
 //! The webhook, `check`, `scan`, `init` and the ledger all ask it. Its cost follows what the asking object has, and
 //! not what is stored.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -38,7 +39,7 @@ impl View<'_> {
     /// `old` is the stored object, on an update. If [`View::allowance`] is spent afterwards, the answer is incomplete.
     pub fn ask(&self, new: Written, old: Option<Written>) -> Answer {
         let update = Update::new(new.claimant, old.map(|old| old.claimant));
-        let names = new.claimant.hosts().map(|claim| &*claim.host);
+        let names = new.claimant.hosts().map(|claim| &*claim.host).chain(not_held(new).map(|mention| &*mention.name));
         let mut question = Question {
             view: self,
             namespace: &new.claimant.namespace,
@@ -94,8 +95,7 @@ impl<'a> Question<'a> {
         if self.view.is_contested(host, self.namespace) {
             self.about_consent(claim);
             claim.routes.iter().for_each(|route| self.about_route(claim, route));
-            let before = self.update.before(host).map_or(&[][..], |before| &before.serving.presences);
-            self.about_tls_options(host, &claim.serving.presences, before);
+            self.about_tls_options(claim);
         }
     }
 
@@ -117,26 +117,21 @@ impl<'a> Question<'a> {
     fn rival(&self, host: &str) -> Option<Found<'a>> {
         let (view, ours) = (self.view, self.namespace);
         let by_digest = if self.by_digest.is_empty() { None } else { self.by_digest.get(&digest(host)) };
-        let Some(by_digest) = by_digest else { return view.rival(host, ours) };
-        if by_digest.iter().any(|one| one.namespace == ours) {
-            return None;
+        match by_digest {
+            Some(objects) if objects.iter().any(|one| one.namespace == ours) => None,
+            Some(objects) => view.rival_among(objects, host, ours).or_else(|| view.rival(host, ours)),
+            None => view.rival(host, ours),
         }
-        let lets_us_in = |other: &Found| other.shares_with(ours) || view.needs_no_consent(host, ours, &other.namespace);
-        let is_ours_already = view.holding(host, ours).is_some();
-        by_digest
-            .iter()
-            .copied()
-            .find(|other| !is_ours_already && !lets_us_in(other))
-            .or_else(|| view.rival(host, ours))
     }
 
     fn about_route(&mut self, claim: &Claim, route: &Route) {
-        let (host, before) = (&claim.host, self.update.before(&claim.host));
+        let host = &claim.host;
         for taken in [route].into_iter().chain(claim.drawn_by(route)) {
             let mut others = self.view.on_route(host, taken, Whose::AllBut(self.namespace));
             if let Some(owner) = others.find(|other| !self.may_repeat(host, taken, other)) {
-                let draws = |claim: &Claim| claim.drawn_by(route).next().is_some();
-                let is_new = !self.update.had_route(host, route) || (draws(claim) && !before.is_some_and(draws));
+                let draws_requests = |claim: &Claim| claim.drawn_by(route).next().is_some();
+                let starts_drawing = draws_requests(claim) && !self.update.before(host).is_some_and(draws_requests);
+                let is_new = starts_drawing || !self.update.had_route(host, route);
                 return self.add(host, ConflictKind::Route(route.clone()), owner, host, is_new);
             }
         }
@@ -152,7 +147,7 @@ impl<'a> Question<'a> {
         // A namespace that came by our invitation does not turn against us.
         let came_by_our_invitation = || {
             let has_route = |own: &Claimant| own.claim(host).is_some_and(|claim| claim.routes.contains(route));
-            self.new.claimant.shares_routes_with(theirs) && view.relied_on(host, ours).any(has_route)
+            self.new.claimant.shares_routes_with(theirs) && view.stored_objects(host, ours).any(has_route)
         };
         is_on_another_proxy
             || is_there_against_the_policy()
@@ -161,12 +156,11 @@ impl<'a> Question<'a> {
             || came_by_our_invitation()
     }
 
-    /// `before` is what the stored object had in place of `ours`.
-    fn about_tls_options(&mut self, host: &Arc<str>, ours: &[Presence], before: &[Presence]) {
-        for presence in ours {
-            if let Some(holder) = self.holder_of_other_options(host, presence) {
-                let is_alike = |old: &Presence| (old.proxy, old.tls_options) == (presence.proxy, presence.tls_options);
-                let is_new = !before.iter().any(is_alike);
+    fn about_tls_options(&mut self, Claim { host, serving, .. }: &Claim) {
+        for ours in &serving.presences {
+            if let Some(holder) = self.holder_of_other_options(host, ours) {
+                let before = self.update.before(host).and_then(|before| before.presence(ours.proxy));
+                let is_new = before.is_none_or(|before| before.tls_options != ours.tls_options || before.is_plain);
                 return self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
             }
         }
@@ -176,14 +170,20 @@ impl<'a> Question<'a> {
     /// keep the owner from adding routes.
     fn holder_of_other_options(&self, host: &str, ours: &Presence) -> Option<Found<'a>> {
         let (view, mark) = (self.view, Tag::TlsOptions { host, proxy: ours.proxy }.with(ours.tls_options));
-        let mut differing = view.marked_otherwise(mark, Whose::AllBut(self.namespace));
-        let other =
-            differing.find(|other| other.shares_an_entry_point(self.new.claimant) && view.holds(other, host))?;
-
-        let holders = view.holders_against(host, self.namespace);
-        let their_age = holders.iter().find(|holder| holder.namespace == other.namespace)?.age();
-        let our_age = view.holding(host, self.namespace).map(|own| (false, own.created));
-        our_age.is_none_or(|our_age| our_age >= their_age).then_some(other)
+        let came_before_us = LazyCell::new(|| {
+            let (holders, own) = (view.holders_against(host, self.namespace), view.holding(host, self.namespace));
+            let is_later = |holder: &Found| own.is_some_and(|own| holder.pending || holder.created > own.created);
+            holders
+                .into_iter()
+                .filter(|holder| !is_later(holder))
+                .map(|holder| &holder.claimant.namespace)
+                .collect::<HashSet<_>>()
+        });
+        view.marked_otherwise(mark, Whose::AllBut(self.namespace)).take_while(|_| !ours.is_plain).find(|other| {
+            other.shares_an_entry_point(self.new.claimant)
+                && view.holds(other, host)
+                && came_before_us.contains(&other.namespace)
+        })
     }
 
     fn about_joined_names(&mut self) {
@@ -219,15 +219,19 @@ impl<'a> Question<'a> {
     }
 
     fn about_left_out(&mut self, host: &Arc<str>, mention: &Mention, is_new: bool) {
-        let ours: Vec<Presence> = mention.ranks.iter().map(|rank| rank.presence).collect();
-        self.about_tls_options(host, &ours, if is_new { &[] } else { &ours });
-        if self.view.holds(self.new.claimant, host) {
+        if let Some(holder) = mention.ranks.iter().find_map(|rank| self.holder_of_other_options(host, &rank.presence)) {
+            self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
+        }
+        if self.view.holds(self.new.claimant, host) || self.view.holding(host, self.namespace).is_some() {
             return;
+        }
+        if let Some(theirs) = self.wildcard_over(host) {
+            self.add(host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
         }
         let under = Search::anyone_in(Zone::reached_by(host, Reach::OneLabel), self.namespace, 1);
         if let Some(rival) = self.rival(host) {
             self.add(host, ConflictKind::Host, rival, host, is_new);
-        } else if let Some(theirs) = self.view.search(&under, |_| true).pop() {
+        } else if let Some(theirs) = self.view.search(&under, |theirs| self.rival(&theirs.claim.host).is_some()).pop() {
             self.add(host, ConflictKind::Host, theirs.object, &theirs.claim.host, is_new);
         } else if self.view.entitlement(host, self.namespace) == Standing::Excluded {
             self.answer.standings.push(HostStanding { host: host.clone(), standing: Standing::Excluded, is_new });

@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::pattern::{Match, Pattern};
+use super::pattern::{Captured, Pattern};
 use super::patterns::Patterns;
 use super::{Namespaces, Selector};
 use crate::glob::Globs;
@@ -59,7 +59,7 @@ impl HostEntry {
         }
     }
 
-    fn admits(&self, Match(captured): &Match, namespace: &str, namespaces: &Namespaces) -> bool {
+    fn admits(&self, Captured(captured): &Captured, namespace: &str, namespaces: &Namespaces) -> bool {
         captured.is_none_or(|captured| captured == namespace)
             && self.namespaces.as_ref().is_none_or(|globs| globs.matches(namespace))
             && self.namespace_selector.as_ref().is_none_or(|selector| selector.matches(namespace, namespaces))
@@ -213,7 +213,7 @@ impl HostTable {
         self.grants.iter().find_map(|index| {
             let entry = &self.entries[*index];
             let grants = namespaces.grants(entry.namespace_annotation.as_ref()?);
-            let grantees = grants.of(host, |namespace| entry.admits(&Match(None), namespace, namespaces));
+            let grantees = grants.of(host, |namespace| entry.admits(&Captured(None), namespace, namespaces));
             (!grantees.is_empty()).then_some((*index, grantees))
         })
     }
@@ -238,7 +238,7 @@ impl HostTable {
     /// Whom the policy gives `host` to, in words.
     pub fn grantees(&self, host: &str, namespaces: &Namespaces) -> String {
         match self.entry_for(host) {
-            Some((_, Match(Some(namespace)))) => format!("namespace {namespace}"),
+            Some((_, Captured(Some(namespace)))) => format!("namespace {namespace}"),
             Some((HostEntry { namespace_selector: Some(_), .. }, _)) => "namespaces with certain labels".into(),
             Some((HostEntry { namespaces: Some(globs), .. }, _)) if !globs.is_empty() => {
                 format!("namespace {}", text::list(globs.patterns().take(10), "or"))
@@ -260,11 +260,11 @@ impl HostTable {
         claim.routes.iter().all(|route| prefixes.iter().any(|prefix| route.is_under(prefix)))
     }
 
-    fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Match<'h>)> {
+    fn entry_for<'h>(&self, host: &'h str) -> Option<(&HostEntry, Captured<'h>)> {
         self.index_for(host).map(|(index, found)| (&self.entries[index], found))
     }
 
-    fn index_for<'h>(&self, host: &'h str) -> Option<(usize, Match<'h>)> {
-        self.literal.get(host).map(|index| (*index, Match(None))).or_else(|| self.patterns.matching(host).next())
+    fn index_for<'h>(&self, host: &'h str) -> Option<(usize, Captured<'h>)> {
+        self.literal.get(host).map(|index| (*index, Captured(None))).or_else(|| self.patterns.matching(host).next())
     }
 }

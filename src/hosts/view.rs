@@ -20,7 +20,7 @@ pub struct View<'a> {
     /// Unsettled reservations, where the ledger is being consulted.
     pending: Option<&'a Index>,
     /// The stored objects that a right or a consent may rest on.
-    relied_on: &'a Index,
+    sure_to_be_there: &'a Index,
     /// Every look-up ends early once this is spent, and its result is then worthless.
     pub allowance: Allowance,
 }
@@ -43,7 +43,7 @@ impl Deref for Found<'_> {
 
 impl<'a> View<'a> {
     pub fn new(facts: &'a Facts, table: &'a HostTable) -> Self {
-        View { facts, table, pending: None, relied_on: &facts.index, allowance: Allowance::default() }
+        View { facts, table, pending: None, sure_to_be_there: &facts.index, allowance: Allowance::default() }
     }
 
     pub fn with_pending(self, pending: Option<&'a Index>) -> Self {
@@ -54,7 +54,7 @@ impl<'a> View<'a> {
     /// is sure to be there to give a right.
     pub fn in_any_order(self) -> Self {
         static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
-        View { relied_on: &NOTHING, ..self }
+        View { sure_to_be_there: &NOTHING, ..self }
     }
 
     /// The same view, with the allowance of one review.
@@ -127,11 +127,10 @@ impl<'a> View<'a> {
 
     /// Some may come twice.
     pub(super) fn on_route(&self, host: &str, route: &Route, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> {
-        let mut on_host = self.on_host(host, whose).peekable();
-        let with_route =
-            on_host.peek().map(|_| digest(route)).map(|key| self.find(|all| &all.routes, key..=key, whose));
-        // Each of the two lists has them all, so the shorter is enough.
-        let candidates = on_host.zip(with_route.into_iter().flatten()).flat_map(|(a, b)| [a, b]);
+        let key = digest(route);
+        let (on_host, with_route) = (self.on_host(host, whose), self.find(|tables| &tables.routes, key..=key, whose));
+        // Each of the two lists has them all, so it is enough to go through the shorter.
+        let candidates = on_host.zip(with_route).flat_map(|(a, b)| [a, b]);
         candidates.filter(move |found| found.claim(host).is_some_and(|claim| claim.routes.contains(route)))
     }
 
@@ -140,17 +139,16 @@ impl<'a> View<'a> {
     }
 
     /// Those that have the mark's key with another value.
-    pub(super) fn marked_otherwise(&self, mark: Mark, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
+    pub(super) fn marked_otherwise(&self, mark: Mark, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> {
         let with = |value| Mark { value, ..mark };
         let below = mark.value.checked_sub(1).map(|value| with(0)..=with(value));
         let above = mark.value.checked_add(1).map(|value| with(value)..=with(u64::MAX));
-        let found = [below, above].map(|marks| marks.map(|marks| self.find(|tables| &tables.marks, marks, whose)));
-        found.into_iter().flatten().flatten()
+        below.into_iter().chain(above).flat_map(move |marks| self.find(|tables| &tables.marks, marks, whose))
     }
 
     /// The namespace's stored objects on `host`, where they may be relied on.
-    pub(super) fn relied_on(&self, host: &str, namespace: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
-        let (index, key) = (self.relied_on, digest(host));
+    pub(super) fn stored_objects(&self, host: &str, namespace: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
+        let (index, key) = (self.sure_to_be_there, digest(host));
         index.find(&index.tables.hosts, key..=key, Whose::Only(namespace), &self.allowance)
     }
 
@@ -165,6 +163,6 @@ impl<'a> View<'a> {
 
     /// Whether the object consents, or another by which its namespace is on `host`.
     pub(super) fn has_consent(&self, of: &Claimant, host: &str, consents: impl Fn(&Claimant) -> bool) -> bool {
-        consents(of) || self.relied_on(host, &of.namespace).any(consents)
+        consents(of) || self.stored_objects(host, &of.namespace).any(consents)
     }
 }

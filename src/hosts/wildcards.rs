@@ -38,7 +38,7 @@ impl<'a> Search<'a> {
 
 impl View<'_> {
     /// The first claims that the search finds and that pass `test`.
-    pub(super) fn search(&self, search: &Search, test: impl Fn(Theirs) -> bool) -> Vec<Theirs<'_>> {
+    pub(super) fn search<'v>(&'v self, search: &Search, mut test: impl FnMut(Theirs<'v>) -> bool) -> Vec<Theirs<'v>> {
         let ((first, lowest), (last, highest)) = search.ranks.clone().into_inner();
         let mut found = Vec::new();
         for zone in &search.zones {
@@ -57,7 +57,8 @@ impl View<'_> {
         found
     }
 
-    /// For each namespace and each wildcard that covers `host`, the oldest object. The narrowest wildcards come first.
+    /// For each namespace and each wildcard that covers `host`, the oldest object that is more than a guest, or
+    /// else the oldest. The narrowest wildcards come first.
     pub(super) fn wildcards_over(&self, host: &str) -> Vec<Theirs<'_>> {
         let one_label = names::covering_base(host).map(|domain| (domain, Reach::OneLabel));
         let any_depth = names::domains(host).skip(usize::from(one_label.is_none())).map(|one| (one, Reach::AnyDepth));
@@ -67,8 +68,11 @@ impl View<'_> {
         }
         for (domain, reach) in one_label.into_iter().chain(any_depth) {
             let key = digest((domain, reach));
-            for object in self.find(|tables| &tables.wildcards, key..=key, Whose::OneOfEach) {
-                found.extend(object.claimant.claim(&format!("*.{domain}")).map(|claim| Theirs { object, claim }));
+            let objects = |whose| self.find(|tables| &tables.wildcards, key..=key, whose);
+            for first in objects(Whose::OneOfEach) {
+                let (wildcard, namespace) = (format!("*.{domain}"), &first.claimant.namespace);
+                let object = objects(Whose::Only(namespace)).find(|one| self.holds(one, &wildcard)).unwrap_or(first);
+                found.extend(object.claimant.claim(&wildcard).map(|claim| Theirs { object, claim }));
             }
         }
         found
@@ -77,35 +81,35 @@ impl View<'_> {
 
 impl<'a> Question<'a> {
     pub(super) fn about_overlap(&mut self, claim: &Claim) {
-        let Some(theirs) = self.wildcard_over(claim).or_else(|| self.host_under(claim)) else { return };
+        let Some(theirs) = self.wildcard_over(&claim.host).or_else(|| self.host_under(claim)) else { return };
         let reaches_further = |before: &Claim| before.serving.reach < claim.serving.reach;
         let is_new = !self.held_before(&claim.host) || self.update.before(&claim.host).is_some_and(reaches_further);
         self.add(&claim.host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
     }
 
     /// Whoever holds a wildcard may invite others under it.
-    fn wildcard_over(&self, claim: &Claim) -> Option<Theirs<'a>> {
+    pub(super) fn wildcard_over(&self, host: &str) -> Option<Theirs<'a>> {
         let lets_us_in = |theirs: &Theirs| {
             theirs.object.namespace == self.namespace
                 || theirs.object.shares_with(self.namespace)
-                || self.has_no_say(*theirs, claim)
+                || self.has_no_say(*theirs, host)
         };
-        self.view.wildcards_over(&claim.host).into_iter().find(|theirs| !lets_us_in(theirs))
+        self.view.wildcards_over(host).into_iter().find(|theirs| !lets_us_in(theirs))
     }
 
     /// Whoever holds a host may accept a wildcard over it.
     fn host_under(&self, claim: &Claim) -> Option<Theirs<'a>> {
         names::wildcard_base(&claim.host)?;
         // A host that came by our invitation does not turn against us.
-        let is_ours_stored = self.view.relied_on(&claim.host, self.namespace).next().is_some();
+        let is_ours_stored = self.view.stored_objects(&claim.host, self.namespace).next().is_some();
         let was_invited = |theirs: Theirs| is_ours_stored && self.new.claimant.shares_with(&theirs.object.namespace);
         let search = Search::anyone_in(Zone::reached_by(&claim.host, claim.serving.reach), self.namespace, 1);
-        self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, claim)).pop()
+        self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, &claim.host)).pop()
     }
 
     /// A guest has none, and nor has a namespace that the policy puts behind ours.
-    fn has_no_say(&self, theirs: Theirs, ours: &Claim) -> bool {
+    fn has_no_say(&self, theirs: Theirs, our_host: &str) -> bool {
         let namespace = &theirs.object.namespace;
-        self.view.is_guest(theirs.claim, namespace) || self.view.overrules(&ours.host, self.namespace, namespace)
+        self.view.is_guest(theirs.claim, namespace) || self.view.overrules(our_host, self.namespace, namespace)
     }
 }

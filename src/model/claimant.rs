@@ -97,14 +97,13 @@ impl Claimant {
     /// For the index. Names with no route of their own cost an object so few bytes that it can have 100,000. Of
     /// those past the first few hundred, only a digest is kept, which still holds the name.
     pub fn into_stored(mut self) -> Claimant {
-        let (mut claims, mut digests, mut bare_names) = (self.claims.into_vec(), Vec::new(), 0);
-        claims.retain_mut(|claim| {
-            claim.stakes = None;
+        let (mut claims, mut bare_names) = (self.claims.into_vec(), 0);
+        claims.iter_mut().for_each(|claim| claim.stakes = None);
+        let is_one_too_many = |claim: &mut Claim| {
             bare_names += usize::from(claim.routes.is_empty());
-            let is_kept = bare_names <= BARE_NAMES_KEPT || !claim.routes.is_empty();
-            digests.extend((!is_kept).then(|| digest(&*claim.host)));
-            is_kept
-        });
+            claim.routes.is_empty() && bare_names > BARE_NAMES_KEPT
+        };
+        let mut digests: Vec<u64> = claims.extract_if(.., is_one_too_many).map(|claim| digest(&*claim.host)).collect();
         digests.sort_unstable();
         (self.claims, self.detail.digested) = (claims.into(), digests.into());
         self

@@ -43,12 +43,15 @@ pub struct Presence {
     /// Another object of its namespace can raise its rank: see [`super::Detail::lifts`].
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_liftable: bool,
+    /// It gets no TLS connection, so it cancels nobody's options.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_plain: bool,
 }
 
 impl Presence {
     pub fn at(proxy: Proxy, rank: i32) -> Presence {
         let (ties, tls_options) = Default::default();
-        Presence { proxy, lowest: rank, threat: None, ties, tls_options, is_liftable: false }
+        Presence { proxy, lowest: rank, threat: None, ties, tls_options, is_liftable: false, is_plain: false }
     }
 
     /// Takes in another route on the same host and proxy.

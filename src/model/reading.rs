@@ -217,13 +217,6 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Turns what a write asks for into what the stored object holds.
-    pub fn drop_what_is_not_held(&mut self) {
-        if self.holds_nothing {
-            self.mentions.clear();
-        }
-    }
-
     /// The claims that the write asks for.
     pub fn claimant(&self, kind: &str, namespace: &str, metadata: Metadata, created: i64) -> Claimant {
         // No DNS name is longer, so nothing can be reached by one that is.
@@ -290,21 +283,27 @@ impl<'a> Reading<'a> {
 }
 
 fn stakes(on_host: &[(usize, &Mention)]) -> Option<Box<Stakes>> {
-    let Stakes { mut threats, mut draws } = Stakes::default();
+    let (mut threats, mut draws) = (Vec::new(), Vec::new());
     for &(at, mention) in on_host {
-        let spot = |rank| Spot { mention: at, rank };
-        if mention.outranks_all {
-            threats.push(Threat { proxy: None, rank: 0, matches: None, spot: spot(None) });
-        }
-        for (index, &Rank { path, presence, .. }) in mention.ranks.iter().enumerate().filter(|_| !mention.outranks_all)
-        {
-            let Some(rank) = presence.threat else { continue };
-            let whole_match = mention.paths.first().and_then(|first| first.signature);
-            let matches = path.map_or(whole_match, |path| Some(digest(&mention.paths[path].route)));
-            threats.push(Threat { proxy: Some(presence.proxy), rank, matches, spot: spot(Some(index)) });
-        }
         for path in &mention.paths {
             draws.extend(path.draws_from.iter().map(|other| (path.route.clone(), other.clone())));
+        }
+        if mention.outranks_all {
+            threats.push(Threat { proxy: None, rank: 0, matches: None, spot: Spot { mention: at, rank: None } });
+            continue;
+        }
+        for (index, &Rank { path, presence, .. }) in mention.ranks.iter().enumerate() {
+            let Some(rank) = presence.threat else { continue };
+            let matches = match path.map(|path| &mention.paths[path]) {
+                Some(path) => Some(digest((&path.route, path.signature))),
+                None => mention.paths.first().and_then(|first| first.signature),
+            };
+            threats.push(Threat {
+                proxy: Some(presence.proxy),
+                rank,
+                matches,
+                spot: Spot { mention: at, rank: Some(index) },
+            });
         }
     }
     threats.sort_unstable();

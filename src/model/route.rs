@@ -96,16 +96,12 @@ impl<'a> Routed<'a> {
     /// Whether the controller sends it no request from outside `prefix`.
     pub fn keeps_to(&self, prefix: &str, host_has_regexes: bool) -> bool {
         let prefix = prefix.trim_end_matches('/');
-        if !self.route.is_under(prefix) {
-            return false;
-        }
-        if prefix.is_empty() {
-            return true;
-        }
-        match self.path.strip_prefix(prefix).and_then(after_separator) {
-            Some(rest) => !(self.may_be_regex && can_drop_what_precedes(rest)),
-            None => !(self.compares_characters || (self.may_be_regex && host_has_regexes)),
-        }
+        let can_match_outside = match self.path.strip_prefix(prefix).and_then(after_separator) {
+            _ if prefix.is_empty() => false,
+            Some(rest) => self.may_be_regex && can_drop_what_precedes(rest),
+            None => self.compares_characters || (self.may_be_regex && host_has_regexes),
+        };
+        self.route.is_under(prefix) && !can_match_outside
     }
 }
 

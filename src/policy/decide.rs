@@ -38,7 +38,7 @@ impl Policy {
         object: &Object,
         view: &View,
     ) -> Decision {
-        let view = &view.for_one_review();
+        let (view, second_view) = (&view.for_one_review(), &view.for_one_review());
         let is_solver = self.is_acme_solver(subject, object);
         let circumstances = Circumstances { is_solver, ..self.circumstances(subject, view) };
         // What is stored past a limit can still be deleted, or lose its finalizers.
@@ -47,7 +47,8 @@ impl Policy {
             return refuse(excess);
         }
         // A solver is judged by what it will hold, which may be nothing.
-        let mut new = self.context(circumstances, object, is_solver);
+        let mut new =
+            if is_solver { self.as_stored(circumstances, object) } else { self.as_written(circumstances, object) };
         if new.reading.allowance.is_spent() {
             return refuse(self.too_many_claims());
         }
@@ -55,9 +56,11 @@ impl Policy {
         new.answer = view.ask(new.written(), None);
         let selection = self.select(overrides, &new);
         let mut judgement = self.run_rules(&selection, &new);
-        if !(judgement.reports.is_empty() && judgement.excess.is_none())
+        if (!judgement.reports.is_empty() || judgement.excess.is_some())
             && let Some(old) = subject.read_old()
         {
+            // The stored object, and the new one's second run, have a review's allowance each.
+            new.circumstances.view = second_view;
             self.set_old_apart(&mut judgement, &mut new, &old, &selection);
         }
 
@@ -71,20 +74,21 @@ impl Policy {
         decision
     }
 
-    fn context<'a>(&'a self, circumstances: Circumstances<'a>, object: &'a Object<'a>, as_stored: bool) -> Context<'a> {
+    fn as_written<'a>(&'a self, circumstances: Circumstances<'a>, object: &'a Object<'a>) -> Context<'a> {
         let served = Served::new(object, self.setup(&circumstances.view.facts.classes));
-        let mut reading = served.read(Allowance::for_claims());
-        if as_stored {
-            reading.drop_what_is_not_held();
-        }
-        Context::new(circumstances, served, reading)
+        Context::new(circumstances, served.read(Allowance::for_claims()), served)
+    }
+
+    fn as_stored<'a>(&'a self, circumstances: Circumstances<'a>, object: &'a Object<'a>) -> Context<'a> {
+        let served = Served::new(object, self.setup(&circumstances.view.facts.classes));
+        Context::new(circumstances, served.read_held(Allowance::for_claims()), served)
     }
 
     fn run_rules<'s>(&self, selection: &'s Selection, cx: &Context) -> Judgement<'s> {
         let (mut judgement, meter) = (Judgement::default(), Meter::default());
         // Most rules find nothing, and leave it as it is for the next.
         let mut report = Report::default();
-        for applied in selection.rules(cx.is_solver).take_while(|_| work::weigh(0)) {
+        for applied in selection.rules(cx.is_solver).take_while(|_| !work::is_given_up()) {
             report.only = selection.scope_of(applied);
             meter.run(|| applied.rule.check.add_to(cx, &mut report));
             if !report.is_empty() {
@@ -105,21 +109,25 @@ impl Policy {
             judgement.reports.iter_mut().for_each(|(_, report)| report.make_all_old());
             return;
         }
-        let old = self.context(**new, old, true);
+        let old_view = new.view.for_one_review();
+        let old = self.as_stored(Circumstances { view: &old_view, ..new.circumstances }, old);
         if judgement.reports.iter().any(|(applied, _)| applied.rule.about.words_the_answer) {
-            new.answer = new.view.for_one_review().ask(new.written(), Some(old.written()));
+            new.answer = new.view.ask(new.written(), Some(old.written()));
         }
 
         // Past its budget, the stored object only excuses less.
         let (old_meter, new_meter) = (Meter::default(), Meter::default());
-        for (applied, report) in &mut judgement.reports {
-            let (about, check) = (applied.rule.about, &applied.rule.check);
-            if does_more_harm(about, new, &old) {
-                continue;
+        let may_be_old = |(applied, _): &&mut (Applied, Report)| !does_more_harm(applied.rule.about, new, &old);
+        for (applied, report) in judgement.reports.iter_mut().filter(may_be_old) {
+            let (about, check, only) = (applied.rule.about, &applied.rule.check, selection.scope_of(*applied));
+            // A convention that is broken in the same way on a renamed host harms nobody anew.
+            let is_by_host = matches!(about.group, Group::Safety | Group::Tenancy) || only.is_some();
+            let report_on = |cx: &Context| if is_by_host { Report::by_host(cx) } else { Report::default() };
+            let stored = old_meter.run(|| check.fill(&old, report_on(&old)));
+            let second = new_meter.run(|| check.fill(new, report_on(new).after(stored).within(only)));
+            if !new.view.allowance.is_spent() {
+                *report = second;
             }
-            let mut excusing = Report::after(old_meter.run(|| check.fill(&old, Report::default())));
-            excusing.only = selection.scope_of(*applied);
-            *report = new_meter.run(|| check.fill(new, excusing));
         }
     }
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::defaulted_tls::TlsDefault;
-use super::load::Fault;
+use super::load::Mistake;
 use super::settings::{Setting, Settings};
 use super::{Policy, Subject};
 use crate::controllers::Served;
@@ -68,7 +68,7 @@ impl Defaults {
     }
 
     /// `refuses_values`: the policy would deny each Ingress for a bad value that it was given.
-    pub(super) fn validate(&self, base: &Field, refuses_values: bool) -> Result<(), Fault> {
+    pub(super) fn validate(&self, base: &Field, refuses_values: bool) -> Result<(), Mistake> {
         let require = |is_valid: bool, field: Field, value: &str, what: &str| {
             if is_valid { Ok(()) } else { Err((field, format!("{} is not a valid {what}", Quoted(value)))) }
         };
@@ -201,12 +201,12 @@ impl Policy {
         // These rules read only the object's own fields.
         let classes = Classes::default();
         let context =
-            |object| Context::new(circumstances, Served::unread(object, self.setup(&classes)), Reading::default());
+            |object| Context::new(circumstances, Reading::default(), Served::unread(object, self.setup(&classes)));
         let (before, after) = (context(before), context(&after));
         let mut faults = Vec::new();
         for Setting { check, .. } in settings.rules.iter().filter(|rule| rule.about.predicts_the_api_server) {
             if !check.fill(&after, Report::default()).is_empty() {
-                let mut excusing = Report::after(check.fill(&before, Report::default()));
+                let mut excusing = Report::default().after(check.fill(&before, Report::default()));
                 excusing.keeps_all = true;
                 faults.extend(check.fill(&after, excusing).new.kept.into_iter().map(|violation| violation.field));
             }

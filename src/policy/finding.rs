@@ -124,8 +124,9 @@ impl Decision {
                 .filter(|first| first.rule == first_rule && first.uncapped_mode >= finding.uncapped_mode)
                 .any(|first| first.field.starts_with(&finding.field) || finding.field.starts_with(&first.field))
         };
-        let mut echoes = self.findings.iter().map(is_echo).collect::<Vec<_>>().into_iter();
-        self.findings.retain(|_| echoes.next() == Some(false));
+        let echoes: Vec<bool> = self.findings.iter().map(is_echo).collect();
+        let findings = std::mem::take(&mut self.findings).into_iter().zip(echoes);
+        self.findings = findings.filter_map(|(finding, is_echo)| (!is_echo).then_some(finding)).collect();
     }
 }
 

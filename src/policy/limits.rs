@@ -77,7 +77,9 @@ impl Policy {
         let (limit, index) = (cx.view.facts.namespace_limit?, &cx.view.facts.index);
         let (in_use, bytes) = (index.bytes_in(cx.namespace), hosts::bytes_of(&cx.claimant));
         let replaced = || index.get(cx.claimant.id()).map_or(0, |(stored, _)| hosts::bytes_of(stored));
-        if in_use + bytes <= limit || bytes <= replaced() || in_use + bytes - replaced() <= limit {
+        // Few namespaces are near the limit, and only for those is the stored object looked up.
+        let growth = if in_use + bytes > limit { bytes.saturating_sub(replaced()) } else { 0 };
+        if growth == 0 || in_use + growth <= limit {
             return None;
         }
         let (namespace, limit) = (Plain(cx.namespace), ByteSize::b(limit as u64));

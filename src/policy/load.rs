@@ -38,8 +38,8 @@ impl fmt::Display for PolicyError {
     }
 }
 
-/// A fault at a place in the policy.
-pub(super) type Fault = (Field, String);
+/// What is wrong at a place in the policy.
+pub(super) type Mistake = (Field, String);
 
 impl Policy {
     /// With no file, the baseline.
@@ -144,7 +144,7 @@ fn explain(mismatch: &Mismatch) -> String {
 }
 
 /// Where a typed read went wrong, below `base`.
-pub(super) fn located(base: Field, error: &serde_path_to_error::Error<serde_json::Error>) -> Fault {
+pub(super) fn located(base: Field, error: &serde_path_to_error::Error<serde_json::Error>) -> Mistake {
     use serde_path_to_error::Segment;
     let field = error.path().iter().fold(base, |field, segment| match segment {
         Segment::Seq { index } => field.index(*index),
@@ -154,7 +154,7 @@ pub(super) fn located(base: Field, error: &serde_path_to_error::Error<serde_json
     (field, Plain(&error.inner().to_string()).to_string())
 }
 
-fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Fault> {
+fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mistake> {
     // Values and not bytes are hashed, so that comments and line endings make no difference.
     let hashed = Arc::new(Mutex::new(value.to_string()));
     let file: PolicyFile =
@@ -212,7 +212,7 @@ fn house_rule(
     field: &Field,
     folder: &Path,
     reader: impl Fn(&Path) -> ReadFile,
-) -> Result<HouseRule, Fault> {
+) -> Result<HouseRule, Mistake> {
     let (key, schema) = match (entry.schema, entry.file) {
         (Some(inline), None) => ("schema", UserSchema::compile(&Value::Object(inline), reader(folder))),
         (None, Some(file)) => {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Subject;
 use super::defaults::Defaults;
 use super::file::{OverrideEntry, Rules};
-use super::load::Fault;
+use super::load::Mistake;
 use super::settings::{Layer, RuleLayer};
 use super::shortlist::Trait;
 use crate::glob::Globs;
@@ -59,7 +59,7 @@ pub struct Override {
 }
 
 impl Override {
-    pub fn new(entry: OverrideEntry, index: usize, base: &Layer) -> Result<Override, Fault> {
+    pub fn new(entry: OverrideEntry, index: usize, base: &Layer) -> Result<Override, Mistake> {
         let field = Field::new("overrides").index(index);
         let midnight = |day: jiff::civil::Date| TimeZone::UTC.to_timestamp(day.into()).unwrap_or(Timestamp::MAX);
         let label = entry.reason.map_or(field.to_string(), |reason| format!("{field}: {}", Plain(&reason))).into();
@@ -82,7 +82,7 @@ impl Override {
         Ok(this)
     }
 
-    fn refuse_cluster_options(&self, field: &Field) -> Result<(), Fault> {
+    fn refuse_cluster_options(&self, field: &Field) -> Result<(), Mistake> {
         for (id, entry) in &self.rules {
             let cluster_options = About::of(id).map_or(&[][..], |about| about.cluster_options);
             if let Some(option) = cluster_options.iter().find(|option| entry.options.contains_key(**option)) {
@@ -94,7 +94,7 @@ impl Override {
     }
 
     /// Refuses an override that lets a tenant pick a laxer rule than it would otherwise get.
-    pub fn check_all(overrides: &[Override], base: &Layer) -> Result<(), Fault> {
+    pub fn check_all(overrides: &[Override], base: &Layer) -> Result<(), Mistake> {
         let numbered = || overrides.iter().enumerate();
         for (index, optional) in numbered().filter(|(_, each)| each.matcher.is_up_to_the_tenant()) {
             // What a tenant would otherwise get is the base, or the base under an override that it cannot avoid.

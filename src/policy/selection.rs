@@ -43,8 +43,9 @@ impl Selection {
     pub fn rules(&self, is_solver: bool) -> impl Iterator<Item = Applied<'_>> {
         let of_rule = |index| {
             let is_uniform = self.of_rule(index).skip(1).all(|one| one.layers == self.settings[0].rules[index].layers);
-            let by_group = self.of_rule(index).enumerate().take(if is_uniform { 1 } else { usize::MAX });
-            by_group.map(move |(group, rule)| Applied { rule, group: (!is_uniform).then_some(group) })
+            let groups = if is_uniform { 1 } else { self.settings.len() };
+            let in_group = move |(group, rule)| Applied { rule, group: (!is_uniform).then_some(group) };
+            self.of_rule(index).enumerate().take(groups).map(in_group)
         };
         let is_on = move |one: &Applied| one.rule.mode != Mode::Ignore && !(is_solver && one.rule.spares_solvers);
         (0..self.settings[0].rules.len()).flat_map(of_rule).filter(is_on)

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::defaults::Defaults;
 use super::file::{Preset, Rules};
-use super::load::{Fault, located};
+use super::load::{Mistake, located};
 use super::overrides::Override;
 use crate::json::Field;
 use crate::kinds::KindList;
@@ -101,7 +101,7 @@ impl Layer {
         house_rules: &[Arc<HouseRule>],
         rules: &Rules,
         defaults: Defaults,
-    ) -> Result<Layer, Fault> {
+    ) -> Result<Layer, Mistake> {
         let rule = |id: &str, mode, is_explicit| RuleLayer {
             id: id.into(),
             house_rule: None,
@@ -150,7 +150,7 @@ impl Layer {
     }
 
     /// The file's schema knows the registry, but not the names of house rules.
-    pub fn check_ids(&self, rules: &Rules, base: &Field) -> Result<(), Fault> {
+    pub fn check_ids(&self, rules: &Rules, base: &Field) -> Result<(), Mistake> {
         let ids = || self.rules.iter().map(|rule| rule.id.as_str());
         let Some(unknown) = rules.keys().find(|id| ids().all(|known| known != *id)) else { return Ok(()) };
         let hint = text::nearest(unknown, ids()).map(|id| format!(" Did you mean {}?", Quoted(id))).unwrap_or_default();
@@ -180,7 +180,7 @@ impl Layer {
     }
 
     /// The settings, or what is wrong with the `rules` and `defaults` under `base`.
-    pub fn checked(&self, base: &Field, max_mode: Mode) -> Result<Settings, Fault> {
+    pub fn checked(&self, base: &Field, max_mode: Mode) -> Result<Settings, Mistake> {
         let field = |id| base.clone().then("rules").member(id);
         let settings = self.settings(max_mode).map_err(|(id, error)| located(field(id), &error))?;
         for Setting { about, check, .. } in settings.rules.iter().filter(|setting| setting.mode != Mode::Ignore) {

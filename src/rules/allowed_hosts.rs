@@ -33,7 +33,10 @@ impl Check for AllowedHosts {
         let at_issue =
             cx.answer.standings.iter().filter(|one| self.refuses(one.standing) || cx.view.table.has_classes());
         let at_issue: HashMap<&str, &HostStanding> = at_issue.map(|one| (&*one.host, one)).collect();
-        for mention in if at_issue.is_empty() { Vec::new() } else { cx.hosts() } {
+        if at_issue.is_empty() {
+            return;
+        }
+        for mention in cx.hosts() {
             let Some(HostStanding { host, standing, is_new }) = at_issue.get(&*mention.name) else { continue };
             let need_not_be_listed = *standing == Standing::Unlisted && mention.role.is_implied();
             if self.refuses(*standing) && !need_not_be_listed {

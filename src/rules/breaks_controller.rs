@@ -37,9 +37,7 @@ impl Rule for BreaksController {
 
 impl Check for BreaksController {
     fn check(&self, cx: &Context, report: &mut Report) {
-        for remark in breakages_in(cx.object) {
-            report.add(remark.field, remark.identity, remark.message, remark.help);
-        }
+        breakages_in(cx.object).into_iter().for_each(|remark| report.add_remark(remark));
         for mention in &cx.reading.mentions {
             if let Some(label) = overlong_label(&mention.name) {
                 let message = format!(
@@ -48,7 +46,7 @@ impl Check for BreaksController {
                     label.len()
                 );
                 let help = "Keep each part between two dots within 63 characters.";
-                report.about(&mention.name).add(mention.place.field(), &mention.name, message, help);
+                report.add_on(&mention.name, mention.place.field(), (), message, help);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::iter::repeat;
 use std::ops::Deref;
 
 use crate::controllers::Served;
@@ -35,7 +36,7 @@ pub struct Circumstances<'a> {
 }
 
 pub struct Context<'a> {
-    circumstances: Circumstances<'a>,
+    pub circumstances: Circumstances<'a>,
     pub object: &'a Object<'a>,
     pub served: Served<'a>,
     pub reading: Reading<'a>,
@@ -46,7 +47,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(circumstances: Circumstances<'a>, served: Served<'a>, reading: Reading<'a>) -> Self {
+    pub fn new(circumstances: Circumstances<'a>, reading: Reading<'a>, served: Served<'a>) -> Self {
         let (object, claimant) = (served.object, served.claimant(&reading, 0));
         Context { circumstances, object, served, reading, claimant, answer: Answer::default(), parts: OnceCell::new() }
     }
@@ -78,11 +79,11 @@ impl<'a> Context<'a> {
         for conflict in self.answer.conflicts.iter().filter(|conflict| is_wanted(&conflict.kind)) {
             by_host.entry(&conflict.host).or_default().push(conflict);
         }
-        let mut found = Vec::new();
-        for mention in if by_host.is_empty() { Vec::new() } else { self.hosts() } {
-            found.extend(by_host.remove(&*mention.name).into_iter().flatten().map(|conflict| (mention, conflict)));
+        if by_host.is_empty() {
+            return Vec::new();
         }
-        found
+        let conflicts_of = |mention: &Mention| by_host.get(&*mention.name).cloned().unwrap_or_default();
+        self.hosts().into_iter().flat_map(|mention| repeat(mention).zip(conflicts_of(mention))).collect()
     }
 
     pub(super) fn of_ingress(&self) -> Option<IngressContext<'_, 'a>> {

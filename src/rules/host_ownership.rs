@@ -164,16 +164,17 @@ fn outranked_host(cx: &Context, mention: &Mention, rank: Option<&Rank>, conflict
     (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), conflict.whose()), help)
 }
 
-fn report_overreach(cx: &Context, Overreach { host, stray, is_new }: &Overreach, report: &mut Report) {
-    let acts_on_all = |what| (format!("a guest may not set {what} on all of {}", Quoted(host)), "Remove it.".into());
+fn report_overreach(cx: &Context, Overreach { host, stray, is_new, .. }: &Overreach, report: &mut Report) {
+    let acts_on_all =
+        |what| (format!("{what} acts on all of {}, so a guest may not set it", Quoted(host)), "Remove it.".into());
     match *stray {
         Stray::Annotation(index) => {
             let (key, _) = cx.reading.affects_neighbours[index];
-            report.add_answer(host, *is_new, Field::annotation(key), || acts_on_all("this, since it acts"));
+            report.add_answer(host, *is_new, Field::annotation(key), || acts_on_all("this annotation"));
         }
         Stray::TlsOptions(mention) => {
             let field = cx.reading.mentions[mention].place.field();
-            report.add_answer(host, *is_new, field, || acts_on_all("TLS options of its own, since they act"));
+            report.add_answer(host, *is_new, field, || acts_on_all("a TLS option"));
         }
         Stray::Path(mention, index) => {
             let path = &cx.reading.mentions[mention].paths[index];

@@ -15,7 +15,7 @@ pub fn inspect(
     let (served, ingress, claimant) = (&cx.served, cx.ingress, &cx.claimant);
     for remark in (Inspection { served, ingress, claimant, old: cx.old, view: cx.view, configured }).ask(inquiry) {
         if !matches!(remark.field.steps().last(), Some(Step::Key(key)) if is_passed_over(key)) {
-            report.losing(remark.loss).add(remark.field, remark.identity, remark.message, remark.help);
+            report.add_remark(remark);
         }
     }
 }

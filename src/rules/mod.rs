@@ -17,7 +17,6 @@ use serde_json::Value;
 
 use crate::controllers::Assignments;
 use crate::hosts::Guard;
-use crate::text::digest;
 
 pub use context::{Circumstances, Context, IngressContext, Origin};
 pub use report::{FINDINGS_KEPT, Report, Violation};
@@ -149,10 +148,7 @@ impl dyn Check {
         }
     }
 
-    /// For a report that is to be compared with that of another version of the object.
     pub fn fill(&self, cx: &Context, mut report: Report) -> Report {
-        let rules = cx.object.ingress.iter().flat_map(|ingress| &ingress.rules);
-        report.rule_hosts = rules.map(|rule| digest(rule.host)).collect();
         self.add_to(cx, &mut report);
         report
     }

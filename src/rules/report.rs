@@ -5,8 +5,8 @@ use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::HostGroups;
-use crate::controllers::Loss;
+use super::{Context, HostGroups};
+use crate::controllers::{Loss, Remark};
 use crate::hosts::Conflict;
 use crate::json::{Field, Step};
 use crate::model::Unbound;
@@ -57,36 +57,32 @@ pub struct Report {
     met: HashMap<u64, usize>,
     /// The same for the stored object.
     stored: HashMap<u64, usize>,
-    /// A digest of the host of each of an Ingress's rules. An offence in a rule is another offence on another host.
-    pub(super) rule_hosts: Vec<u64>,
+    /// A digest of the host of each of an Ingress's rules.
+    rule_hosts: Vec<u64>,
     pub keeps_all: bool,
     /// Offences about other groups of hosts are passed over.
     pub only: Option<(Rc<HostGroups>, usize)>,
-    next_host: Option<Arc<str>>,
-    next_loss: Option<Loss>,
 }
 
 impl Report {
-    /// A report in which each offence of `stored` makes one like it old.
-    pub fn after(stored: Report) -> Report {
-        Report { stored: stored.met, ..Report::default() }
+    /// One in which an offence in an Ingress's rule is another offence on another host.
+    pub fn by_host(cx: &Context) -> Report {
+        let rules = cx.object.ingress.iter().flat_map(|ingress| &ingress.rules);
+        Report { rule_hosts: rules.map(|rule| digest(rule.host)).collect(), ..Report::default() }
+    }
+
+    /// Each offence of `stored` makes one like it old.
+    pub fn after(self, stored: Report) -> Report {
+        Report { stored: stored.met, ..self }
+    }
+
+    pub fn within(self, only: Option<(Rc<HostGroups>, usize)>) -> Report {
+        Report { only, ..self }
     }
 
     /// For one in which nothing is old yet.
     pub fn make_all_old(&mut self) {
         (self.old, self.advice) = (std::mem::take(&mut self.new), Offences::default());
-    }
-
-    /// Says which host the next offence is about. An empty one is none.
-    pub fn about(&mut self, host: &str) -> &mut Report {
-        self.next_host = Some(host.into());
-        self
-    }
-
-    /// Says what the next offence costs.
-    pub fn losing(&mut self, loss: Loss) -> &mut Report {
-        self.next_loss = Some(loss);
-        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,7 +96,26 @@ impl Report {
 
     /// For a message and help that are costly: they are made only if the offence is kept.
     pub fn add_with(&mut self, field: Field, value: impl Hash, describe: impl Describe) {
-        let (host, loss) = (self.next_host.take(), self.next_loss.take());
+        self.compare(field, None, None, value, describe);
+    }
+
+    /// For one about `host`. An empty one is none.
+    pub fn add_on(&mut self, host: &str, field: Field, value: impl Hash, message: String, help: &str) {
+        self.compare(field, Some(host.into()), None, (host, value), || (message, help.into()));
+    }
+
+    pub fn add_remark(&mut self, Remark { field, identity, message, help, loss }: Remark) {
+        self.compare(field, None, Some(loss), identity, || (message, help));
+    }
+
+    fn compare(
+        &mut self,
+        field: Field,
+        host: Option<Arc<str>>,
+        loss: Option<Loss>,
+        value: impl Hash,
+        describe: impl Describe,
+    ) {
         if !self.is_in_scope(host.as_deref(), &field) {
             return;
         }
@@ -109,8 +124,9 @@ impl Report {
             _ => None,
         };
         let fingerprint = digest((rule_host, field.steps().iter().find(|step| matches!(step, Step::Key(_))), value));
-        *self.met.entry(fingerprint).or_default() += 1;
-        let is_old = self.stored.get(&fingerprint) >= self.met.get(&fingerprint);
+        let times_met = self.met.entry(fingerprint).or_default();
+        *times_met += 1;
+        let is_old = *times_met <= self.stored.get(&fingerprint).copied().unwrap_or(0);
         self.keep(if is_old { Sort::Old } else { Sort::New }, field, host, loss, describe);
     }
 
@@ -129,7 +145,8 @@ impl Report {
 
     /// `matches_more` makes it a new offence, unless it has an identity of its own.
     pub fn add_unbound(&mut self, unbound: &Unbound, matches_more: bool) {
-        self.add(unbound.place.field(), unbound.identity.ok_or(matches_more), unbound.message.clone(), unbound.help);
+        let identity = (unbound.identity, unbound.identity.is_none() && matches_more);
+        self.add(unbound.place.field(), identity, unbound.message.clone(), unbound.help);
     }
 
     pub fn add_mismatch(&mut self, mismatch: Mismatch) {

@@ -24,7 +24,7 @@ impl Check for WildcardHost {
     fn check(&self, cx: &Context, report: &mut Report) {
         for rule in cx.reading.mentions.iter().filter(|one| one.role == Role::Rule && one.name.starts_with('*')) {
             let message = format!("{} is a wildcard", Quoted(&rule.name));
-            report.about(&rule.name).add(rule.place.field(), &rule.name, message, "Write one rule for each host.");
+            report.add_on(&rule.name, rule.place.field(), (), message, "Write one rule for each host.");
         }
     }
 }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::turns::{Crowded, Turns};
 use crate::admission::{Judge, Judged, LARGE, Phase, Review, Verdict};
-use crate::cluster::{Cluster, LiveFacts, Reply};
+use crate::cluster::{Cluster, LiveFacts, Reply, aside_if_heavy};
 use crate::hosts::ledger::{Outcome, Request};
 use crate::hosts::{Facts, Index};
 use crate::metrics::{Metrics, Refusal, Reserved};
@@ -92,13 +92,14 @@ impl Reviewer<'_> {
                     }
                     return verdict;
                 }
-                Ok(Reply { outcome: Outcome::Conflict(pending), facts, .. }) => {
+                Ok(Reply { outcome: Outcome::Conflict(pending, found), facts, .. }) => {
                     let judged = self.judge(review, &facts, Some(&pending)).await;
                     let Some(next) = judged.request else {
-                        self.metrics.reserved(Reserved::Conflict);
+                        let is_judged = judged.verdict.error.is_none();
+                        self.metrics.reserved(if is_judged { Reserved::Conflict } else { Reserved::Unavailable });
                         return judged.verdict;
                     };
-                    (verdict, request) = (judged.verdict, Arc::new(next.after(&request)));
+                    (verdict, request) = (judged.verdict, Arc::new(next.after(&request, found)));
                     continue;
                 }
                 Ok(Reply { outcome: Outcome::TooLarge, .. }) => (
@@ -111,7 +112,8 @@ impl Reviewer<'_> {
                 Err(reason) => (reason, RETRY),
             };
             self.metrics.reserved(Reserved::Unavailable);
-            verdict.decision.add_unreserved(&request.open_to_a_race(&self.facts.now()), &reason, help);
+            let at_risk = aside_if_heavy(0, || request.open_to_a_race(&self.facts.now()));
+            verdict.decision.add_unreserved(&at_risk, &reason, help);
             return verdict;
         }
     }

@@ -1,20 +1,18 @@
 //! Listing a resource: in place of its watch, or beside it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::{FIRST_PAUSE, Follower, Mirror, Position, read_aside_if_heavy};
+use super::{FIRST_PAUSE, Follower, MANY_ITEMS, Mirror, Position, read_aside_if_heavy};
 use crate::cluster::listing::{self, Listed, Pages};
 use crate::cluster::watch::Status;
 use crate::json::{Budget, Json};
 
 /// A resource that the replica can do without counts as failing after this many seconds with no progress.
 const PATIENCE: u32 = 12;
-/// A list of more takes too long to put in place on a thread that serves connections.
-const MANY_ITEMS: usize = 100;
 
 /// The API server's answer to a list.
 enum Answer<'a, Item> {
@@ -25,11 +23,12 @@ enum Answer<'a, Item> {
 impl<M: Mirror> Follower<'_, M> {
     /// Tries until the API server answers, and puts the answer in the facts. `None` if the resource is not to be had.
     pub(super) async fn list(&self) -> Option<Position<'_>> {
-        let has_progressed = AtomicBool::new(false);
+        // The most items that any try has got.
+        let furthest = AtomicUsize::new(0);
         let answer = tokio::select! {
             biased;
-            answer = self.list_until_answered(&has_progressed) => answer,
-            never = self.go_on_without_it_if_stuck(&has_progressed) => never,
+            answer = self.list_until_answered(&furthest) => answer,
+            never = self.go_on_without_it_if_stuck(&furthest) => never,
         };
         match answer {
             Answer::Listed(items, position) => {
@@ -43,36 +42,34 @@ impl<M: Mirror> Follower<'_, M> {
             Answer::Refused(status) => {
                 let is_heavy = self.state.facts.now().index.object_count() > MANY_ITEMS;
                 self.state.change(is_heavy, |facts| self.mirror.refused(facts, status)).await;
-                match (self.set_status(status), &self.urls[0]) {
-                    (before, _) if before == status => {}
-                    (_, url) if status == Status::Forbidden => {
-                        tracing::warn!("RBAC forbids listing {url}; going on without it");
-                    }
-                    (_, url) => tracing::info!("the cluster does not serve {url}; waiting for its CRD"),
+                let (url, is_news) = (&self.urls[0], self.set_status(status) != status);
+                if is_news && status == Status::Forbidden {
+                    tracing::warn!("RBAC forbids listing {url}; going on without it");
+                } else if is_news {
+                    tracing::info!("the cluster does not serve {url}; waiting for its CRD");
                 }
                 None
             }
         }
     }
 
-    async fn list_until_answered(&self, has_progressed: &AtomicBool) -> Answer<'_, M::Item> {
-        // A later try that gets as far as the first did is no progress.
-        let (mut progress, mut pause) = (Some(has_progressed), FIRST_PAUSE);
+    async fn list_until_answered(&self, furthest: &AtomicUsize) -> Answer<'_, M::Item> {
+        let mut pause = FIRST_PAUSE;
         loop {
-            match self.list_any_version(progress.take()).await {
+            match self.list_any_version(furthest).await {
                 Ok(answer) => return answer,
                 Err(error) => self.pause_after(&error, &mut pause).await,
             }
         }
     }
 
-    async fn list_any_version(&self, progress: Option<&AtomicBool>) -> anyhow::Result<Answer<'_, M::Item>> {
+    async fn list_any_version(&self, furthest: &AtomicUsize) -> anyhow::Result<Answer<'_, M::Item>> {
         let mut status = Status::Missing;
         for url in &self.urls {
             let mut items = Vec::new();
             let listed = listing::list(&self.client, url, self.depth, |listed| {
-                progress.inspect(|progress| progress.store(true, Ordering::Relaxed));
                 items.extend(self.read_item(listed));
+                furthest.fetch_max(items.len(), Ordering::Relaxed);
             });
             match listed.await {
                 Ok(resource_version) => return Ok(Answer::Listed(items, Position { url, resource_version })),
@@ -86,12 +83,13 @@ impl<M: Mirror> Follower<'_, M> {
         Ok(Answer::Refused(status))
     }
 
-    async fn go_on_without_it_if_stuck<T>(&self, has_progressed: &AtomicBool) -> T {
+    async fn go_on_without_it_if_stuck<T>(&self, furthest: &AtomicUsize) -> T {
         let mut seconds = 0;
         while self.is_optional && seconds < PATIENCE {
+            let before = furthest.load(Ordering::Relaxed);
             sleep(Duration::from_secs(1)).await;
             // While the whole API server is away, this resource is not at fault.
-            let is_stuck = !has_progressed.swap(false, Ordering::Relaxed) && self.state.namespaces.is_open();
+            let is_stuck = furthest.load(Ordering::Relaxed) == before && self.state.namespaces.is_open();
             seconds = if is_stuck { seconds + 1 } else { 0 };
         }
         if self.is_optional {

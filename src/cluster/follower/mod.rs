@@ -24,6 +24,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// Between looks for a resource that is not there. A write of its kind, to any replica, makes this one look at once.
 const WHILE_UNAVAILABLE: Duration = Duration::from_secs(10);
 
+/// A change of more takes too long for a thread that serves connections.
+pub const MANY_ITEMS: usize = 100;
+
 /// How one resource shows in the facts.
 pub trait Mirror: Send + Sync {
     /// What is kept of one object.
@@ -32,6 +35,11 @@ pub trait Mirror: Send + Sync {
     fn read(&self, object: &Json) -> Self::Item;
     /// Whether storing or deleting it is too much for a thread that serves connections.
     fn is_heavy(&self, _: &Self::Item) -> bool {
+        false
+    }
+
+    /// Whether the policy judges objects of this resource.
+    fn is_judged(&self) -> bool {
         false
     }
 
@@ -98,7 +106,9 @@ impl<M: Mirror> Follower<'_, M> {
     /// Returns the one before.
     fn set_status(&self, status: Status) -> Status {
         self.metrics.forbidden.set((status == Status::Forbidden).into());
-        self.metrics.unavailable.set(status.is_done_without().into());
+        self.metrics
+            .unavailable
+            .set((matches!(status, Status::Forbidden | Status::Failing) && self.mirror.is_judged()).into());
         let before = self.watch.set_status(status);
         self.state.advanced.notify_one();
         before

@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::etcd::{Etcd, KINDS, Name, Route};
 use crate::kinds::Kind;
 
+const PAGE: usize = 2;
 pub const REPLICAS: usize = 3;
 pub const NAMESPACES: [Name; 4] = ["a", "b", "c", "guest"];
 
@@ -25,6 +26,8 @@ pub struct ApiServer {
     pub is_down: bool,
     pub links: [Link; REPLICAS],
     pub lie: Option<Lie>,
+    /// What is left of each list that has more pages, with its resourceVersion. Its place is its token.
+    pub rests: Vec<(u64, Vec<Value>)>,
 }
 
 /// What goes wrong between the API server and one replica, by kind.
@@ -110,7 +113,7 @@ impl Connection {
             Some((namespace, name)) => self.object((kind, namespace, name)),
             None if query.contains_key("watch") => self.watch(kind, query["resourceVersion"].parse().unwrap()),
             None if query["limit"] == "1" => self.current_version(),
-            None => self.list(kind),
+            None => self.page(kind, query.get("continue").map(|token| token.parse().unwrap())),
         })
     }
 
@@ -154,13 +157,15 @@ impl Connection {
         json_response(&json!({"metadata": {"resourceVersion": version.to_string()}, "items": []}))
     }
 
-    fn list(&self, kind: Name) -> Response<Body> {
+    fn page(&self, kind: Name, token: Option<usize>) -> Response<Body> {
+        let Some((version, mut items)) = self.server.borrow().rest_of_list(kind, token) else { return refusal(410) };
+        let (rest, mut next) = (items.split_off(items.len().min(PAGE)), String::new());
+        if !rest.is_empty() {
+            next = self.server.borrow().rests.len().to_string();
+            self.server.send_modify(|server| server.rests.push((version, rest)));
+        }
         let server = self.server.borrow();
-        let items: Vec<Value> = match kind {
-            "Namespace" => NAMESPACES.iter().map(|name| json!({"metadata": {"name": name}})).collect(),
-            _ => server.etcd.routes.values().filter(|route| route.kind == kind).map(Route::to_json).collect(),
-        };
-        let start = format!(r#"{{"metadata":{{"resourceVersion":"{}"}},"items":["#, server.etcd.version);
+        let start = format!(r#"{{"metadata":{{"resourceVersion":"{version}","continue":"{next}"}},"items":["#);
         let items = items.iter().enumerate().map(|(index, item)| format!("{}{item}", if index > 0 { "," } else { "" }));
         let chunks: Vec<String> = [start].into_iter().chain(items).chain(["]}".into()]).collect();
         let pace = server.links[self.replica].list_pace;
@@ -180,6 +185,15 @@ impl Connection {
 }
 
 impl ApiServer {
+    fn rest_of_list(&self, kind: Name, token: Option<usize>) -> Option<(u64, Vec<Value>)> {
+        let items = match (token, kind) {
+            (Some(token), _) => return self.rests.get(token).cloned(),
+            (None, "Namespace") => NAMESPACES.iter().map(|name| json!({"metadata": {"name": name}})).collect(),
+            (None, _) => self.etcd.routes.values().filter(|route| route.kind == kind).map(Route::to_json).collect(),
+        };
+        Some((self.etcd.version, items))
+    }
+
     fn refusal(&self, replica: usize, kind: Name) -> Option<u16> {
         self.links[replica].refusals.get(kind).copied().or(self.etcd.missing.contains(&kind).then_some(404))
     }
@@ -201,8 +215,19 @@ impl Watch {
             if let Some(line) = self.due_line() {
                 return Some(line);
             }
-            timeout_at(self.ends, self.server.changed()).await.ok()?.ok()?;
+            if timeout_at(self.ends, self.server.changed()).await.is_err() {
+                return self.due_line().or_else(|| self.last_bookmark());
+            }
         }
+    }
+
+    fn last_bookmark(&mut self) -> Option<io::Result<String>> {
+        let server = self.server.borrow();
+        let version = server.links[self.replica].held_at.get(self.kind).copied().unwrap_or(server.etcd.version);
+        let is_news = version > self.position;
+        self.position = self.position.max(version);
+        let bookmark = json!({"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": version.to_string()}}});
+        is_news.then(|| Ok(format!("{bookmark}\n")))
     }
 
     fn due_line(&mut self) -> Option<io::Result<String>> {

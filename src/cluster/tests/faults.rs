@@ -45,9 +45,56 @@ async fn a_floor_above_its_kinds_version_fails_no_write_and_frees_no_host() {
         let world = World::with_holder().await;
         world.change(|server| server.etcd.set_floor(kind, 1 << 40));
         assert_eq!(world.attempt(1, &route("b", FREE)).await, Answer::Granted, "{kind}");
+        assert_eq!(world.attempt(2, &route("c", "other.example.com")).await, Answer::Granted, "{kind}");
         assert_eq!(world.attempt(2, &route("b", HOST)).await, taken(), "{kind}");
         assert!(world.etcd().floor(kind) <= world.etcd().version);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn so_it_does_while_the_kind_is_busy() {
+    let world = World::with_holder().await;
+    world.change(|server| server.etcd.set_floor("Ingress", 1 << 40));
+    let edits = async {
+        loop {
+            world.change(|server| _ = server.etcd.store(server.etcd.routes.values().next().unwrap().clone(), 0));
+            sleep(SECOND / 10).await;
+        }
+    };
+    let free = route("b", FREE);
+    tokio::select! {
+        answer = world.attempt(1, &free) => assert_eq!(answer, Answer::Granted),
+        () = edits => {}
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_list_after_a_failed_one_is_waited_for() {
+    let mut world = World::new().await;
+    for name in ["a", "b", "c", "d", "e", "f"] {
+        world.create(0, route("a", HOST).of("HTTPRoute").named(name).at(format!("/{name}").leak())).await;
+    }
+    world.change(|server| _ = server.links[1].refusals.insert("HTTPRoute", 500));
+    world.restart(1, EVERY_KIND);
+    sleep(SECOND).await;
+    world.mend_links();
+    world.change(|server| server.links[1].list_pace = 2 * SECOND);
+    sleep(20 * SECOND).await;
+    assert_eq!(world.replicas[1].cluster.why_not_ready().unwrap(), "HTTPRoutes are not listed yet");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_conflict_that_the_policy_passes_over_is_asked_about_once() {
+    let world = World::with_holder().await;
+    let controllers = "controllers: {traefik: traefik}\n";
+    let lenient =
+        "overrides: [{match: {namespaces: [a], hosts: [shop.example.com]}, rules: {host-ownership: {mode: ignore}}}]";
+    world.replicas[0].reload(&format!("{controllers}{lenient}"));
+    world.change(|server| _ = server.etcd.store(route("b", "").at("/a-path-that-outranks-every-rule-with-a-host"), 0));
+    sleep(SECOND).await;
+    let old = world.etcd().routes[&route("a", HOST).key()].clone();
+    let new = Route { hosts: vec![HOST, "web.example.com"], ..old.clone() };
+    assert_eq!(world.replicas[0].review(&new, Some(&old), false).await, Answer::Granted);
 }
 
 #[tokio::test(start_paused = true)]
@@ -108,8 +155,14 @@ async fn a_replica_that_is_not_ready_names_the_kind_that_it_waits_for() {
 async fn reading_every_object_again_holds_up_no_write() {
     let world = World::with_holder().await;
     world.change(|server| server.links[1].list_pace = 30 * SECOND);
-    world.replicas[1].cluster.read_again();
+    world.replicas[1].reload("controllers: {traefik: traefik}");
     world.create_and_settle(0, route("b", FREE)).await;
     assert_eq!(world.attempt(1, &route("c", "other.example.com")).await, Answer::Granted);
     assert_eq!(world.attempt(1, &route("c", FREE)).await, taken());
+
+    // Only an Ingress that has been read again is known to be Traefik's, and so can be outranked.
+    let hostless = route("b", "").named("all").at("/a-path-that-outranks-every-rule-with-a-host");
+    assert_eq!(world.replicas[1].review(&hostless, None, true).await, Answer::Granted);
+    sleep(100 * SECOND).await;
+    assert_eq!(world.replicas[1].review(&hostless, None, true).await, taken());
 }

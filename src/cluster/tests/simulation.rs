@@ -31,7 +31,8 @@ struct Tally {
     denied: usize,
     joined: usize,
     visited: usize,
-    warned: usize,
+    /// The objects that were admitted with a warning, by uid. They may well be a second holder.
+    warned: Vec<u64>,
     restores: usize,
     breach: Option<String>,
 }
@@ -104,7 +105,7 @@ impl Run {
         self.writes.spawn(async move {
             match replica.review(&new, old.as_ref(), false).await {
                 Answer::Granted => {}
-                Answer::Unchecked(_) => tally.lock().warned += 1,
+                Answer::Unchecked(_) => tally.lock().warned.push(new.uid),
                 Answer::Denied(_) | Answer::Unavailable => return tally.lock().denied += 1,
             }
             sleep(up_to(TTL / 2)).await;
@@ -153,12 +154,18 @@ impl Tally {
         for other in etcd.routes.values().filter(|other| other.namespace != new.namespace) {
             for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs)))
             {
-                // A host that was given out with a warning may well have two holders.
-                if !self.allows([(new, ours), (other, theirs)], etcd) && self.warned == 0 {
+                if !self.allows([(new, ours), (other, theirs)], etcd) && !self.follows_a_warning([ours, theirs], etcd) {
                     self.breach.get_or_insert(format!("{new:?} was stored beside {other:?}"));
                 }
             }
         }
+    }
+
+    /// Whether an object that was admitted with a warning has been on one of the hosts. Others may have joined it.
+    fn follows_a_warning(&self, hosts: [Name; 2], etcd: &Etcd) -> bool {
+        let mut on_them =
+            etcd.changes.iter().filter(|change| hosts.iter().any(|host| change.route.hosts.contains(host)));
+        on_them.any(|change| self.warned.contains(&change.route.uid))
     }
 
     fn allows(&mut self, both: [(&Route, Name); 2], etcd: &Etcd) -> bool {
@@ -174,7 +181,9 @@ impl Tally {
             self.visited += 1;
             return true;
         }
-        let was_invited = etcd.changes.iter().any(|change| change.route.invites.is_some());
+        let invites_here =
+            |route: &Route| route.invites.is_some() && [host, other_host].iter().any(|host| route.hosts.contains(host));
+        let was_invited = etcd.changes.iter().any(|change| invites_here(&change.route));
         self.joined += 1;
         was_invited && both.iter().all(|(route, _)| ["a", "c"].contains(&route.namespace))
     }
@@ -211,7 +220,8 @@ fn no_host_gets_two_holders_and_none_stays_out_of_reach() {
     for (seed, tally) in &tallies {
         assert_eq!(tally.breach, None, "seed {seed}");
     }
-    let counts = |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned, one.restores];
+    let counts =
+        |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned.len(), one.restores];
     let totals: [usize; 6] = std::array::from_fn(|index| tallies.iter().map(|one| counts(one)[index]).sum());
     assert!(totals.iter().all(|total| *total >= 10), "too little happened: {totals:?}");
 }

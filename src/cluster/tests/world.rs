@@ -50,12 +50,18 @@ pub fn taken() -> Answer {
 pub struct Replica {
     pub cluster: Cluster,
     pub metrics: Arc<Metrics>,
-    policy: Arc<Policy>,
+    policy: Arc<ArcSwap<Policy>>,
     facts: Arc<LiveFacts>,
     turns: Turns,
 }
 
 impl Replica {
+    /// `more` is added to the usual policy.
+    pub fn reload(&self, more: &str) {
+        self.policy.store(testing::policy(&format!("kinds: {EVERY_KIND}{POLICY}{more}")).unwrap().into());
+        self.cluster.read_again();
+    }
+
     pub async fn review(&self, route: &Route, old: Option<&Route>, dry_run: bool) -> Answer {
         let (group, version) = route.group_and_version();
         let request = json!({
@@ -68,7 +74,7 @@ impl Replica {
         let body = body.to_string();
         let reviewer = Reviewer {
             phase: Phase::Validate,
-            policy: &self.policy,
+            policy: &self.policy.load_full(),
             facts: &self.facts,
             cluster: Some(&self.cluster),
             turns: &self.turns,
@@ -195,10 +201,9 @@ impl World {
 fn start(server: &watch::Sender<ApiServer>, replica: usize, kinds: &str) -> (Arc<Replica>, JoinSet<()>) {
     let client = kube::Client::new(Connection { server: server.clone(), replica }, "guard");
     let options = Options { client, namespace: "guard".into(), ledger: "ledger".into(), ttl: TTL };
-    let policy = Arc::new(testing::policy(&format!("kinds: {kinds}{POLICY}")).unwrap());
+    let policy = Arc::new(ArcSwap::from_pointee(testing::policy(&format!("kinds: {kinds}{POLICY}")).unwrap()));
     let (facts, metrics) = (Arc::new(LiveFacts::new(Facts::default())), Arc::new(Metrics::new()));
     let mut tasks = JoinSet::new();
-    let live_policy = Arc::new(ArcSwap::new(policy.clone()));
-    let cluster = Cluster::start(options, live_policy, facts.clone(), metrics.clone(), &mut tasks);
+    let cluster = Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), &mut tasks);
     (Arc::new(Replica { cluster, metrics, policy, facts, turns: Turns::new(usize::MAX) }), tasks)
 }

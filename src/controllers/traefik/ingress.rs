@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use super::rules::{self, joined_length, matcher_length, segment_prefix_length};
 use super::{CATALOGUE, TRAEFIK};
-use crate::controllers::annotations::List;
+use crate::controllers::annotations::{Annotation, List};
 use crate::controllers::{Placement, Served};
 use crate::kinds::each;
 use crate::kinds::ingress::Ingress;
 use crate::model::{PathType, Place, Presence, Proxy, Rank, Reading, Routed, TlsOptions};
+use crate::text::digest;
 
 const LOWEST_RANK: &str = "set the annotation traefik.ingress.kubernetes.io/router.priority to \"1\"";
 
@@ -102,23 +103,28 @@ pub fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Read
         None | Some("default") => TlsOptions::default(),
         Some(name) => TlsOptions::named(name),
     };
-    for rule in reading.rules() {
-        let is_broad = rule.is_broad();
-        for (index, path) in rule.paths.iter_mut().enumerate() {
-            let (lowest, highest) = router.ranks(router.length(&rule.name, path));
-            let presence = Presence { lowest, tls_options, ..rules::presence(placement.proxy, highest, is_broad) };
-            rule.ranks.push(Rank { path: Some(index), presence, help: Some(LOWEST_RANK) });
-            path.compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
-        }
-        if !rule.paths.is_empty() {
-            rules::end_passthroughs_under(rule, placement.proxy);
-        }
-    }
     // They confine it only on this controller, and only if no key of another case may count instead.
     if let ([_], [entry_points]) =
         (&served.placements[..], &served.all(&CATALOGUE, "router.entrypoints").collect::<Vec<_>>()[..])
     {
         reading.entry_points = List::Loose.items(entry_points.value).filter(|name| !name.is_empty()).collect();
+    }
+    let sets_tls =
+        |annotation: &Annotation| annotation.name_in(&CATALOGUE).is_some_and(|name| name.starts_with("router.tls"));
+    let is_plain = rules::is_plain(&reading.entry_points, served.annotations.iter().any(sets_tls));
+    for rule in reading.rules() {
+        let is_broad = rule.is_broad();
+        for (index, path) in rule.paths.iter_mut().enumerate() {
+            let (lowest, highest) = router.ranks(router.length(&rule.name, path));
+            let presence =
+                Presence { lowest, tls_options, is_plain, ..rules::presence(placement.proxy, highest, is_broad) };
+            rule.ranks.push(Rank { path: Some(index), presence, help: Some(LOWEST_RANK) });
+            if path.route.path_type() == PathType::Other && router.path_matcher != "PathPrefix" {
+                path.signature = Some(digest((&path.route, router.path_matcher)));
+            }
+            path.compares_characters |= router.matcher(path) != "Path" && !router.has_strict_prefixes;
+        }
+        rules::end_passthroughs_under(rule, placement.proxy);
     }
     join_names(ingress, served.object.namespace, placement.proxy, reading);
     join_router_names(served, &router, placement.proxy, reading);

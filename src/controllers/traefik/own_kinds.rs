@@ -8,7 +8,7 @@ use crate::controllers::inspection::Remarks;
 use crate::kinds::ingress::CLASS_ANNOTATION;
 use crate::kinds::traefik::{INGRESS_ROUTE, INGRESS_ROUTE_TCP, TLS_OPTION};
 use crate::kinds::{Object, each};
-use crate::model::{Place, Port, Presence, Proxy, Rank, Reading, Role, TlsOptions};
+use crate::model::{Place, Port, Presence, Proxy, Rank, Reading, Role, TlsOptions, names};
 
 pub fn serves<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     let object = served.object;
@@ -43,13 +43,14 @@ fn rank(object: &Object, proxy: Proxy, reading: &mut Reading) {
             TlsOptions::named(&format!("{}@kubernetescrd", rules::name(&[namespace, name])))
         }
     };
+    let is_plain = rules::is_plain(&reading.entry_points, !object.spec.get("tls").is_null());
     for mention in reading.mentions.iter_mut().filter(|mention| matches!(mention.role, Role::Rule | Role::LeftOut)) {
         let route = mention.paths.first().map(|path| path.source);
         let rank = route.map_or(0, |route| {
             rules::rank(route.get("priority").as_i64().unwrap_or(0), route.get("match").text().len())
         });
         // A branch with no host at all is for `hostless-route` to judge.
-        let presence = Presence { tls_options, ..rules::presence(proxy, rank, mention.is_wildcard()) };
+        let presence = Presence { tls_options, is_plain, ..rules::presence(proxy, rank, mention.is_wildcard()) };
         mention.ranks.push(Rank { path: None, presence, help: Some("set priority: 1") });
         rules::end_passthroughs_under(mention, proxy);
     }
@@ -62,7 +63,9 @@ fn join_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'a>) 
         reading.join(table, own, object.namespace, Place::at("spec.routes[].match", [route]));
         // A lone Service goes by its route's name.
         for (index, backend) in each(json, "services").filter(|_| json.get("services").items().len() > 1) {
-            let Some(port) = Port::of(backend.get("port")) else { continue };
+            // Traefik loads nothing for a name that no Service can have.
+            let is_loadable = names::is_dns_label(backend.get("name").text());
+            let Some(port) = Port::of(backend.get("port")).filter(|_| is_loadable) else { continue };
             let namespace = backend.get("namespace").as_word().unwrap_or(object.namespace);
             let name = rules::name(&[namespace, backend.get("name").text(), &port.text()]);
             reading.join(table, name, namespace, Place::at("spec.routes[].services[].name", [route, index]));

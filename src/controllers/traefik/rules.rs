@@ -41,20 +41,31 @@ pub fn presence(proxy: Proxy, rank: i32, is_broad: bool) -> Presence {
     Presence { threat: (is_broad && rank > 1).then_some(rank), ..Presence::at(proxy, rank) }
 }
 
+/// Traefik first gives a TLS connection to the routers for requests, if any of them mentions its name. These are the
+/// ranks of that choice.
+const WHOLE_CONNECTIONS: i32 = 0;
+const REQUESTS: i32 = 1;
+/// No request of a connection that is routed whole meets another rule.
+const BEYOND_REACH: i32 = i32::MAX;
+
 /// Ranks a name whose TLS connections are routed whole, by that name alone.
 pub fn pass_through(mention: &mut Mention, proxy: Proxy) {
-    // No request of such a connection meets another rule.
-    let among_requests = Presence { tls_options: TlsOptions::PASSTHROUGH, ..Presence::at(proxy, i32::MAX) };
-    let among_connections = Presence::at(proxy.for_tls(), 0);
+    let among_requests = Presence { tls_options: TlsOptions::PASSTHROUGH, ..Presence::at(proxy, BEYOND_REACH) };
+    let among_connections = Presence::at(proxy.for_tls(), WHOLE_CONNECTIONS);
     mention.ranks.extend([among_requests, among_connections].map(|presence| Rank { path: None, presence, help: None }));
 }
 
-/// A router for requests gets the TLS connections of every name under its wildcard, whatever its priority.
+/// For a mention that has been ranked among requests. Its wildcard wins every passthrough under it, at any priority.
 pub fn end_passthroughs_under(mention: &mut Mention, proxy: Proxy) {
-    if mention.is_wildcard() {
-        let presence = Presence { threat: Some(1), ..Presence::at(proxy.for_tls(), i32::MAX) };
+    if mention.is_wildcard() && mention.ranks.iter().any(|rank| !rank.presence.is_plain) {
+        let presence = Presence { threat: Some(REQUESTS), ..Presence::at(proxy.for_tls(), BEYOND_REACH) };
         mention.ranks.push(Rank { path: None, presence, help: None });
     }
+}
+
+/// Whether a router gets no TLS connection. Traefik's chart gives `web` no TLS of its own.
+pub fn is_plain(entry_points: &[&str], has_tls: bool) -> bool {
+    entry_points == ["web"] && !has_tls
 }
 
 /// Joins the parts, and makes one dash of each run of other characters than letters and digits.

@@ -38,10 +38,10 @@ pub fn add(served: &Served, ingress: &Ingress, proxy: Proxy, reading: &mut Readi
             rule.ranks.push(Rank { path, presence: ranker.presence(length, rule.is_broad()), help: None });
             with_aliases.extend(has_host.then_some(length.most));
         }
-        match ingress_nginx::is_on(served, "ssl-passthrough") {
-            true if has_host => rules::pass_through(rule, proxy),
-            _ if rule.ranks.is_empty() => {}
-            _ => rules::end_passthroughs_under(rule, proxy),
+        if has_host && ingress_nginx::is_on(served, "ssl-passthrough") {
+            rules::pass_through(rule, proxy);
+        } else {
+            rules::end_passthroughs_under(rule, proxy);
         }
         for path in &mut rule.paths {
             path.may_be_regex |= path.route.path_type() != PathType::Exact;

@@ -81,14 +81,13 @@ impl Index {
             self.stream(&claimant.kind).objects += 1;
             self.last_number
         });
-        match self.objects.get(&number).cloned() {
-            Some(known) if known.0 == claimant && known.1 == revision => return,
-            Some((known, _)) if known == claimant => {}
-            Some((known, _)) => {
-                self.unfile(&known, number);
-                self.file(&claimant, number);
-            }
-            None => self.file(&claimant, number),
+        let known = self.objects.get(&number).cloned();
+        if known.as_ref().is_some_and(|known| known.0 == claimant && known.1 == revision) {
+            return;
+        }
+        if known.as_ref().is_none_or(|(known, _)| *known != claimant) {
+            known.inspect(|(known, _)| self.unfile(known, number));
+            self.file(&claimant, number);
         }
         self.objects.insert(number, (claimant, revision));
     }

@@ -37,6 +37,8 @@ pub enum Tag<'a> {
         namespace: &'a str,
         proxy: Proxy,
     },
+    /// It has a rule with no host that can outrank others.
+    HostlessThreat,
     /// It holds hosts by their digests.
     Digested,
 }
@@ -111,10 +113,11 @@ impl Tables {
         let by_age = |key| Row { key, namespace, age: claimant.created, object };
         for claim in &claimant.claims {
             let key = digest(&*claim.host);
-            let is_counted = |hosts: &Rows<u64, i64>| usize::from(!claim.host.is_empty() && hosts.has(key));
-            self.host_count -= is_counted(&self.hosts);
+            let was_known = self.hosts.has(key);
             self.hosts.set(by_age(key), is_there);
-            self.host_count += is_counted(&self.hosts);
+            if !claim.host.is_empty() && was_known != self.hosts.has(key) {
+                self.host_count = if is_there { self.host_count + 1 } else { self.host_count - 1 };
+            }
             if let Some(domain) = names::wildcard_base(&claim.host) {
                 self.wildcards.set(by_age(digest((domain, claim.serving.reach))), is_there);
             }
@@ -159,7 +162,8 @@ fn marks(Claimant { namespace, claims, detail, .. }: &Claimant) -> Vec<Mark> {
     marks.extend(detail.joined.iter().map(|name| name.mark()));
     marks.extend(detail.lifts.map(|proxy| Tag::Lifts { namespace, proxy }.mark()));
     marks.extend((!detail.digested.is_empty()).then(|| Tag::Digested.mark()));
-    for Claim { host, serving, .. } in claims {
+    for claim @ Claim { host, serving, .. } in claims {
+        marks.extend((host.is_empty() && claim.is_threat()).then(|| Tag::HostlessThreat.mark()));
         marks.extend(serving.makes_regexes.then(|| Tag::MakesRegexes { host }.mark()));
         for presence in &serving.presences {
             let (proxy, options) = (presence.proxy, presence.tls_options);
@@ -184,6 +188,7 @@ pub fn bytes_of(claimant: &Claimant) -> usize {
         + (detail.signatures.len() + detail.digested.len()) * 8;
     let (mut previous, mut bare_names) = ("", 0);
     for Claim { host, routes, serving, .. } in claims {
+        // A write is counted as what `Claimant::into_stored` would keep of it.
         bare_names += usize::from(routes.is_empty());
         if routes.is_empty() && bare_names > BARE_NAMES_KEPT {
             bytes += 8;
@@ -193,7 +198,8 @@ pub fn bytes_of(claimant: &Claimant) -> usize {
         let shared = host.bytes().rev().zip(previous.bytes().rev()).take_while(|(a, b)| a == b).count();
         let own_zones = host.bytes().rev().skip(shared).filter(|byte| *byte == b'.').count();
         bytes += size_of::<Claim>() + 2 * ALLOCATION + host.len() + routes.own_bytes();
-        bytes += size_of_val(&*serving.presences) + (2 + own_zones) * serving.presences.len().max(1) * ROW;
+        // Beside those of its zones, a claim has a row for its host, and at most one as a wildcard.
+        bytes += size_of_val(&*serving.presences) + (2 + own_zones * serving.presences.len().max(1)) * ROW;
         previous = host;
     }
     bytes

@@ -34,7 +34,7 @@ struct First<'a> {
     version: u32,
     uid: Cow<'a, str>,
     floor: u64,
-    pending: Vec<Written<'a>>,
+    pending: Vec<Entry<'a>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -42,14 +42,14 @@ struct Second<'a> {
     version: u32,
     uid: Cow<'a, str>,
     floors: BTreeMap<KindName, u64>,
-    pending: Vec<Written<'a>>,
+    pending: Vec<Entry<'a>>,
     /// By id, for the reservations of both keys.
     details: BTreeMap<Cow<'a, str>, Details<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Written<'a> {
+struct Entry<'a> {
     id: Cow<'a, str>,
     uid: Cow<'a, str>,
     base: u64,
@@ -65,11 +65,11 @@ struct Written<'a> {
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     share_with: Cow<'a, [CompactString]>,
     #[serde(default)]
-    claims: Vec<WrittenClaim<'a>>,
+    claims: Vec<EntryClaim<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct WrittenClaim<'a> {
+struct EntryClaim<'a> {
     host: Arc<str>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     whole: bool,
@@ -91,7 +91,7 @@ struct Details<'a> {
 impl Ledger {
     pub fn to_texts(&self) -> Texts {
         let (first, others): (Vec<_>, Vec<_>) =
-            self.pending.iter().map(|reservation| Written::of(reservation)).partition(|written| written.kind.is_none());
+            self.pending.iter().map(|reservation| Entry::of(reservation)).partition(|written| written.kind.is_none());
         let uid = || Cow::from(&self.uid);
         let mut floors = self.floors.clone();
         let floor = floors.remove(FIRST_KIND).unwrap_or(0);
@@ -130,7 +130,7 @@ impl Ledger {
 
 pub(super) fn size(reservation: &Reservation) -> usize {
     // With room for the digits of the size itself, and the separators.
-    to_json(&(Written::of(reservation), &reservation.id, Details::of(&reservation.claimant))).len() + 8
+    to_json(&(Entry::of(reservation), &reservation.id, Details::of(&reservation.claimant))).len() + 8
 }
 
 fn to_json(value: &impl Serialize) -> String {
@@ -154,14 +154,14 @@ fn parse<T: DeserializeOwned + Default>(text: Option<&str>) -> Result<T, Unreada
     }))
 }
 
-impl<'a> Written<'a> {
+impl<'a> Entry<'a> {
     fn of(Reservation { id, uid, base, bytes, claimant }: &'a Reservation) -> Self {
-        let claim = |claim: &'a Claim| WrittenClaim {
+        let claim = |claim: &'a Claim| EntryClaim {
             host: claim.host.clone(),
             whole: claim.whole,
             routes: claim.routes.iter().map(Cow::Borrowed).collect(),
         };
-        Written {
+        Entry {
             id: id.into(),
             uid: uid.into(),
             base: *base,
@@ -176,7 +176,7 @@ impl<'a> Written<'a> {
     }
 
     fn with(self, details: Details) -> Reservation {
-        let claims = self.claims.into_iter().enumerate().map(|(index, WrittenClaim { host, whole, routes })| {
+        let claims = self.claims.into_iter().enumerate().map(|(index, EntryClaim { host, whole, routes })| {
             let serving = details.claims.get(index).and_then(|place| details.servings.get(*place));
             let serving = serving.map(|serving| Serving::clone(serving)).unwrap_or_default();
             Claim { host, whole, routes: routes.iter().map(|route| &**route).collect(), serving, stakes: None }

@@ -46,8 +46,8 @@ pub struct Reservation {
 
 pub enum Outcome {
     Granted,
-    /// Beside these reservations, the write has a conflict that the policy has not seen.
-    Conflict(Box<Index>),
+    /// Beside these reservations, the write has these conflicts, which the policy has not seen.
+    Conflict(Box<Index>, Vec<request::ConflictKey>),
     /// The reservation alone is over a namespace's share of the ledger, or the write is too much work to check.
     TooLarge,
     Full,

@@ -85,15 +85,15 @@ impl Planner {
         for request in batch {
             let reservation = &request.reservation;
             let view = View::new(facts, &request.table).with_pending(Some(&in_flight)).for_one_review();
-            let has_conflict = request.has_unseen_conflict(&view);
+            let (conflicts, witnesses) = (request.unseen_conflicts(&view), request.witnesses(facts));
             let is_unconfirmed = |witness: &Witness| confirmed.binary_search(witness).is_err();
             // A write of the ledger that seemed to fail may have gone through, and left this very reservation.
             let is_written = self.sightings.contains_key(&reservation.id);
-            outcomes.push(if view.allowance.is_spent() {
+            outcomes.push(if view.allowance.is_spent() || witnesses.is_none() {
                 Some(Outcome::TooLarge)
-            } else if has_conflict {
-                Some(Outcome::Conflict(in_flight.clone().into()))
-            } else if request.witnesses(facts).iter().any(is_unconfirmed) {
+            } else if !conflicts.is_empty() {
+                Some(Outcome::Conflict(in_flight.clone().into(), conflicts))
+            } else if witnesses.iter().flatten().any(is_unconfirmed) {
                 None
             } else if request.dry_run || is_written {
                 Some(Outcome::Granted)

@@ -13,6 +13,9 @@ use crate::hosts::view::Found;
 use crate::hosts::{Conflict, ConflictKind, Facts, Guard, HostTable, Standing, View, Written};
 use crate::model::{Claim, Claimant, KindName, ObjectId, Reading, Route};
 
+/// Our host, and what of ours is at fault.
+pub type ConflictKey = (Arc<str>, ConflictKind);
+
 pub struct Request {
     pub reservation: Arc<Reservation>,
     /// See [`Update::addition`].
@@ -21,7 +24,7 @@ pub struct Request {
     pub table: Arc<HostTable>,
     /// The conflicts that the policy has seen, and has admitted the write with. The ledger knows no modes: for any
     /// other conflict, it has the write judged again.
-    admitted: HashSet<(Arc<str>, ConflictKind)>,
+    admitted: HashSet<ConflictKey>,
     pub dry_run: bool,
 }
 
@@ -72,9 +75,9 @@ impl Request {
         Some(Request { reservation, addition, old: write.old, table: table.clone(), admitted, dry_run: write.dry_run })
     }
 
-    /// For a write that was judged again. What the policy admitted it with before still counts.
-    pub fn after(mut self, earlier: &Request) -> Request {
-        self.admitted.extend(earlier.admitted.iter().cloned());
+    /// For a write that was admitted again, under the view in which the ledger `found` these conflicts.
+    pub fn after(mut self, earlier: &Request, found: Vec<ConflictKey>) -> Request {
+        self.admitted.extend(earlier.admitted.iter().cloned().chain(found));
         self
     }
 
@@ -82,11 +85,12 @@ impl Request {
         Room::never_fits(&self.reservation)
     }
 
-    pub(super) fn has_unseen_conflict(&self, view: &View) -> bool {
+    pub(super) fn unseen_conflicts(&self, view: &View) -> Vec<ConflictKey> {
         let reading = &Reading::default();
         let old = self.old.as_ref().map(|claimant| Written { claimant, reading });
-        let mut conflicts = view.ask(Written { claimant: &self.addition, reading }, old).conflicts.into_iter();
-        conflicts.any(|conflict| conflict.is_new && !self.admitted.contains(&(conflict.host, conflict.kind)))
+        let conflicts = view.ask(Written { claimant: &self.addition, reading }, old).conflicts.into_iter();
+        let new = conflicts.filter(|conflict| conflict.is_new).map(|conflict| (conflict.host, conflict.kind));
+        new.filter(|key| !self.admitted.contains(key)).collect()
     }
 
     /// The hosts that the stored object did not have, or only visited.
@@ -99,9 +103,11 @@ impl Request {
         self.addition.hosts().map(|claim| &claim.host).filter(is_new).collect()
     }
 
-    pub fn witnesses(&self, facts: &Facts) -> Vec<Witness> {
-        let view = View::new(facts, &self.table);
-        self.addition.hosts().filter_map(|claim| self.witness(&view, &claim.host)).collect()
+    /// `None` if finding them is more work than one review may be.
+    pub fn witnesses(&self, facts: &Facts) -> Option<Vec<Witness>> {
+        let view = View::new(facts, &self.table).for_one_review();
+        let witnesses = self.addition.hosts().filter_map(|claim| self.witness(&view, &claim.host)).collect();
+        (!view.allowance.is_spent()).then_some(witnesses)
     }
 
     fn witness(&self, view: &View, host: &str) -> Option<Witness> {
@@ -121,9 +127,9 @@ impl Request {
 
     /// The conflicts that it could have with another write in flight. With none, it can do without the ledger.
     pub fn open_to_a_race(&self, facts: &Facts) -> Vec<Guard> {
-        let (view, mut guards) = (View::new(facts, &self.table), Vec::new());
+        let (view, mut guards) = (View::new(facts, &self.table).for_one_review(), Vec::new());
         // A rule with no host that races with a host is no worse than one that was stored first.
-        if !self.reservation.claimant.hosts().all(|added| self.is_private(&view, added)) {
+        if !self.reservation.claimant.hosts().all(|added| self.is_private(&view, added)) || view.allowance.is_spent() {
             guards.extend([Guard::Hosts, Guard::Wildcards]);
         }
         if !self.addition.detail.joined.is_empty() && facts.namespaces.has_kin(&self.addition.namespace) {

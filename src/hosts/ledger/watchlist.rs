@@ -4,9 +4,10 @@
 //! another has just granted to a kind which the old policy leaves out.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Ledger;
+use super::{Ledger, Reservation};
 use crate::model::KindName;
 
 /// The kubelet takes up to about two minutes to bring a changed ConfigMap into a pod.
@@ -29,8 +30,9 @@ impl Watchlist {
 
     pub fn observe(&mut self, ledger: &Ledger, now: Duration) {
         let last = self.last.as_ref();
-        let others = ledger.pending.iter().filter(|one| !self.of_policy.contains(&one.claimant.kind));
-        let reserved = others.filter(|one| last.is_none_or(|last| last.pending.iter().all(|seen| seen.id != one.id)));
+        let is_new =
+            |one: &&Arc<Reservation>| last.is_none_or(|last| last.pending.iter().all(|seen| seen.id != one.id));
+        let reserved = ledger.pending.iter().filter(is_new);
         // A floor stays for ever, so only one that moves says anything.
         let moved = ledger.floors.iter().filter(|(kind, floor)| last.is_some_and(|last| last.floor(kind) < **floor));
         for kind in reserved.map(|one| &one.claimant.kind).chain(moved.map(|(kind, _)| kind)) {

@@ -41,7 +41,12 @@ fn alerts_and_the_dashboard_name_real_metrics() {
             let named = page.text.lines().filter(|line| line.split([' ', '{']).next() == Some(&found[1]));
             let series: String = named.collect();
             // With no cluster there is no watch, so the cluster suite looks at those.
-            assert!(!series.is_empty() || found[1].starts_with("ingress_guard_watch_"), "{file} names {}", &found[1]);
+            assert!(
+                !series.is_empty()
+                    || ["ingress_guard_watch_up", "ingress_guard_watch_unavailable"].contains(&&found[1]),
+                "{file} names {}",
+                &found[1]
+            );
             for wanted in label.captures_iter(&found[0]) {
                 assert_has(&series, &format!("{}=\"{}\"", &wanted[1], &wanted[2]));
             }

@@ -33,6 +33,16 @@ fn nested_wildcards_over_many_hosts() {
 }
 
 #[test]
+fn many_wildcards_that_outrank_many_hosts() {
+    let shape = shapes::outranked_hosts(300);
+    let server = serving(&shape, "");
+    assert_eq!(server.metric("host_conflicts"), 11_000);
+    assert!(server.peak_mebibytes() < 128);
+    let answer = server.validate(&create(&shape.write));
+    assert!(answer.is_denied_by("host-ownership") && !answer.is_denied_by("limits"), "{answer:?}");
+}
+
+#[test]
 fn many_negations_of_a_host_that_many_share() {
     let shape = shapes::negations();
     let answer = serving(&shape, "").validate(&create(&shape.write));

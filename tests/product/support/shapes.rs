@@ -41,6 +41,18 @@ pub fn nested_wildcards(hosts: usize) -> Shape {
     }
 }
 
+/// IngressRoutes of 110 wildcards, each of which outranks 100 hosts that another namespace has stored since.
+pub fn outranked_hosts(routes: usize) -> Shape {
+    let wildcards = |name| {
+        let hosts: Vec<String> = (0..NESTING).map(|zone| format!("Host(`*.z{zone}.example.org`)")).collect();
+        let mut route = ingress_route(name, hosts.join("||"));
+        route["spec"]["routes"][0]["priority"] = (1000 + name).into();
+        route
+    };
+    let hosts = |zone| ingress("shop", zone, "traefik", (0..100).map(|n| format!("{n}.z{zone}.example.org")));
+    Shape { stored: (0..routes).map(wildcards).chain((0..NESTING).map(hosts)).collect(), write: wildcards(routes) }
+}
+
 /// 10,000 negations of a host that 3,000 objects of other namespaces share.
 pub fn negations() -> Shape {
     let sharer = |n| ingress(&format!("team-{}", n % 200), n, "traefik", ["shared.example.org".into()].into_iter());
@@ -73,7 +85,7 @@ pub fn hosts_times_paths() -> Shape {
 impl Shape {
     /// For `--existing`, in files of a size that it reads.
     pub fn files(&self) -> Vec<(String, String)> {
-        let per_file = if self.stored.len() > 1000 { 100 } else { 1 };
+        let per_file = if self.stored.len() > 500 { 100 } else { 1 };
         let list = |items: &[Value]| json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
         self.stored.chunks(per_file).enumerate().map(|(n, items)| (format!("stored/{n}.json"), list(items))).collect()
     }
