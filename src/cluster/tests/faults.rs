@@ -157,7 +157,7 @@ async fn reading_every_object_again_holds_up_no_write() {
     world.change(|server| server.links[1].list_pace = 30 * SECOND);
     world.replicas[1].reload("controllers: {traefik: traefik}");
     world.create_and_settle(0, route("b", FREE)).await;
-    assert_eq!(world.attempt(1, &route("c", "other.example.com")).await, Answer::Granted);
+    assert_eq!(world.attempt(1, &route("b", "other.example.com").named("other")).await, Answer::Granted);
     assert_eq!(world.attempt(1, &route("c", FREE)).await, taken());
 
     // Only an Ingress that has been read again is known to be Traefik's, and so can be outranked.

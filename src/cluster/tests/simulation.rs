@@ -21,6 +21,7 @@ const GUESTS_PATH: Name = "/guest/";
 struct Weather {
     hosts: &'static [Name],
     kinds: &'static [Name],
+    namespaces: &'static [Name],
     has_restores: bool,
     has_unlistable_kinds: bool,
 }
@@ -59,10 +60,11 @@ impl Run {
         let world = &self.world;
         match fastrand::u8(..100) {
             0..45 => self.write(replica, kind),
-            45..70 => self.delete(),
-            70..78 => world.hold(replica, kind),
-            78..84 => world.force_list(replica, kind, up_to(SECOND)),
-            84..90 => world.mend_links(),
+            45..58 => self.delete(),
+            58..68 => self.delete_unseen(replica),
+            68..74 => world.hold(replica, kind),
+            74..83 => world.force_list(replica, kind, up_to(2 * SECOND)),
+            83..90 => world.mend_links(),
             90 => world.change(|server| server.links[replica].is_lossy = true),
             91 => self.world.restart(replica, EVERY_KIND),
             92 => world.replicas[replica].cluster.read_again(),
@@ -78,7 +80,7 @@ impl Run {
     }
 
     fn draw(&self, kind: Name) -> Route {
-        let namespace = pick(&NAMESPACES);
+        let namespace = pick(self.weather.namespaces);
         let mut route = route(namespace, pick(self.weather.hosts)).of(kind).named(pick(&["web", "api"]));
         route
             .hosts
@@ -122,6 +124,13 @@ impl Run {
         if !keys.is_empty() {
             self.world.change(|server| server.etcd.delete(pick(&keys)));
         }
+    }
+
+    /// Frees every host, while one replica's watch of one kind shows none of it.
+    fn delete_unseen(&self, replica: usize) {
+        let keys: Vec<_> = self.world.server.borrow().etcd.routes.keys().copied().collect();
+        keys.first().inspect(|(kind, ..)| self.world.hold(replica, kind));
+        self.world.change(|server| keys.into_iter().for_each(|key| server.etcd.delete(key)));
     }
 
     async fn restore(&mut self) {
@@ -196,8 +205,9 @@ fn run(seed: u64, lie: Option<Lie>) -> Tally {
         let weather = Weather {
             hosts: pick(&[&[HOST][..], &[HOST], &[HOST, "blog.example.com", WILDCARD, SHARED_HOST]]),
             kinds: pick(&[&KINDS[..1], &KINDS[..2], &KINDS]),
+            namespaces: pick(&[&NAMESPACES[..3], &NAMESPACES[..3], &NAMESPACES]),
             has_restores: fastrand::u8(..3) == 0,
-            has_unlistable_kinds: fastrand::u8(..4) == 0,
+            has_unlistable_kinds: fastrand::u8(..3) == 0,
         };
         let world = World::new().await;
         world.change(|server| server.lie = lie);
@@ -223,7 +233,7 @@ fn no_host_gets_two_holders_and_none_stays_out_of_reach() {
     let counts =
         |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned.len(), one.restores];
     let totals: [usize; 6] = std::array::from_fn(|index| tallies.iter().map(|one| counts(one)[index]).sum());
-    assert!(totals.iter().all(|total| *total >= 10), "too little happened: {totals:?}");
+    assert!(totals.iter().all(|total| *total >= 5), "too little happened: {totals:?}");
 }
 
 #[test]

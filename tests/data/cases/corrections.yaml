@@ -745,3 +745,498 @@ object:
               port: {number: 80}
     ingressClassName: traefik
 expect: {allowed: true}
+---
+name: an entry that is open to all does not make a guest more than that
+policy:
+  hosts:
+  - names: ['**.example.com']
+  - names: ['**.example.com']
+    namespaces: [auth]
+    paths: [/oauth2]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: x
+    namespace: auth
+    annotations: {external-dns.alpha.kubernetes.io/target: o.example.net}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /oauth2/
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: false, denied: host-ownership}
+---
+name: a Service that cannot exist holds no name in an IngressRoute
+existing:
+- apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: shop-pods}
+  spec:
+    routes:
+    - match: Host(`b.example.com`)
+      services:
+      - {name: '-', port: 80}
+      - {name: z, port: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: w, namespace: shop}
+  spec:
+    routes:
+    - match: Host(`shop.example.com`)
+      services:
+      - {name: pods, port: 80}
+      - {name: y, port: 80}
+expect: {allowed: true}
+---
+name: another path matcher makes an old wildcard new
+old:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: x
+    namespace: blog
+    annotations: {traefik.ingress.kubernetes.io/router.priority: '999', traefik.ingress.kubernetes.io/router.pathmatcher: Path}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: '*.example.com'
+      http:
+        paths:
+        - path: /.*
+          pathType: ImplementationSpecific
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+existing:
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: w, namespace: shop}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: x
+    namespace: blog
+    annotations: {traefik.ingress.kubernetes.io/router.priority: '999', traefik.ingress.kubernetes.io/router.pathmatcher: PathRegexp}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: '*.example.com'
+      http:
+        paths:
+        - path: /.*
+          pathType: ImplementationSpecific
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: false, denied: host-ownership}
+---
+name: a negated wildcard over a host that only has a guest
+existing:
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: g, namespace: auth}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: b.blog.example.com
+      http:
+        paths:
+        - path: /oauth2/
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+  hosts:
+  - names: ['**.example.com']
+    namespaces: [auth]
+    paths: [/oauth2]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes:
+    - match: Host(`blog.example.com`) && !Host(`*.blog.example.com`)
+      services:
+      - {name: web, port: 80}
+expect: {allowed: true}
+---
+name: a negated wildcard that is one's own
+existing:
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: w
+    namespace: blog
+    annotations: {traefik.ingress.kubernetes.io/router.priority: '1'}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: '*.blog.example.com'
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: g, namespace: shop}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: b.blog.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes:
+    - match: Host(`blog.example.com`) && !Host(`*.blog.example.com`)
+      services:
+      - {name: web, port: 80}
+expect: {allowed: true}
+---
+name: a negated host under another namespace's wildcard
+existing:
+- apiVersion: traefik.io/v1alpha1
+  kind: IngressRouteTCP
+  metadata: {name: w, namespace: shop}
+  spec:
+    routes:
+    - match: HostSNI(`*.shop.example.com`)
+      services:
+      - {name: web, port: 80}
+    tls: {passthrough: true}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+  preset: strict
+  rules:
+    require-tls: {mode: ignore}
+    wildcard-host: {mode: ignore}
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes:
+    - match: Host(`blog.example.org`) && !Host(`a.shop.example.com`)
+      services:
+      - {name: web, port: 80}
+    tls: {}
+expect: {allowed: false, denied: wildcard-overlap}
+---
+name: a renamed host keeps an old finding about a convention
+old:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: x, namespace: blog}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: a.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 9090}
+policy:
+  rules:
+    backend-ports:
+      deny: [9090]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: x, namespace: blog}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: b.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 9090}
+expect: {allowed: true}
+---
+name: a younger third holder does not hide the owner's TLS options
+old:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: w
+    namespace: b
+    annotations: {traefik.ingress.kubernetes.io/router.tls.options: shop-mtls@kubernetescrd}
+    creationTimestamp: '2023-11-14T22:13:40Z'
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /b
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+existing:
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: w
+    namespace: c
+    annotations: {traefik.ingress.kubernetes.io/router.tls.options: shop-mtls@kubernetescrd}
+    creationTimestamp: '2023-11-14T22:13:50Z'
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /c
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: w
+    namespace: shop
+    annotations: {traefik.ingress.kubernetes.io/router.tls.options: shop-mtls@kubernetescrd, ingress-guard/share-with: 'b,c'}
+    creationTimestamp: '2023-11-14T22:13:30Z'
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: w
+    namespace: b
+    annotations: {traefik.ingress.kubernetes.io/router.tls.options: shop-mtls@kubernetescrd}
+    creationTimestamp: '2023-11-14T22:13:40Z'
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /b
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: w, namespace: b}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /b
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: false, denied: host-ownership}
+---
+name: a wildcard for plain HTTP over a passthrough
+existing:
+- apiVersion: gateway.networking.k8s.io/v1
+  kind: TLSRoute
+  metadata: {name: w, namespace: shop}
+  spec:
+    parentRefs:
+    - {name: edge, namespace: infra}
+    hostnames: [shop.example.com]
+    rules:
+    - backendRefs:
+      - {name: web, port: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: x
+    namespace: blog
+    annotations: {traefik.ingress.kubernetes.io/router.priority: '1', traefik.ingress.kubernetes.io/router.entrypoints: web}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: '*.example.com'
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: true}
+---
+name: a guest for plain HTTP on a passthrough
+existing:
+- apiVersion: gateway.networking.k8s.io/v1
+  kind: TLSRoute
+  metadata: {name: w, namespace: shop}
+  spec:
+    parentRefs:
+    - {name: edge, namespace: infra}
+    hostnames: [shop.example.com]
+    rules:
+    - backendRefs:
+      - {name: web, port: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+  hosts:
+  - names: ['**.example.com']
+    namespaces: [auth]
+    paths: [/oauth2]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: x
+    namespace: auth
+    annotations: {traefik.ingress.kubernetes.io/router.entrypoints: web}
+  spec:
+    ingressClassName: traefik
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - path: /oauth2/
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: true}
+---
+name: an older guest does not hide its namespace's wildcard
+existing:
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: a, namespace: auth, creationTimestamp: '2023-11-14T22:13:21Z'}
+  spec:
+    ingressClassName: nginx
+    rules:
+    - host: '*.example.com'
+      http:
+        paths:
+        - path: /oauth2/
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: b, namespace: auth, creationTimestamp: '2023-11-14T22:13:22Z'}
+  spec:
+    ingressClassName: nginx
+    rules:
+    - host: '*.example.com'
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+policy:
+  kinds: [ingress, gateway-api, traefik]
+  preset: strict
+  rules:
+    require-tls: {mode: ignore}
+    wildcard-host: {mode: ignore}
+  hosts:
+  - names: ['**.example.com']
+    namespaces: [auth]
+    paths: [/oauth2]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: x, namespace: blog}
+  spec:
+    ingressClassName: nginx
+    rules:
+    - host: blog.example.com
+      http:
+        paths:
+        - path: /
+          pathType: Prefix
+          backend:
+            service:
+              name: web
+              port: {number: 80}
+expect: {allowed: false, denied: wildcard-overlap}
