@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::kinds::KindList;
-use crate::kinds::ingress::Backend;
 use crate::model::{Part, Port};
 
 /// A backend port outside `allow` or inside `deny`, in a path or in the default backend.
@@ -34,22 +33,18 @@ impl Rule for BackendPorts {
 
 impl Check for BackendPorts {
     fn check(&self, cx: &Context, report: &mut Report) {
-        for (part, place) in cx.parts().iter().filter(|_| self.kinds.has(cx.object.kind)) {
+        if !self.kinds.has(cx.object.kind) {
+            return;
+        }
+        for (part, place) in cx.parts() {
             if let Part::Backend { service, port, .. } = *part {
                 self.check_port(Some(service), port, || place.field(), report);
             }
         }
-    }
-
-    fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
-        if !self.kinds.has(cx.object.kind) {
-            return;
-        }
-        if let Some(backend) = cx.ingress.default_backend() {
-            self.check_backend(backend, || cx.ingress.default_backend_field(), report);
-        }
-        for path in cx.ingress.paths() {
-            self.check_backend(path.backend, || path.field().then("backend"), report);
+        for (backend, place) in cx.object.ingress.iter().flat_map(|ingress| ingress.backends()) {
+            for port in backend.ports() {
+                self.check_port(backend.service(), port, || backend.port_field(place.field(), port), report);
+            }
         }
     }
 
@@ -76,12 +71,6 @@ impl Listed {
 }
 
 impl BackendPorts {
-    fn check_backend(&self, backend: Backend, field: impl Fn() -> Field, report: &mut Report) {
-        for port in backend.ports() {
-            self.check_port(backend.service(), port, || backend.port_field(field(), port), report);
-        }
-    }
-
     fn check_port(&self, service: Option<&str>, port: Port, field: impl Fn() -> Field, report: &mut Report) {
         let is_in = |list: &[Listed]| list.iter().any(|listed| listed.port() == port);
         let help = if is_in(&self.deny) {

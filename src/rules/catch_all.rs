@@ -34,21 +34,13 @@ impl Check for CatchAll {
             return;
         }
         for rule in cx.ingress.rules.iter().filter(|rule| rule.host.is_empty()) {
-            report.add(
-                rule.field().then("host"),
-                "rule",
-                "a rule with no host catches every host",
-                "Give the rule a host.",
-            );
+            let message = "a rule with no host catches every host";
+            report.add(rule.field().then("host"), "rule", message, "Give the rule a host.");
         }
         if cx.ingress.default_backend().is_some() {
             let message = "a default backend catches every request that no rule matches";
-            report.add(
-                cx.ingress.default_backend_field(),
-                "backend",
-                message,
-                "Use a rule with a host and the path / instead.",
-            );
+            let help = "Use a rule with a host and the path / instead.";
+            report.add(cx.ingress.default_backend_field(), "backend", message, help);
         }
     }
 }

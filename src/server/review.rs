@@ -80,7 +80,7 @@ impl Reviewer<'_> {
         const RETRY: &str = "Wait a few seconds, then retry.";
         let mut request = Arc::new(request);
         loop {
-            let reply = match request.never_fits() {
+            let reply = match request.reservation.never_fits() {
                 true => Ok(Reply { outcome: Outcome::TooLarge, facts: self.facts.now(), unseen: Vec::new() }),
                 false => cluster.reserve(request.clone(), self.deadline()).await,
             };

@@ -166,3 +166,18 @@ async fn reading_every_object_again_holds_up_no_write() {
     sleep(100 * SECOND).await;
     assert_eq!(world.replicas[1].review(&hostless, None, true).await, taken());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_replica_that_is_behind_admits_a_route_on_a_host_that_it_knows_as_private() {
+    let world = World::with_holder().await;
+    world.hold(1, "Ingress");
+    world.change(|server| server.links[1].list_pace = 30 * SECOND);
+    world.create_and_settle(0, route("a", HOST).named("second").at("/a").inviting("c")).await;
+    world.create_and_settle(0, route("c", HOST).at("/c")).await;
+
+    // So a deploy does not wait for the ledger. The price is a route that two who trust each other both have.
+    let old = world.etcd().routes[&route("a", HOST).key()].clone();
+    let (same_route, new_host) = (old.clone().at("/c"), Route { hosts: vec![FREE], ..old.clone() });
+    assert_eq!(world.replicas[1].review(&same_route, Some(&old), false).await, Answer::Granted);
+    assert_eq!(world.replicas[1].review(&new_host, Some(&old), false).await, Answer::Unavailable);
+}

@@ -1,6 +1,9 @@
 //! Seeded runs of random writes and faults. No two namespaces may come to hold one host without consent, and once the
 //! faults stop, a free host can be had through every replica.
+//!
+//! A seed does not fix the order in which tokio wakes the tasks of one instant, so a breach comes with its own history.
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,9 +16,46 @@ use super::api_server::{Lie, NAMESPACES, REPLICAS};
 use super::etcd::{Etcd, KINDS, Name, Route, route};
 use super::world::{Answer, EVERY_KIND, HOST, SECOND, SHARED_HOST, TTL, World};
 
+const DEADLINE: Duration = Duration::from_secs(3);
 const STEPS: usize = 400;
 const WILDCARD: Name = "*.example.com";
 const GUESTS_PATH: Name = "/guest/";
+
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    Write,
+    Delete,
+    DeleteUnseen,
+    HoldWatch,
+    Relist,
+    MendLinks,
+    LoseAnswers,
+    Restart,
+    Reread,
+    RefuseKind,
+    Backup,
+    Restore,
+    FloorInTheFuture,
+    Pause,
+}
+
+/// Each after its weight.
+const EVENTS: [(usize, Event); 14] = [
+    (45, Event::Write),
+    (13, Event::Delete),
+    (10, Event::DeleteUnseen),
+    (6, Event::HoldWatch),
+    (9, Event::Relist),
+    (7, Event::MendLinks),
+    (1, Event::LoseAnswers),
+    (1, Event::Restart),
+    (1, Event::Reread),
+    (2, Event::RefuseKind),
+    (2, Event::Backup),
+    (1, Event::Restore),
+    (1, Event::FloorInTheFuture),
+    (2, Event::Pause),
+];
 
 /// What one seed draws from. A run with few hosts and few sorts of fault gets further into each.
 struct Weather {
@@ -34,7 +74,10 @@ struct Tally {
     visited: usize,
     /// The objects that were admitted with a warning, by uid. They may well be a second holder.
     warned: Vec<u64>,
+    /// The objects of which an update was admitted though the ledger gave no answer. They may repeat a route.
+    unreserved: Vec<u64>,
     restores: usize,
+    history: Vec<String>,
     breach: Option<String>,
 }
 
@@ -58,22 +101,26 @@ impl Run {
     async fn step(&mut self) {
         let (replica, kind) = (fastrand::usize(..REPLICAS), pick(self.weather.kinds));
         let world = &self.world;
-        match fastrand::u8(..100) {
-            0..45 => self.write(replica, kind),
-            45..58 => self.delete(),
-            58..68 => self.delete_unseen(replica),
-            68..74 => world.hold(replica, kind),
-            74..83 => world.force_list(replica, kind, up_to(2 * SECOND)),
-            83..90 => world.mend_links(),
-            90 => world.change(|server| server.links[replica].is_lossy = true),
-            91 => self.world.restart(replica, EVERY_KIND),
-            92 => world.replicas[replica].cluster.read_again(),
-            93 if self.weather.has_unlistable_kinds && kind != "Ingress" => {
+        let event = pick(&EVENTS.iter().flat_map(|(weight, event)| repeat_n(*event, *weight)).collect::<Vec<_>>());
+        self.tally.lock().history.push(format!("{:?} {event:?}, replica {replica}, {kind}", world.started.elapsed()));
+        match event {
+            Event::Write => self.write(replica, kind),
+            Event::Delete => self.delete(),
+            Event::DeleteUnseen => self.delete_unseen(replica),
+            Event::HoldWatch => world.hold(replica, kind),
+            Event::Relist => world.force_list(replica, kind, up_to(2 * SECOND)),
+            Event::MendLinks => world.mend_links(),
+            Event::LoseAnswers => world.change(|server| server.links[replica].is_lossy = true),
+            Event::Restart => self.world.restart(replica, EVERY_KIND),
+            Event::Reread => world.replicas[replica].cluster.read_again(),
+            Event::RefuseKind if self.weather.has_unlistable_kinds && kind != "Ingress" => {
                 world.change(|server| _ = server.links[replica].refusals.insert(kind, pick(&[403, 500])));
             }
-            94..96 => self.backup = world.etcd(),
-            96 if self.weather.has_restores => self.restore().await,
-            97 if self.weather.has_restores => world.change(|server| server.etcd.set_floor(kind, 1 << 40)),
+            Event::Backup => self.backup = world.etcd(),
+            Event::Restore if self.weather.has_restores => self.restore().await,
+            Event::FloorInTheFuture if self.weather.has_restores => {
+                world.change(|server| server.etcd.set_floor(kind, 1 << 40))
+            }
             _ => sleep(up_to(TTL)).await,
         }
         sleep(up_to(2 * SECOND)).await;
@@ -105,7 +152,10 @@ impl Run {
         }
         let (server, tally, started) = (self.world.server.clone(), self.tally.clone(), self.world.started);
         self.writes.spawn(async move {
-            match replica.review(&new, old.as_ref(), false).await {
+            let (asked, answer) = (started.elapsed(), replica.review(&new, old.as_ref(), false).await);
+            tally.lock().history.push(format!("{:?} {answer:?}, asked at {asked:?}: {new:?}", started.elapsed()));
+            match answer {
+                Answer::Granted if started.elapsed() - asked >= DEADLINE => tally.lock().unreserved.push(new.uid),
                 Answer::Granted => {}
                 Answer::Unchecked(_) => tally.lock().warned.push(new.uid),
                 Answer::Denied(_) | Answer::Unavailable => return tally.lock().denied += 1,
@@ -150,21 +200,27 @@ impl Run {
         for (replica, kind) in self.world.replicas.iter().zip(KINDS) {
             let answer = replica.review(&route("b", "free.example.net").of(kind).named("last"), None, true).await;
             if answer != Answer::Granted {
-                self.tally.lock().breach.get_or_insert(format!("a free host is {answer:?}"));
+                self.tally.lock().report(format!("a free host is {answer:?}"));
             }
         }
     }
 }
 
 impl Tally {
+    fn report(&mut self, breach: String) {
+        let latest = &self.history[self.history.len().saturating_sub(80)..];
+        self.breach.get_or_insert_with(|| format!("{breach}, after:\n{}", latest.join("\n")));
+    }
+
     /// `new` has just been stored.
     fn count(&mut self, new: &Route, etcd: &Etcd) {
         self.stored += 1;
+        self.history.push(format!("stored at {}: {new:?}", etcd.version));
         for other in etcd.routes.values().filter(|other| other.namespace != new.namespace) {
             for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs)))
             {
                 if !self.allows([(new, ours), (other, theirs)], etcd) && !self.follows_a_warning([ours, theirs], etcd) {
-                    self.breach.get_or_insert(format!("{new:?} was stored beside {other:?}"));
+                    self.report(format!("{new:?} was stored beside {other:?}"));
                 }
             }
         }
@@ -179,7 +235,8 @@ impl Tally {
 
     fn allows(&mut self, both: [(&Route, Name); 2], etcd: &Etcd) -> bool {
         let [(one, host), (other, other_host)] = both;
-        if host == other_host && (one.kind, one.path) == (other.kind, other.path) {
+        let are_reserved = !self.unreserved.contains(&one.uid) && !self.unreserved.contains(&other.uid);
+        if are_reserved && (host, one.kind, one.path) == (other_host, other.kind, other.path) {
             return false;
         }
         if [host, other_host].contains(&SHARED_HOST) || (host != other_host && ![host, other_host].contains(&WILDCARD))
@@ -228,7 +285,7 @@ fn seeds() -> impl ParallelIterator<Item = u64> {
 fn no_host_gets_two_holders_and_none_stays_out_of_reach() {
     let tallies: Vec<(u64, Tally)> = seeds().map(|seed| (seed, run(seed, None))).collect();
     for (seed, tally) in &tallies {
-        assert_eq!(tally.breach, None, "seed {seed}");
+        assert!(tally.breach.is_none(), "seed {seed}: {}", tally.breach.as_deref().unwrap_or_default());
     }
     let counts =
         |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned.len(), one.restores];

@@ -18,6 +18,7 @@ use crate::model::{Claimant, KindName};
 pub use format::Texts;
 pub use planner::Planner;
 pub use request::{Request, Witness, Write};
+#[cfg(test)]
 pub(super) use room::Room;
 pub use watchlist::Watchlist;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::{Reservation, Room};
+use super::Reservation;
 use crate::hosts::holders::{Access, Right};
 use crate::hosts::index::Whose;
 use crate::hosts::update::Update;
@@ -79,10 +79,6 @@ impl Request {
     pub fn after(mut self, earlier: &Request, found: Vec<ConflictKey>) -> Request {
         self.admitted.extend(earlier.admitted.iter().cloned().chain(found));
         self
-    }
-
-    pub fn never_fits(&self) -> bool {
-        Room::never_fits(&self.reservation)
     }
 
     pub(super) fn unseen_conflicts(&self, view: &View) -> Vec<ConflictKey> {

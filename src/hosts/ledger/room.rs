@@ -29,11 +29,13 @@ pub struct Room {
     in_flight: HashMap<CompactString, usize>,
 }
 
-impl Room {
-    pub fn never_fits(reservation: &Reservation) -> bool {
-        reservation.bytes > SHARES[0].own
+impl Reservation {
+    pub fn never_fits(&self) -> bool {
+        self.bytes > SHARES[0].own
     }
+}
 
+impl Room {
     /// Whether settled reservations should go at once.
     pub fn is_crowded(ledger: &Ledger) -> bool {
         ledger.bytes() + SHARES[0].own > SHARES[0].total

@@ -45,7 +45,7 @@ fn one_namespace_cannot_fill_the_ledger() {
         request(namespace, "web", &hosts.iter().map(String::as_str).collect::<Vec<_>>())
     };
     let mut ledger = Ledger::default();
-    assert!(large("a", 0, 6000).never_fits());
+    assert!(large("a", 0, 6000).reservation.never_fits());
     assert!(matches!(ask(&mut ledger, &large("a", 1, 3000)), Outcome::Granted));
     assert!(matches!(ask(&mut ledger, &large("a", 2, 3000)), Outcome::Full));
     assert!(matches!(ask(&mut ledger, &large("b", 3, 1000)), Outcome::Granted));
