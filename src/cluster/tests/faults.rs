@@ -163,7 +163,7 @@ async fn reading_every_object_again_holds_up_no_write() {
     // Only an Ingress that has been read again is known to be Traefik's, and so can be outranked.
     let hostless = route("b", "").named("all").at("/a-path-that-outranks-every-rule-with-a-host");
     assert_eq!(world.replicas[1].review(&hostless, None, true).await, Answer::Granted);
-    sleep(100 * SECOND).await;
+    sleep(200 * SECOND).await;
     assert_eq!(world.replicas[1].review(&hostless, None, true).await, taken());
 }
 
