@@ -17,7 +17,7 @@ use super::etcd::{Etcd, KINDS, Name, Route, route};
 use super::world::{Answer, EVERY_KIND, HOST, SECOND, SHARED_HOST, TTL, World};
 
 const DEADLINE: Duration = Duration::from_secs(3);
-const STEPS: usize = 400;
+const STEPS: usize = 250;
 const WILDCARD: Name = "*.example.com";
 const GUESTS_PATH: Name = "/guest/";
 
@@ -25,7 +25,7 @@ const GUESTS_PATH: Name = "/guest/";
 enum Event {
     Write,
     Delete,
-    DeleteUnseen,
+    Turnover,
     HoldWatch,
     Relist,
     MendLinks,
@@ -43,7 +43,7 @@ enum Event {
 const EVENTS: [(usize, Event); 14] = [
     (45, Event::Write),
     (13, Event::Delete),
-    (10, Event::DeleteUnseen),
+    (25, Event::Turnover),
     (6, Event::HoldWatch),
     (9, Event::Relist),
     (7, Event::MendLinks),
@@ -106,7 +106,7 @@ impl Run {
         match event {
             Event::Write => self.write(replica, kind),
             Event::Delete => self.delete(),
-            Event::DeleteUnseen => self.delete_unseen(replica),
+            Event::Turnover => self.turnover(replica).await,
             Event::HoldWatch => world.hold(replica, kind),
             Event::Relist => world.force_list(replica, kind, up_to(2 * SECOND)),
             Event::MendLinks => world.mend_links(),
@@ -176,11 +176,25 @@ impl Run {
         }
     }
 
-    /// Frees every host, while one replica's watch of one kind shows none of it.
-    fn delete_unseen(&self, replica: usize) {
+    /// Every host is freed while one watch of `replica` shows none of it. Some writes then go through another replica,
+    /// and some through this one, which may be listing again.
+    async fn turnover(&mut self, replica: usize) {
         let keys: Vec<_> = self.world.server.borrow().etcd.routes.keys().copied().collect();
-        keys.first().inspect(|(kind, ..)| self.world.hold(replica, kind));
+        let Some(&(kind, ..)) = keys.first() else { return };
+        self.world.hold(replica, kind);
         self.world.change(|server| keys.into_iter().for_each(|key| server.etcd.delete(key)));
+        sleep(SECOND / 10).await;
+        self.write((replica + 1) % REPLICAS, pick(self.weather.kinds));
+        sleep(up_to(4 * SECOND) + SECOND / 2).await;
+        if fastrand::bool() {
+            self.world.force_list(replica, kind, SECOND / 4);
+        }
+        for _ in 0..4 {
+            sleep(SECOND / 4).await;
+            self.write(replica, pick(self.weather.kinds));
+        }
+        sleep(SECOND).await;
+        self.world.mend_links();
     }
 
     async fn restore(&mut self) {
