@@ -43,14 +43,14 @@ enum Event {
 const EVENTS: [(usize, Event); 14] = [
     (45, Event::Write),
     (13, Event::Delete),
-    (25, Event::Turnover),
+    (10, Event::Turnover),
     (6, Event::HoldWatch),
     (9, Event::Relist),
     (7, Event::MendLinks),
     (1, Event::LoseAnswers),
     (1, Event::Restart),
     (1, Event::Reread),
-    (2, Event::RefuseKind),
+    (6, Event::RefuseKind),
     (2, Event::Backup),
     (1, Event::Restore),
     (1, Event::FloorInTheFuture),
@@ -104,9 +104,9 @@ impl Run {
         let event = pick(&EVENTS.iter().flat_map(|(weight, event)| repeat_n(*event, *weight)).collect::<Vec<_>>());
         self.tally.lock().history.push(format!("{:?} {event:?}, replica {replica}, {kind}", world.started.elapsed()));
         match event {
-            Event::Write => self.write(replica, kind),
+            Event::Write => self.write(replica, kind, pick(self.weather.namespaces)),
             Event::Delete => self.delete(),
-            Event::Turnover => self.turnover(replica).await,
+            Event::Turnover => self.turnover(replica, kind).await,
             Event::HoldWatch => world.hold(replica, kind),
             Event::Relist => world.force_list(replica, kind, up_to(2 * SECOND)),
             Event::MendLinks => world.mend_links(),
@@ -126,8 +126,7 @@ impl Run {
         sleep(up_to(2 * SECOND)).await;
     }
 
-    fn draw(&self, kind: Name) -> Route {
-        let namespace = pick(self.weather.namespaces);
+    fn draw(&self, kind: Name, namespace: Name) -> Route {
         let mut route = route(namespace, pick(self.weather.hosts)).of(kind).named(pick(&["web", "api"]));
         route
             .hosts
@@ -141,8 +140,8 @@ impl Run {
     }
 
     /// A review, and some time later, if it is admitted, a write that may still fail.
-    fn write(&mut self, replica: usize, kind: Name) {
-        let (replica, mut new) = (self.world.replicas[replica].clone(), self.draw(kind));
+    fn write(&mut self, replica: usize, kind: Name, namespace: Name) {
+        let (replica, mut new) = (self.world.replicas[replica].clone(), self.draw(kind, namespace));
         if replica.cluster.why_not_ready().is_some() {
             return;
         }
@@ -176,25 +175,41 @@ impl Run {
         }
     }
 
-    /// Every host is freed while one watch of `replica` shows none of it. Some writes then go through another replica,
-    /// and some through this one, which may be listing again.
-    async fn turnover(&mut self, replica: usize) {
-        let keys: Vec<_> = self.world.server.borrow().etcd.routes.keys().copied().collect();
-        let Some(&(kind, ..)) = keys.first() else { return };
+    /// A host changes hands while one watch of `replica` shows none of it. Then each namespace writes through that
+    /// replica, which may be listing again.
+    async fn turnover(&mut self, replica: usize, kind: Name) {
+        let (other_replica, mut namespaces) = ((replica + 1) % REPLICAS, self.weather.namespaces.to_vec());
+        self.world.mend_links();
+        self.finish_writes().await;
+        self.delete_all();
+        sleep(TTL).await;
+        self.write(other_replica, kind, pick(&["a", "a", "b", "c"]));
+        self.finish_writes().await;
+        sleep(SECOND).await;
+
         self.world.hold(replica, kind);
-        self.world.change(|server| keys.into_iter().for_each(|key| server.etcd.delete(key)));
-        sleep(SECOND / 10).await;
-        self.write((replica + 1) % REPLICAS, pick(self.weather.kinds));
-        sleep(up_to(4 * SECOND) + SECOND / 2).await;
+        self.delete_all();
+        self.write(other_replica, pick(self.weather.kinds), pick(&["a", "b", "b", "c"]));
+        sleep(up_to(4 * SECOND) + SECOND).await;
         if fastrand::bool() {
             self.world.force_list(replica, kind, SECOND / 4);
         }
-        for _ in 0..4 {
+        fastrand::shuffle(&mut namespaces);
+        for namespace in namespaces {
             sleep(SECOND / 4).await;
-            self.write(replica, pick(self.weather.kinds));
+            self.write(replica, pick(self.weather.kinds), namespace);
         }
-        sleep(SECOND).await;
-        self.world.mend_links();
+    }
+
+    fn delete_all(&self) {
+        let keys: Vec<_> = self.world.server.borrow().etcd.routes.keys().copied().collect();
+        self.world.change(|server| keys.into_iter().for_each(|key| server.etcd.delete(key)));
+    }
+
+    async fn finish_writes(&mut self) {
+        while let Some(write) = self.writes.join_next().await {
+            write.unwrap();
+        }
     }
 
     async fn restore(&mut self) {
@@ -207,9 +222,7 @@ impl Run {
 
     async fn check_that_a_free_host_can_be_had(&mut self) {
         self.world.mend_links();
-        while let Some(write) = self.writes.join_next().await {
-            write.unwrap();
-        }
+        self.finish_writes().await;
         sleep(3 * TTL).await;
         for (replica, kind) in self.world.replicas.iter().zip(KINDS) {
             let answer = replica.review(&route("b", "free.example.net").of(kind).named("last"), None, true).await;
@@ -275,7 +288,7 @@ fn run(seed: u64, lie: Option<Lie>) -> Tally {
     runtime.block_on(async {
         let weather = Weather {
             hosts: pick(&[&[HOST][..], &[HOST], &[HOST, "blog.example.com", WILDCARD, SHARED_HOST]]),
-            kinds: pick(&[&KINDS[..1], &KINDS[..2], &KINDS]),
+            kinds: pick(&[&KINDS[..1], &KINDS[..2], &KINDS, &KINDS]),
             namespaces: pick(&[&NAMESPACES[..3], &NAMESPACES[..3], &NAMESPACES]),
             has_restores: fastrand::u8(..3) == 0,
             has_unlistable_kinds: fastrand::u8(..3) == 0,
