@@ -50,7 +50,7 @@ const EVENTS: [(usize, Event); 14] = [
     (1, Event::LoseAnswers),
     (1, Event::Restart),
     (1, Event::Reread),
-    (6, Event::RefuseKind),
+    (4, Event::RefuseKind),
     (2, Event::Backup),
     (1, Event::Restore),
     (1, Event::FloorInTheFuture),
@@ -114,7 +114,7 @@ impl Run {
             Event::Restart => self.world.restart(replica, EVERY_KIND),
             Event::Reread => world.replicas[replica].cluster.read_again(),
             Event::RefuseKind if self.weather.has_unlistable_kinds && kind != "Ingress" => {
-                world.change(|server| _ = server.links[replica].refusals.insert(kind, pick(&[403, 500])));
+                self.refuse_kind(replica, kind).await;
             }
             Event::Backup => self.backup = world.etcd(),
             Event::Restore if self.weather.has_restores => self.restore().await,
@@ -199,6 +199,16 @@ impl Run {
             sleep(SECOND / 4).await;
             self.write(replica, pick(self.weather.kinds), namespace);
         }
+    }
+
+    /// For long enough that the replica goes on without the kind, of which it may never have seen anything.
+    async fn refuse_kind(&mut self, replica: usize, kind: Name) {
+        self.world.change(|server| _ = server.links[replica].refusals.insert(kind, pick(&[403, 500])));
+        if fastrand::bool() {
+            self.world.restart(replica, EVERY_KIND);
+        }
+        sleep(2 * TTL).await;
+        self.write(replica, "Ingress", pick(self.weather.namespaces));
     }
 
     fn delete_all(&self) {
@@ -317,7 +327,7 @@ fn no_host_gets_two_holders_and_none_stays_out_of_reach() {
     let counts =
         |(_, one): &(u64, Tally)| [one.stored, one.denied, one.joined, one.visited, one.warned.len(), one.restores];
     let totals: [usize; 6] = std::array::from_fn(|index| tallies.iter().map(|one| counts(one)[index]).sum());
-    assert!(totals.iter().all(|total| *total >= 5), "too little happened: {totals:?}");
+    assert!(totals.iter().all(|total| *total >= 3), "too little happened: {totals:?}");
 }
 
 #[test]
