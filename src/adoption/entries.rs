@@ -25,6 +25,8 @@ impl Entries {
     pub fn of(view: &View, wishes: &Wishes) -> Entries {
         // No entry can spell any other name, so an override has to admit those.
         let hosts = view.stored_hosts().into_iter().filter(|host| names::is_subdomain_or_wildcard(host));
+        // An entry for a wildcard would make its holder the owner of the domain. Under `isolated`, few deserve that.
+        let hosts = hosts.filter(|host| !(wishes.isolates() && host.starts_with('*')));
         let hosts: Vec<Tenancy> = hosts.map(|host| view.tenancy(host)).collect();
         let is_wanted = |host: &Tenancy| {
             (wishes.pin || host.holders.len() > 1)

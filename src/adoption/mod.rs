@@ -2,6 +2,7 @@
 
 mod entries;
 mod exceptions;
+mod isolation;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ use crate::manifests::{Item, Listing};
 use crate::policy::{Policy, Sources};
 use entries::Entries;
 use exceptions::Exceptions;
+use isolation::{Platform, Wildcards, propose_platform};
 
 /// An exception can uncover a finding that only echoed the excepted one, and that one none.
 const ROUNDS: usize = 3;
@@ -26,6 +28,12 @@ pub struct Wishes<'a> {
     pub only: Option<&'a str>,
 }
 
+impl Wishes<'_> {
+    fn isolates(&self) -> bool {
+        self.preset == "isolated"
+    }
+}
+
 /// It prints as a policy file.
 #[derive(Default)]
 pub struct Draft {
@@ -33,6 +41,8 @@ pub struct Draft {
     families: Vec<&'static str>,
     /// By class.
     controllers: BTreeMap<String, &'static str>,
+    platform: Platform,
+    wildcards: Wildcards,
     entries: Entries,
     exceptions: Exceptions,
     /// The objects that no policy admits.
@@ -44,14 +54,21 @@ pub fn draft(listing: &Listing, wishes: &Wishes) -> anyhow::Result<Draft> {
     let is_stored = |family: &&str| items.iter().any(|item| item.shape.kind.family == *family);
     let mut families: Vec<&str> = KINDS.iter().map(|kind| kind.family).collect();
     families.dedup();
-    families.retain(|family| *family == KINDS[0].family || is_stored(family));
+    families.retain(|family| wishes.isolates() || *family == KINDS[0].family || is_stored(family));
     let mut draft = Draft { preset: wishes.preset.into(), families, ..Draft::default() };
+    if wishes.isolates() {
+        draft.platform = propose_platform(&items, &listing.surroundings().namespaces);
+    }
 
     let policy = draft.policy()?;
     let facts = listing.facts(&items, &policy);
     let known = |class: &str| Some((class.to_owned(), policy.setup(&facts.classes).known_controller(class)?.id));
     draft.controllers = facts.classes.names().filter_map(known).collect();
     draft.entries = Entries::of(&policy.view(&facts), wishes);
+    if wishes.isolates() {
+        draft.wildcards = Wildcards::of(&policy.view(&facts));
+        draft.wildcards.granted.retain(|namespace, _| wishes.only.is_none_or(|only| only == namespace));
+    }
 
     let mut denied: Vec<&Item> =
         items.iter().filter(|item| wishes.only.is_none_or(|only| only == item.namespace)).collect();

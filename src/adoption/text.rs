@@ -31,9 +31,25 @@ impl Display for Draft {
             writeln!(f, "controllers:")?;
             self.controllers.iter().try_for_each(|(class, id)| writeln!(f, "  {}: {id}", scalar(class)))?;
         }
-        let entries = &self.entries;
-        if [&entries.conflicts, &entries.agreed, &entries.owned].iter().any(|names| !names.is_empty()) {
+        if !self.platform.is_empty() {
+            writeln!(
+                f,
+                "\n# Tenants trust these, and `isolation` does not apply in them. Remove any that is a tenant's."
+            )?;
+            writeln!(f, "platformNamespaces:")?;
+            self.platform.iter().try_for_each(|(name, reason)| writeln!(f, "  # {reason}\n  - {}", scalar(name)))?;
+        }
+        let (entries, wildcards) = (&self.entries, &self.wildcards);
+        wildcards.contested.iter().try_for_each(|comment| writeln!(f, "\n# {comment}"))?;
+        if !wildcards.granted.is_empty()
+            || [&entries.conflicts, &entries.agreed, &entries.owned].iter().any(|names| !names.is_empty())
+        {
             writeln!(f, "\nhosts:")?;
+            for (namespace, names) in &wildcards.granted {
+                writeln!(f, "  # A wildcard in use. No other namespace may have a name under it.")?;
+                let at_any_depth = names.iter().map(|wildcard| format!("*{wildcard}"));
+                writeln!(f, "  - namespaces: [{}]\n    names: {}", scalar(namespace), inline(at_any_depth))?;
+            }
             let settle =
                 "A conflict to settle: the first namespace is the oldest holder. Keep the owner, and remove shared.";
             write_entries(f, &entries.conflicts, Some(settle))?;

@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long)]
     pin: bool,
     /// The preset to start from
-    #[arg(long, default_value = "baseline", value_parser = ["baseline", "strict"])]
+    #[arg(long, default_value = "baseline", value_parser = ["baseline", "strict", "isolated"])]
     preset: String,
     /// What to print
     #[arg(long, value_enum, default_value = "policy")]

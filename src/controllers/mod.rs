@@ -28,8 +28,10 @@ use inspection::{Answers, Remarks};
 
 pub use external_dns::overlong_label;
 pub use inspection::{Configured, Inquiry, Inspection, Loss, Remark, breakages_in};
+pub use other::is_for_an_unknown_proxy;
 pub use reader::Served;
-pub use setup::{Assignments, ControllerIds, Placement, Setup};
+pub use setup::{Assignments, ControllerIds, Placement, Setup, Tenants};
+pub use traefik::numbers::each_bounded_number;
 
 /// Where two answer to one class or prefix, the first is meant.
 pub static CONTROLLERS: &[&Controller] = &[
@@ -95,6 +97,10 @@ pub struct Controller {
     reads_pattern: fn(&Served, &str) -> bool,
     /// The middlewares that an annotation names.
     pub middlewares: for<'a> fn(&annotations::Annotation<'a>) -> Vec<&'a str>,
+    /// All that an annotation names and that it joins to a namespace, each `NAME` or `NAME@PROVIDER`.
+    pub named_objects: for<'a> fn(&annotations::Annotation<'a>) -> Vec<&'a str>,
+    /// What it may put before a joined name.
+    name_prefixes: &'static [&'static str],
 }
 
 /// Which of a controller's classes one process serves, by default.
@@ -131,6 +137,8 @@ impl Controller {
         serves: |_, _, _| {},
         reads_pattern: |_, _| false,
         middlewares: |_| Vec::new(),
+        named_objects: |_| Vec::new(),
+        name_prefixes: &[],
     };
 
     fn reads(&self, catalogue: &Catalogue) -> bool {

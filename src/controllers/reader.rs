@@ -3,9 +3,9 @@
 use super::annotations::{Annotation, Catalogue, Scope};
 use super::other::OTHER;
 use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Setup};
-use crate::kinds::Object;
 use crate::kinds::ingress::{HostRule, Ingress};
-use crate::model::{Claimant, Reading, names};
+use crate::kinds::{Object, traefik};
+use crate::model::{Claimant, Reach, Reading, names};
 use crate::work::{self, Allowance};
 
 /// An object, with the controllers that serve it.
@@ -66,6 +66,9 @@ impl<'a> Served<'a> {
         {
             claims(self, &mut reading);
         }
+        if self.setup.assignments.tenants.as_ref().is_some_and(|tenants| tenants.include(self.object.namespace)) {
+            reading.mentions.iter_mut().filter(|one| one.is_wildcard()).for_each(|one| one.reach = Reach::AnyDepth);
+        }
         reading
     }
 
@@ -115,6 +118,20 @@ impl<'a> Served<'a> {
     /// An unnamed controller may be a fork, so it is not known to ignore anything.
     pub(super) fn is_known_to_ignore(&self, catalogue: &Catalogue) -> bool {
         self.is_known_that(|controller| *controller != OTHER && !controller.reads(catalogue))
+    }
+
+    /// Whether each controller that serves it is known, and so is each annotation that it reads.
+    pub fn is_catalogued(&self) -> bool {
+        self.object.kind.group == traefik::GROUP || self.is_known_that(|controller| controller.catalogue.is_some())
+    }
+
+    /// What a controller that may serve it puts before a joined name.
+    pub fn name_prefixes(&self) -> &'static [&'static str] {
+        let has_none = match self.object.ingress {
+            Some(_) => self.is_known_that(|controller| controller.name_prefixes.is_empty()),
+            None => self.object.kind.group != traefik::GROUP,
+        };
+        if has_none { &[] } else { super::traefik::NAME_PREFIXES }
     }
 
     /// Each controller that serves it or is guessed to, once.

@@ -24,6 +24,20 @@ pub struct Assignments {
     pub separate_classes: Globs,
     /// Prefixes match whole segments, also on a controller that by default compares characters.
     pub strict_prefixes: bool,
+    /// `None` unless the policy isolates them. A wildcard of theirs then stands for every name under it.
+    pub tenants: Option<Tenants>,
+}
+
+/// All namespaces but the platform's.
+#[derive(Clone, PartialEq)]
+pub struct Tenants {
+    pub platform: Globs,
+}
+
+impl Tenants {
+    pub fn include(&self, namespace: &str) -> bool {
+        !self.platform.matches(namespace)
+    }
 }
 
 /// The controller of each class.

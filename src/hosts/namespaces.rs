@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::grants::Grants;
 use crate::json::Json;
-use crate::model::JoinedName;
+use crate::model::{JoinedName, names};
 use crate::shared_map::SharedMap;
 
 /// The API server sets it on every Namespace.
@@ -50,6 +50,8 @@ pub struct Namespaces {
     all: SharedMap<CompactString, Arc<Namespace>>,
     /// The [`JoinedName::source_of`] each.
     sources: SharedMap<u32, ()>,
+    /// Each name after its [`names::words`].
+    by_words: SharedMap<(CompactString, CompactString), ()>,
     /// By annotation key. Each is made when it is first asked for, and lasts until an annotation changes.
     grants: Arc<Mutex<HashMap<String, Arc<Grants>>>>,
 }
@@ -65,10 +67,12 @@ impl Namespaces {
             self.grants = Arc::default();
         }
         self.sources.insert(JoinedName::source_of(&namespace.name), ());
+        self.by_words.insert((names::words([&*namespace.name]), namespace.name.clone()), ());
         self.all.insert(namespace.name.clone(), Arc::new(namespace));
     }
 
     pub fn remove(&mut self, name: &str) {
+        self.by_words.remove(&(names::words([name]), name.into()));
         self.sources.remove(&JoinedName::source_of(name));
         if self.all.remove(name).is_some_and(|gone| !gone.annotations.is_empty()) {
             self.grants = Arc::default();
@@ -88,13 +92,22 @@ impl Namespaces {
         self.sources.get(&source).is_some()
     }
 
+    /// The namespaces whose words start with `words`, which [`names::words`] has made, each after its own.
+    pub fn continuing(&self, words: &str) -> impl Iterator<Item = (&str, &str)> {
+        let from_first = self.by_words.skipping(|(known, _)| known.as_str() < words);
+        from_first.map(|((known, name), ())| (&**known, &**name)).take_while(move |(known, _)| known.starts_with(words))
+    }
+
+    /// A namespace that passes `counts`, and whose words are the start of `words` or start with them.
+    pub fn reading_as<'n>(&'n self, words: &'n str, counts: impl Fn(&str) -> bool) -> Option<&'n str> {
+        let starts = words.match_indices('-').map(|(dash, _)| &words[..=dash]);
+        let shorter = starts.flat_map(|start| self.continuing(start).take_while(move |(known, _)| *known == start));
+        shorter.chain(self.continuing(words)).map(|(_, name)| name).find(|name| counts(name))
+    }
+
     /// Whether another namespace's name, joined to others by dashes, can give the same text as this one's.
     pub(super) fn has_kin(&self, namespace: &str) -> bool {
-        fn words(name: &str) -> impl Iterator<Item = &str> {
-            name.split('-').filter(|word| !word.is_empty())
-        }
-        let mut others = self.all.iter().map(|(name, _)| name).filter(|other| *other != namespace);
-        others.any(|other| words(other).zip(words(namespace)).all(|(theirs, ours)| theirs == ours))
+        self.reading_as(&names::words([namespace]), |other| other != namespace).is_some()
     }
 
     /// Each as `key=value`.

@@ -119,6 +119,11 @@ impl Pattern {
         self.labels.iter().all(|label| matches!(label, Label::Literal(_)))
     }
 
+    /// What follows its last `*` or `{namespace}`.
+    pub fn fixed_end(&self) -> &str {
+        self.text.rsplit(['*', '}']).next().unwrap_or_default()
+    }
+
     /// Greater is more specific: literal labels, then `*` before `**`, then more text beside a `*`, then a capture
     /// before `*`.
     pub fn specificity(&self) -> impl Ord + use<> {

@@ -1,7 +1,7 @@
 //! The policy's `hosts`: which namespaces may use which names.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use compact_str::CompactString;
 use schemars::JsonSchema;
@@ -14,6 +14,7 @@ use crate::glob::Globs;
 use crate::json::Field;
 use crate::model::{Claim, Route};
 use crate::text::{self, Quoted};
+use crate::work::{Allowance, LOOK_UP};
 
 /// Gives host names to namespaces.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -57,6 +58,11 @@ impl HostEntry {
         } else {
             None
         }
+    }
+
+    /// Whether no other namespace can ever match it.
+    fn names_only(&self, namespace: &str) -> bool {
+        self.namespaces.as_ref().is_some_and(|globs| globs.patterns().all(|pattern| pattern == namespace))
     }
 
     fn admits(&self, Captured(captured): &Captured, namespace: &str, namespaces: &Namespaces) -> bool {
@@ -104,6 +110,12 @@ pub struct HostTable {
     /// The entries with an annotation.
     grants: Vec<usize>,
     has_classes: bool,
+    /// The entries without `paths`, by the fixed end of each of their names, written backwards.
+    by_ending: BTreeSet<(String, usize)>,
+    /// The namespaces that run the proxy, and what tenants share.
+    pub platform: Globs,
+    /// A tenant's wildcard stands for every name under it.
+    pub isolates: bool,
 }
 
 impl HostTable {
@@ -131,7 +143,13 @@ impl HostTable {
         patterns.sort_by_key(|(pattern, _)| Reverse(pattern.specificity()));
         let grants = (0..entries.len()).filter(|index| entries[*index].namespace_annotation.is_some()).collect();
         let has_classes = entries.iter().any(|entry| entry.classes.is_some());
+        let owners = entries.iter().enumerate().filter(|(_, entry)| entry.paths.is_empty());
+        let by_ending =
+            owners.flat_map(|(index, entry)| entry.names.iter().map(move |name| (backwards(name.fixed_end()), index)));
         Ok(HostTable {
+            by_ending: by_ending.collect(),
+            platform: Globs::default(),
+            isolates: false,
             grants,
             has_classes,
             entries,
@@ -166,6 +184,19 @@ impl HostTable {
                 None => Standing::Unlisted,
             },
         }
+    }
+
+    /// Whether the policy gives `wildcard` to `namespace` alone, and no name under it to another. It looks at as many
+    /// entries as `allowance` lasts for.
+    pub fn gives_alone(&self, wildcard: &str, namespace: &str, namespaces: &Namespaces, allowance: &Allowance) -> bool {
+        let is_given = match self.entry_for(wildcard) {
+            Some((entry, found @ Captured(Some(_)))) => entry.admits(&found, namespace, namespaces),
+            Some((entry, found)) => entry.admits(&found, namespace, namespaces) && entry.names_only(namespace),
+            None => self.grant_for(wildcard, namespaces).is_some_and(|(_, grantees)| grantees == [namespace]),
+        };
+        let ending = backwards(wildcard.trim_start_matches('*'));
+        let under = self.by_ending.range((ending.clone(), 0)..).take_while(|(other, _)| other.starts_with(&ending));
+        is_given && allowance.limit(under, LOOK_UP).all(|(_, index)| self.entries[*index].names_only(namespace))
     }
 
     /// Whether an entry with `names` speaks for `host`.
@@ -267,4 +298,8 @@ impl HostTable {
     fn index_for<'h>(&self, host: &'h str) -> Option<(usize, Captured<'h>)> {
         self.literal.get(host).map(|index| (*index, Captured(None))).or_else(|| self.patterns.matching(host).next())
     }
+}
+
+fn backwards(text: &str) -> String {
+    text.chars().rev().collect()
 }

@@ -87,10 +87,11 @@ impl<'a> Question<'a> {
         self.add(&claim.host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
     }
 
-    /// Whoever holds a wildcard may invite others under it.
+    /// Whoever holds a wildcard may invite others under it. The platform's keeps nobody off.
     pub(super) fn wildcard_over(&self, host: &str) -> Option<Theirs<'a>> {
         let lets_us_in = |theirs: &Theirs| {
             theirs.object.namespace == self.namespace
+                || self.view.table.platform.matches(&theirs.object.namespace)
                 || theirs.object.shares_with(self.namespace)
                 || self.has_no_say(*theirs, host)
         };
@@ -99,12 +100,15 @@ impl<'a> Question<'a> {
 
     /// Whoever holds a host may accept a wildcard over it.
     fn host_under(&self, claim: &Claim) -> Option<Theirs<'a>> {
-        names::wildcard_base(&claim.host)?;
+        names::wildcard_base(&claim.host).filter(|_| !self.view.table.platform.matches(self.namespace))?;
         // A host that came by our invitation does not turn against us.
         let is_ours_stored = self.view.stored_objects(&claim.host, self.namespace).next().is_some();
         let was_invited = |theirs: Theirs| is_ours_stored && self.new.claimant.shares_with(&theirs.object.namespace);
         let search = Search::anyone_in(Zone::reached_by(&claim.host, claim.serving.reach), self.namespace, 1);
-        self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, &claim.host)).pop()
+        // Being given a wildcard is no right to a deeper name that another tenant has.
+        let at_issue =
+            |theirs: Theirs<'a>| if self.view.table.isolates { theirs.claim.host.clone() } else { claim.host.clone() };
+        self.view.search(&search, |theirs| !was_invited(theirs) && !self.has_no_say(theirs, &at_issue(theirs))).pop()
     }
 
     /// A guest has none, and nor has a namespace that the policy puts behind ours.

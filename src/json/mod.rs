@@ -6,6 +6,7 @@ mod instance;
 mod parse;
 mod patch;
 mod scanner;
+mod walk;
 
 use std::borrow::Cow;
 
@@ -17,6 +18,7 @@ pub use instance::Instance;
 pub use parse::{Budget, MAX_DEPTH};
 pub use patch::{PatchOp, diff};
 pub use scanner::{Error, Scanner};
+pub use walk::Trail;
 
 pub type Member<'a> = (Cow<'a, str>, Json<'a>);
 

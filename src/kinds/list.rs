@@ -18,6 +18,11 @@ impl Families {
         Families(families)
     }
 
+    /// Those that configure a proxy. A family that is added later is not among them.
+    pub fn of_proxies() -> Families {
+        Families(["ingress", "gateway-api", "traefik", "traefik-parts"].map(Into::into).into())
+    }
+
     /// What to call one of the judged objects.
     pub fn noun(&self) -> &'static str {
         if *self == Families::default() { ingress::INGRESS.name } else { "object" }

@@ -1,4 +1,4 @@
-//! The kinds that name hosts. A new one is a folder and a line in [`KINDS`]: the watches, admission, `check`, `scan`
+//! The kinds that are judged. A new one is a folder and a line in [`KINDS`]: the watches, admission, `check`, `scan`
 //! and the chart all follow from that table.
 //!
 //! Reading never fails. A value of the wrong type counts as absent, and is for a schema to refuse.
@@ -7,6 +7,7 @@ mod acme;
 pub mod gateway;
 pub mod ingress;
 mod list;
+mod references;
 pub mod traefik;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use crate::model::{Metadata, Part, Place, Reading};
 use ingress::{Ingress, Version};
 
 pub use list::{Families, KindList};
+pub use references::{Reference, Target};
 
 pub static KINDS: &[&Kind] = &[
     &ingress::INGRESS,
@@ -28,6 +30,11 @@ pub static KINDS: &[&Kind] = &[
     &traefik::INGRESS_ROUTE_TCP,
     &traefik::TLS_OPTION,
     &traefik::TLS_STORE,
+    &traefik::MIDDLEWARE,
+    &traefik::MIDDLEWARE_TCP,
+    &traefik::TRAEFIK_SERVICE,
+    &traefik::SERVERS_TRANSPORT,
+    &traefik::SERVERS_TRANSPORT_TCP,
 ];
 
 pub type Parts<'a> = Vec<(Part<'a>, Place<'a>)>;

@@ -20,7 +20,7 @@ pub use change::Change;
 pub use files::{Exclusion, is_stdin};
 pub use input::Reader;
 pub use installed::installed_policy;
-pub use items::Item;
+pub use items::{Item, as_stored};
 pub use judge::Checker;
 pub use listing::Listing;
 pub use replay::{blind_spots, replay};

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use compact_str::CompactString;
+
 /// Names compare without case or a trailing dot.
 pub fn canonical_host(host: &str) -> Cow<'_, str> {
     let host = host.trim_end_matches('.');
@@ -49,6 +51,13 @@ pub fn backwards(a: &str, b: &str) -> Ordering {
         (a, b) = (a_rest, b_rest);
     }
     a.iter().rev().cmp(b.iter().rev())
+}
+
+/// The runs of letters and digits in `names`, each followed by a dash. However a controller joins two lists of names, it
+/// can mistake them for each other only if they have the same words.
+pub fn words<'n>(names: impl IntoIterator<Item = &'n str>) -> CompactString {
+    let runs = names.into_iter().flat_map(|name| name.split(|c: char| !c.is_alphanumeric()));
+    runs.filter(|run| !run.is_empty()).flat_map(|run| [run, "-"]).collect()
 }
 
 /// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.

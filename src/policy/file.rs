@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use super::defaults::Defaults;
 use super::overrides::Match;
 use crate::controllers::ControllerIds;
+use crate::glob::Globs;
 use crate::hosts::HostEntry;
 use crate::kinds::{Families, KindList};
 use crate::rules::{About, Mode, REGISTRY};
@@ -26,13 +27,17 @@ pub struct PolicyFile {
     pub preset: Option<Preset>,
     /// Caps every rule. `warn` or `audit` makes a safe first rollout.
     pub max_mode: Option<MaxMode>,
-    /// The families of kinds to judge. By default, `[ingress]`.
+    /// The families of kinds to judge. By default `[ingress]`, and under `isolated` also `gateway-api`, `traefik` and
+    /// `traefik-parts`.
     pub kinds: Option<Families>,
     /// The controller that serves each class, where its IngressClass does not tell.
     pub controllers: Option<ControllerIds>,
     #[serde(default)]
     #[schemars(schema_with = "rules_schema")]
     pub rules: Rules,
+    /// Globs of the namespaces that run the proxy, and what tenants share.
+    #[serde(default)]
+    pub platform_namespaces: Globs,
     /// Which namespaces may use which host names.
     #[serde(default)]
     pub hosts: Vec<HostEntry>,
@@ -69,14 +74,21 @@ pub enum Preset {
     #[default]
     Baseline,
     Strict,
+    Isolated,
     None,
 }
 
 impl Preset {
+    /// Those that are judged where the policy names none. The chart derives the same.
+    pub fn families(self) -> Families {
+        if let Preset::Isolated = self { Families::of_proxies() } else { Families::default() }
+    }
+
     pub fn mode_of(self, rule: &About) -> Mode {
         match self {
             Preset::Baseline => rule.baseline,
             Preset::Strict => rule.strict,
+            Preset::Isolated => rule.isolated(),
             Preset::None => Mode::Ignore,
         }
     }

@@ -12,10 +12,11 @@ use super::overrides::Override;
 use super::settings::{HouseRule, Layer};
 use super::shortlist::Shortlist;
 use super::{Mode, Policy, Sources, acme};
-use crate::controllers::Assignments;
 use crate::controllers::annotations::NGINX_PREFIX;
+use crate::controllers::{Assignments, Tenants};
 use crate::hosts::HostTable;
 use crate::json::{Field, Json};
+use crate::rules::ISOLATION;
 use crate::schema::{Mismatch, ReadFile, Schema, UserSchema};
 use crate::text::{self, Plain, Quoted};
 use crate::yaml::{self, Document, Position};
@@ -177,20 +178,24 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
     }
 
     let max_mode = file.max_mode.map_or(Mode::Deny, Mode::from);
-    let base = Layer::new(file.preset.unwrap_or_default(), &house_rules, &file.rules, file.defaults)?;
+    let preset = file.preset.unwrap_or_default();
+    let base = Layer::new(preset, &house_rules, &file.rules, file.defaults)?;
     let base_settings = Arc::new(base.checked(&Field::default(), max_mode)?);
     let overrides = file.overrides.into_iter().enumerate().map(|(index, entry)| Override::new(entry, index, &base));
     let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
     Override::check_all(&overrides, &base)?;
+    let isolates = base.rules.iter().any(|rule| rule.id == ISOLATION && rule.mode != Mode::Ignore);
     let mut assignments = Assignments {
         controllers: file.controllers.unwrap_or_default(),
-        families: file.kinds.unwrap_or_default(),
+        families: file.kinds.unwrap_or_else(|| preset.families()),
         nginx_prefix: file.nginx_annotation_prefix.as_deref().unwrap_or(NGINX_PREFIX).trim_end_matches('/').into(),
         separate_classes: Default::default(),
         strict_prefixes: false,
+        tenants: isolates.then(|| Tenants { platform: file.platform_namespaces.clone() }),
     };
     base_settings.rules.iter().for_each(|rule| rule.check.describe_cluster(&mut assignments));
-    let hosts = Arc::new(HostTable::new(file.hosts)?);
+    let mut hosts = HostTable::new(file.hosts)?;
+    (hosts.platform, hosts.isolates) = (file.platform_namespaces, isolates);
     Ok(Policy {
         reads_namespaces: hosts.reads_namespaces() || overrides.iter().any(Override::has_selector),
         shortlist: Shortlist::new(overrides.iter().map(Override::filing)),
@@ -198,7 +203,7 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
         max_mode,
         assignments,
         acme_solver_users: file.acme_solver_users.unwrap_or_else(|| vec![acme::CERT_MANAGER.into()]),
-        hosts,
+        hosts: hosts.into(),
         house_rules,
         base,
         overrides,

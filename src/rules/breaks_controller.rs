@@ -9,8 +9,9 @@ use crate::controllers::{Configured, Inquiry, breakages_in, overlong_label};
 /// Each value is well formed, but one tenant's write then holds up every other's. For ingress-nginx these are buffer
 /// sizes that do not suit each other, two paths that become one `location`, a parameter that is too long, and a canary
 /// with a rule that has no paths. For the AWS Load Balancer Controller they are rules that AWS cannot take, and members
-/// of a group that disagree. For Traefik it is an IngressRouteTCP that has one match twice. For any controller, it is a
-/// host with a label that is too long for DNS.
+/// of a group that disagree. For Traefik they are a number that it cannot decode or allocate, a root CA that names
+/// nothing, and an IngressRouteTCP that has one match twice. For any controller, it is a host with a label that is too
+/// long for DNS.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct BreaksController {

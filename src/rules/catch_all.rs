@@ -5,6 +5,7 @@ use crate::model::Exposure;
 ///
 /// On a shared controller either can receive the requests for every host that nobody else serves. Among other
 /// kinds this finds a route with no host that `hostless-route` spares, and a TLSOption or TLSStore named `default`.
+/// It does not apply in `platformNamespaces`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CatchAll {}
@@ -15,6 +16,7 @@ impl Rule for CatchAll {
         group: Group::Tenancy,
         baseline: Audit,
         strict: Deny,
+        isolates: true,
         fails: "spec.rules[0].host: null",
         passes: "spec.rules[0].host: blog.example.com",
         ..About::PLAIN
@@ -23,6 +25,9 @@ impl Rule for CatchAll {
 
 impl Check for CatchAll {
     fn check(&self, cx: &Context, report: &mut Report) {
+        if cx.is_platform(cx.namespace) {
+            return;
+        }
         for unbound in cx.reading.unbound.iter().filter(|unbound| !matches!(unbound.exposure, Exposure::Shared)) {
             report.add_unbound(unbound, false);
         }
@@ -30,7 +35,7 @@ impl Check for CatchAll {
 
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         // The solver for an IP address can have no host.
-        if cx.is_solver && cx.object.has_solver_shape() {
+        if cx.is_platform(cx.namespace) || (cx.is_solver && cx.object.has_solver_shape()) {
             return;
         }
         for rule in cx.ingress.rules.iter().filter(|rule| rule.host.is_empty()) {

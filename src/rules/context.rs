@@ -52,6 +52,10 @@ impl<'a> Context<'a> {
         Context { circumstances, object, served, reading, claimant, answer: Answer::default(), parts: OnceCell::new() }
     }
 
+    pub fn is_platform(&self, namespace: &str) -> bool {
+        self.view.table.platform.matches(namespace)
+    }
+
     pub fn written(&self) -> Written<'_> {
         Written { claimant: &self.claimant, reading: &self.reading }
     }

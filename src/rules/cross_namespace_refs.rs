@@ -12,8 +12,8 @@ use crate::model::Part;
 pub struct CrossNamespaceRefs {
     /// Globs of annotation keys to pass over.
     except: Globs,
-    /// Globs of the namespaces whose Traefik middlewares anyone may use. Without this option, middlewares are not
-    /// judged.
+    /// Globs of the namespaces whose Traefik middlewares anyone may use, beside `platformNamespaces`. Without this
+    /// option, middlewares are not judged.
     middleware_namespaces: Option<Globs>,
 }
 
@@ -23,6 +23,7 @@ impl Rule for CrossNamespaceRefs {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
+        isolates: true,
         fails: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: shop/passwords",
         passes: "metadata.annotations[nginx.ingress.kubernetes.io/auth-secret]: blog/passwords",
         relaxing_options: &["except"],
@@ -36,6 +37,7 @@ impl Check for CrossNamespaceRefs {
             match *part {
                 // That one answers nothing, and is the usual backend of a redirect.
                 Part::InternalBackend("noop@internal") => {}
+                Part::InternalBackend(_) if cx.is_platform(cx.namespace) => {}
                 Part::InternalBackend(name) => {
                     let message = format!("{} is a service inside the proxy, which may be anyone's", Quoted(name));
                     report.add(place.field(), name, message, "Use a Service of this namespace.");
@@ -70,7 +72,8 @@ impl Check for CrossNamespaceRefs {
 
 impl CrossNamespaceRefs {
     fn may_use(&self, cx: &Context, namespace: &str) -> bool {
-        namespace == cx.namespace || self.middleware_namespaces.as_ref().is_none_or(|listed| listed.matches(namespace))
+        let is_listed = self.middleware_namespaces.as_ref().is_none_or(|listed| listed.matches(namespace));
+        is_listed || namespace == cx.namespace || cx.is_platform(namespace)
     }
 
     /// `NAMESPACE-NAME@kubernetescrd` does not say where the namespace ends. The longest one that is allowed, or

@@ -35,6 +35,7 @@ mod deprecated_api;
 mod duplicate_route;
 mod host_ownership;
 mod hostless_route;
+mod isolation;
 mod kubernetes;
 mod name_collision;
 mod no_effect;
@@ -72,6 +73,7 @@ pub static REGISTRY: &[Descriptor] = &[
     Descriptor::of::<no_effect::NoEffect>(),
     Descriptor::of::<host_ownership::HostOwnership>(),
     Descriptor::of::<hostless_route::HostlessRoute>(),
+    Descriptor::of::<isolation::Isolation>(),
     Descriptor::of::<name_collision::NameCollision>(),
     Descriptor::of::<allowed_hosts::AllowedHosts>(),
     Descriptor::of::<wildcard_overlap::WildcardOverlap>(),
@@ -89,6 +91,7 @@ pub static REGISTRY: &[Descriptor] = &[
 
 pub const SCHEMA: &str = schema::Schema::ABOUT.id;
 pub const HOST_OWNERSHIP: &str = host_ownership::HostOwnership::ABOUT.id;
+pub const ISOLATION: &str = isolation::Isolation::ABOUT.id;
 pub const NO_EFFECT: &str = no_effect::NoEffect::ABOUT.id;
 pub const BACKEND_EXISTS: &str = backend_exists::BackendExists::ABOUT.id;
 
@@ -163,6 +166,8 @@ pub struct About {
     pub group: Group,
     pub baseline: Mode,
     pub strict: Mode,
+    /// The promise of `isolated` rests on it.
+    pub isolates: bool,
     /// What its examples need in the policy, if anything.
     pub example_policy: &'static str,
     /// Lines of `field: value` that change a valid Ingress, `blog/web` on `blog.example.com`. After
@@ -198,6 +203,7 @@ impl About {
         group: Group::Convention,
         baseline: Mode::Ignore,
         strict: Mode::Ignore,
+        isolates: false,
         example_policy: "",
         fails: "",
         passes: "",
@@ -212,6 +218,10 @@ impl About {
         relaxing_options: &[],
         cluster_options: &[],
     };
+
+    pub fn isolated(&self) -> Mode {
+        if self.isolates { Mode::Deny } else { self.baseline }
+    }
 
     pub fn of(id: &str) -> Option<&'static About> {
         REGISTRY.iter().map(|rule| &rule.about).find(|about| about.id == id)

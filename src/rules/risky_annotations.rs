@@ -21,6 +21,7 @@ impl Rule for RiskyAnnotations {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
+        isolates: true,
         fails: "metadata.annotations[nginx.ingress.kubernetes.io/mirror-target]: https://copy.example.org/",
         passes: r#"metadata.annotations[nginx.ingress.kubernetes.io/ssl-redirect]: "true""#,
         judges_keys: true,

@@ -18,6 +18,7 @@ impl Rule for UnknownAnnotations {
         group: Group::Safety,
         baseline: Warn,
         strict: Deny,
+        isolates: true,
         fails: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-sise]: 8m",
         passes: "metadata.annotations[nginx.ingress.kubernetes.io/proxy-body-size]: 8m",
         judges_keys: true,

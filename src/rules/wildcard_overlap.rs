@@ -15,6 +15,7 @@ impl Rule for WildcardOverlap {
         group: Group::Tenancy,
         baseline: Warn,
         strict: Deny,
+        isolates: true,
         fails: r#"spec.rules[0].host: "*.example.com""#,
         passes: r#"spec.rules[0].host: "*.blog.example.com""#,
         guards: Some(Guard::Wildcards),

@@ -109,10 +109,15 @@ fn sequences_passthroughs_and_guests_get_their_verdict() {
     assert!(judge("tests/data/cases/corrections.yaml") >= 20);
 }
 
+#[test]
+fn isolation_admits_only_what_stays_on_its_own_hosts() {
+    assert!(judge("tests/data/cases/isolation.yaml") >= 40);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections"] {
+    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections", "/isolation"] {
         assert!(judge(&format!("../shared/cases{file}.yaml")) >= 20);
     }
 }

@@ -61,14 +61,21 @@ labels:
 {{- if $found }}true{{ end }}
 {{- end }}
 
+{{/* The policy's `kinds`, or its preset's, as JSON. */}}
+{{- define "ingress-guard.families" -}}
+{{- $policy := .Values.policy | default dict }}
+{{- $ofPreset := eq ($policy.preset | default "") "isolated" | ternary (list "ingress" "gateway-api" "traefik" "traefik-parts") (list "ingress") }}
+{{- toJson ($policy.kinds | default $ofPreset) }}
+{{- end }}
+
 {{/* "true" if the policy's `kinds` has Ingresses, and otherwise empty. */}}
 {{- define "ingress-guard.judgesIngresses" -}}
-{{- if has "ingress" ((.Values.policy | default dict).kinds | default (list "ingress")) }}true{{ end }}
+{{- if has "ingress" (include "ingress-guard.families" . | fromJsonArray) }}true{{ end }}
 {{- end }}
 
 {{/* The resources of the other kinds in the policy's `kinds`, by API group, as JSON. */}}
 {{- define "ingress-guard.otherResources" -}}
-{{- $families := without ((.Values.policy | default dict).kinds | default list) "ingress" }}
+{{- $families := without (include "ingress-guard.families" . | fromJsonArray) "ingress" }}
 {{- $groups := dict }}
 {{- range .Files.Get "files/kinds.json" | fromJsonArray }}
 {{- if has .family $families }}

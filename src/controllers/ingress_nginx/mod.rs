@@ -115,3 +115,8 @@ fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<
         }
     }
 }
+
+/// The Service of its error pages.
+pub(super) fn named_objects<'a>(annotation: &super::annotations::Annotation<'a>) -> Vec<&'a str> {
+    (annotation.name_in(&CATALOGUE) == Some("default-backend")).then(|| annotation.value.trim()).into_iter().collect()
+}

@@ -1,8 +1,38 @@
 //! Any controller that has no folder of its own. Only the raw configuration of F5 NGINX and HAProxy is known.
 
 use super::Controller;
+use super::annotations::Annotation;
+use crate::model::names;
 
 pub static OTHER: Controller = Controller { id: "other", program: "other", is_snippet, ..Controller::PLAIN };
+
+/// The domains of the annotations of F5 NGINX, HAProxy, Kong, Contour, Cilium, APISIX, Skipper, and of several more.
+const PROXY_DOMAINS: [&str; 17] = [
+    "nginx.org",
+    "nginx.com",
+    "f5.com",
+    "haproxy.org",
+    "haproxy.com",
+    "haproxy-ingress.github.io",
+    "konghq.com",
+    "projectcontour.io",
+    "contour.heptio.com",
+    "ingress.cilium.io",
+    "io.cilium",
+    "io.cilium.ingress",
+    "apisix.apache.org",
+    "zalando.org",
+    "higress.io",
+    "ingress.pomerium.io",
+    "ingress.kubernetes.io",
+];
+
+/// Whether it configures a proxy, and no catalogue says how.
+pub fn is_for_an_unknown_proxy(annotation: &Annotation) -> bool {
+    let prefix = names::split_at(annotation.key, b'/').map_or("", |(prefix, _)| prefix);
+    let is_in = |domain: &&str| prefix.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    annotation.catalogue.is_none() && PROXY_DOMAINS.iter().any(is_in)
+}
 
 fn is_snippet(prefix: &str, name: &str) -> bool {
     match prefix {

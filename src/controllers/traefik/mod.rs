@@ -1,8 +1,11 @@
 //! Traefik, as run at 3.7.1. All its providers feed one router, in which the greatest priority wins.
 
+mod breakages;
 mod gateway;
 mod ingress;
+pub(super) mod numbers;
 mod own_kinds;
+mod parts;
 mod references;
 pub(super) mod rules;
 
@@ -16,6 +19,9 @@ use crate::model::{Proxy, Reading};
 
 pub(super) const PROGRAM: &str = "traefik";
 const PREFIX: &str = "traefik.ingress.kubernetes.io";
+
+/// What it puts before the names of some routers and backends: the usual entry points, and one more.
+pub(super) const NAME_PREFIXES: &[&str] = &["web", "websecure", "default-backend"];
 
 static CATALOGUE: LazyLock<Catalogue> =
     LazyLock::new(|| Catalogue::parse("Traefik", PREFIX, KeyCase::Any, include_str!("annotations.tsv"), |_| None));
@@ -36,11 +42,13 @@ pub static TRAEFIK: Controller = Controller {
     },
     pools_certificates: true,
     answers: Answers { ignores, fails_on: references::check, ..Answers::NONE },
-    breaks_on_other_kinds: own_kinds::breakages,
+    breaks_on_other_kinds: breakages::find,
     claims,
     serves: ingress::serves,
     reads_pattern: ingress::reads_pattern,
     middlewares,
+    named_objects,
+    name_prefixes: NAME_PREFIXES,
     ..Controller::PLAIN
 };
 
@@ -49,7 +57,7 @@ fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
         "ingress" => ingress::refuse_raised_catch_alls(served, reading),
         // No Gateway is looked up, so any route may be Traefik's.
         "gateway-api" => gateway::serves(served, Proxy::named(PROGRAM, ""), reading),
-        "traefik" => own_kinds::serves(served, reading),
+        "traefik" | "traefik-parts" => own_kinds::serves(served, reading),
         _ => {}
     }
 }
@@ -59,6 +67,13 @@ fn middlewares<'a>(annotation: &Annotation<'a>) -> Vec<&'a str> {
         return Vec::new();
     }
     List::Loose.items(annotation.value).collect()
+}
+
+fn named_objects<'a>(annotation: &Annotation<'a>) -> Vec<&'a str> {
+    match annotation.name_in(&CATALOGUE) {
+        Some("router.tls.options") => vec![annotation.value],
+        _ => middlewares(annotation),
+    }
 }
 
 fn ignores(inspection: &Inspection, remarks: &mut Remarks) {

@@ -1,10 +1,7 @@
 //! Traefik's provider for its own kinds.
 
-use std::collections::HashSet;
-
-use super::{PROGRAM, rules};
+use super::{PROGRAM, parts, rules};
 use crate::controllers::Served;
-use crate::controllers::inspection::Remarks;
 use crate::kinds::ingress::CLASS_ANNOTATION;
 use crate::kinds::traefik::{INGRESS_ROUTE, INGRESS_ROUTE_TCP, TLS_OPTION};
 use crate::kinds::{Object, each};
@@ -29,7 +26,7 @@ pub fn serves<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
             let name = [object.namespace, object.metadata.name()].join("-");
             reading.join((proxy, "TLS option"), name, object.namespace, Place::at("metadata.name", []));
         }
-        _ => {}
+        _ => parts::join_names(object, proxy, reading),
     }
 }
 
@@ -57,7 +54,7 @@ fn rank(object: &Object, proxy: Proxy, reading: &mut Reading) {
 }
 
 fn join_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'a>) {
-    let table = (proxy, "IngressRoute backend");
+    let table = (proxy, parts::BACKENDS);
     for (route, json) in each(object.spec, "routes") {
         let own = rules::name(&[object.namespace, object.metadata.name(), &rules::hash(json.get("match").text())]);
         reading.join(table, own, object.namespace, Place::at("spec.routes[].match", [route]));
@@ -77,21 +74,5 @@ fn join_tcp_names<'a>(object: &Object<'a>, proxy: Proxy, reading: &mut Reading<'
     for (route, json) in each(object.spec, "routes") {
         let name = [object.namespace, object.metadata.name(), &rules::hash(json.get("match").text())].join("-");
         reading.join((proxy, "TCP router"), name, object.namespace, Place::at("spec.routes[].match", [route]));
-    }
-}
-
-/// Routes with one match share a backend, and the provider panics where it adds to one that was made for a lone Service.
-pub fn breakages(object: &Object, remarks: &mut Remarks) {
-    let mut with_one_service = HashSet::new();
-    for (index, route) in each(object.spec, "routes").filter(|_| *object.kind == INGRESS_ROUTE_TCP) {
-        let (rule, services) = (route.get("match").text(), route.get("services").items().len());
-        if services == 1 {
-            with_one_service.insert(rule);
-        } else if services > 1 && with_one_service.contains(rule) {
-            let message =
-                "an earlier route has this match, and Traefik then stops loading every namespace's IngressRoutes";
-            let field = Place::at("spec.routes[].match", [index]).field();
-            remarks.add(field, rule, message, "List all the services in one route.");
-        }
     }
 }

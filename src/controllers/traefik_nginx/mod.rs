@@ -19,6 +19,8 @@ pub static TRAEFIK_NGINX: Controller = Controller {
     pools_certificates: true,
     answers: Answers { ignores: ignored::find, ..Answers::NONE },
     serves,
+    named_objects: ingress_nginx::named_objects,
+    name_prefixes: traefik::NAME_PREFIXES,
     ..Controller::PLAIN
 };
 

@@ -9,7 +9,7 @@ use super::Kind;
 
 pub use routes::{path_type, routes_one_challenge};
 
-const GROUP: &str = "gateway.networking.k8s.io";
+pub const GROUP: &str = "gateway.networking.k8s.io";
 
 const ROUTE: Kind = Kind {
     name: "",

@@ -1,5 +1,6 @@
 //! Traefik's own kinds.
 
+pub mod plain;
 mod routes;
 pub mod rule;
 mod tokens;
@@ -15,10 +16,22 @@ pub static TLS_OPTION: Kind = Kind { name: "TLSOption", resource: "tlsoptions", 
 
 pub static TLS_STORE: Kind = Kind { name: "TLSStore", resource: "tlsstores", parts: certificates, ..SETTINGS };
 
+pub static MIDDLEWARE: Kind = Kind { name: "Middleware", resource: "middlewares", ..PART };
+
+pub static MIDDLEWARE_TCP: Kind = Kind { name: "MiddlewareTCP", resource: "middlewaretcps", ..PART };
+
+pub static TRAEFIK_SERVICE: Kind = Kind { name: "TraefikService", resource: "traefikservices", ..PART };
+
+pub static SERVERS_TRANSPORT: Kind = Kind { name: "ServersTransport", resource: "serverstransports", ..PART };
+
+pub static SERVERS_TRANSPORT_TCP: Kind = Kind { name: "ServersTransportTCP", resource: "serverstransporttcps", ..PART };
+
+pub const GROUP: &str = "traefik.io";
+
 const ROUTE: Kind = Kind {
     name: "",
     family: "traefik",
-    group: "traefik.io",
+    group: GROUP,
     versions: &["v1alpha1"],
     resource: "",
     is_route: true,
@@ -27,6 +40,9 @@ const ROUTE: Kind = Kind {
 };
 
 const SETTINGS: Kind = Kind { is_route: false, read: read_settings, parts: |_, _| {}, ..ROUTE };
+
+/// What routes refer to. It claims no host.
+const PART: Kind = Kind { family: "traefik-parts", read: |_, _| {}, ..SETTINGS };
 
 fn read_settings<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     if object.metadata.name() == "default" {

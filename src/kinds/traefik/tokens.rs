@@ -19,11 +19,12 @@ pub struct Tokens<'a> {
     rest: &'a str,
     /// Go ends a statement at a line break that follows a name, a string or a `)`.
     may_end: bool,
+    pub has_passed_a_comment: bool,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        Tokens { rest: text, may_end: false }
+        Tokens { rest: text, may_end: false, has_passed_a_comment: false }
     }
 
     pub fn next(&mut self) -> Result<Token<'a>, &'static str> {
@@ -67,6 +68,7 @@ impl<'a> Tokens<'a> {
             } else {
                 return Ok(start[..start.len() - self.rest.len()].contains('\n'));
             }
+            self.has_passed_a_comment = true;
         }
     }
 }

@@ -1,0 +1,50 @@
+//! Principle 6: cost is bounded.
+//!
+//! All tenants share one process, and wait for one reload.
+
+use crate::controllers::each_bounded_number;
+use crate::json::{Field, Json};
+use crate::kinds::{Target, gateway, traefik};
+use crate::rules::{Context, Report};
+
+/// Of a route's parents, hostnames, matches and backends.
+const MOST_COMBINATIONS: usize = 2048;
+/// Traefik builds a TraefikService's backends anew for each route that uses it.
+const MOST_BACKENDS: usize = 32;
+
+pub fn check(cx: &Context, report: &mut Report) {
+    each_bounded_number(cx.object, |trail, number, bounds| {
+        if !bounds.is_cheap.contains(&number) {
+            let help = format!("Use a number from {} to {}.", bounds.is_cheap.start().max(&0), bounds.is_cheap.end());
+            report.add(
+                trail.field(),
+                (trail.key, number),
+                format!("{number} is outside the range that is safe for the proxy"),
+                help,
+            );
+        }
+    });
+    let (count, most, what) = match cx.object.kind {
+        kind if kind.group == gateway::GROUP => {
+            (combinations(cx.object.spec), MOST_COMBINATIONS, "parents times hostnames times matches times backends")
+        }
+        kind if *kind == traefik::TRAEFIK_SERVICE => (backends(cx), MOST_BACKENDS, "backends"),
+        _ => return,
+    };
+    if count > most {
+        let message = format!("its {what} are {count}, which is more than {most}");
+        report.add(Field::new("spec"), count, message, "Use fewer, or split it into smaller objects.");
+    }
+}
+
+fn combinations(spec: &Json) -> usize {
+    let count = |json: &Json, key| json.get(key).items().len().max(1);
+    let rules = spec.get("rules").items().iter().map(|rule| count(rule, "matches") * count(rule, "backendRefs"));
+    rules.sum::<usize>().saturating_mul(count(spec, "parentRefs") * count(spec, "hostnames"))
+}
+
+fn backends(cx: &Context) -> usize {
+    let mut count = 0;
+    cx.object.each_reference(|_, reference| count += usize::from(reference.target == Target::Backend));
+    count
+}

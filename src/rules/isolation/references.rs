@@ -1,0 +1,118 @@
+//! Principle 3: an object refers only to its own namespace's things, or the platform's.
+//!
+//! A proxy keeps one copy of a backend's settings for all who use it, so a reference can change what it refers to.
+
+use crate::controllers::CONTROLLERS;
+use crate::json::{Field, Json};
+use crate::kinds::{Reference, Target, each, gateway};
+use crate::model::Place;
+use crate::rules::{Context, Report};
+use crate::text::{Plain, Quoted};
+
+/// All that may be said of a backend that others use too. The last three are of the mirroring that it stands in.
+const PLAIN_BACKEND: [&str; 10] =
+    ["group", "kind", "namespace", "name", "port", "weight", "percent", "mirrors", "mirrorBody", "maxBodySize"];
+/// Traefik's providers that read no Kubernetes object, and so hold only what the platform wrote.
+const PLATFORM_PROVIDERS: [&str; 2] = ["file", "internal"];
+const OWN_KINDS_PROVIDER: &str = "kubernetescrd";
+
+pub fn check(cx: &Context, report: &mut Report) {
+    cx.object.each_reference(|trail, reference| {
+        if reference.name.contains('@') {
+            check_qualified(cx, reference.name, || trail.field(), report);
+        } else if reference.namespace != cx.namespace {
+            check_foreign(cx, &reference, trail.field(), report);
+        }
+    });
+    for (key, name) in named_in_annotations(cx).filter(|(_, name)| name.contains('@')) {
+        check_qualified(cx, name, || Field::annotation(key), report);
+    }
+    if cx.object.kind.group == gateway::GROUP && !cx.object.kind.is_route {
+        check_closed(cx.object.spec, report);
+    }
+}
+
+/// Each name, after the key of its annotation.
+pub fn named_in_annotations<'c>(cx: &'c Context) -> impl Iterator<Item = (&'c str, &'c str)> {
+    cx.served.annotations.iter().filter(|annotation| annotation.catalogue.is_some()).flat_map(|annotation| {
+        let names = CONTROLLERS.iter().flat_map(|controller| (controller.named_objects)(annotation));
+        names.map(|name| (annotation.key, name))
+    })
+}
+
+/// The namespace and the name in `NAMESPACE-NAME@kubernetescrd`, if that is the object's own or the platform's.
+pub fn split_qualified<'n>(cx: &Context, qualified: &'n str) -> Option<(&'n str, &'n str)> {
+    let (joined, _) = qualified.split_once('@').filter(|(_, provider)| *provider == OWN_KINDS_PROVIDER)?;
+    let mut splits = joined
+        .rmatch_indices('-')
+        .filter(|(dash, _)| *dash <= 63)
+        .map(|(dash, _)| (&joined[..dash], &joined[dash + 1..]));
+    // A glob may match a longer start than the name of any namespace.
+    let is_open = |namespace: &str| namespace == cx.namespace || cx.is_platform(namespace);
+    let exists = |namespace: &str| namespace == cx.namespace || cx.view.facts.namespaces.contains(namespace);
+    splits
+        .clone()
+        .find(|(namespace, _)| is_open(namespace) && exists(namespace))
+        .or_else(|| splits.rfind(|(namespace, _)| is_open(namespace)))
+}
+
+fn check_qualified(cx: &Context, name: &str, field: impl Fn() -> Field, report: &mut Report) {
+    let is_the_platforms = name.split_once('@').is_some_and(|(_, provider)| PLATFORM_PROVIDERS.contains(&provider));
+    if !is_the_platforms && split_qualified(cx, name).is_none() {
+        let message = format!("{} is neither this namespace's nor the platform's", Quoted(name));
+        let help = format!("Make one of your own, and write {}-NAME@{OWN_KINDS_PROVIDER}.", Plain(cx.namespace));
+        report.add(field(), name, message, help);
+    }
+}
+
+fn check_foreign(cx: &Context, reference: &Reference, field: Field, report: &mut Report) {
+    let Reference { target, namespace, name, json } = *reference;
+    if !cx.is_platform(namespace) {
+        let message = format!("{} is in namespace {}, which is another tenant's", Quoted(name), Plain(namespace));
+        let help = "Use one of this namespace, or ask the platform team to list that namespace in platformNamespaces.";
+        return report.add(field.then("namespace"), (namespace, name), message, help);
+    }
+    for (key, value) in json.members().iter().filter(|_| target == Target::Backend) {
+        let is_empty = value.is_null() || *value == Json::Array(Vec::new());
+        if !is_empty && !PLAIN_BACKEND.contains(&&**key) {
+            let message =
+                format!("this would be kept with the platform's backend {}, for all who use it", Quoted(name));
+            report.add(
+                field.clone().member(key),
+                (name, key, value),
+                message,
+                "Remove it, or move a filter to the rule.",
+            );
+        }
+    }
+}
+
+/// Whoever attaches to a Gateway depends on it, and an address can be another Gateway's.
+fn check_closed(spec: &Json, report: &mut Report) {
+    let is_open = |allowed: &Json| !matches!(allowed.get("namespaces").get("from").text(), "" | "Same" | "None");
+    let help = "Remove it. A Gateway for several namespaces belongs in one of the platform's.";
+    for (index, listener) in each(spec, "listeners").filter(|(_, listener)| is_open(listener.get("allowedRoutes"))) {
+        let field = Place::at("spec.listeners[].allowedRoutes.namespaces", [index]).field();
+        report.add(field, listener, "the listener is open to other namespaces", help);
+    }
+    if is_open(spec.get("allowedListeners")) {
+        report.add(
+            Field::new("spec.allowedListeners"),
+            spec.get("allowedListeners"),
+            "the Gateway is open to other namespaces",
+            help,
+        );
+    }
+    if !matches!(spec.get("defaultScope").text(), "" | "None") {
+        report.add(
+            Field::new("spec.defaultScope"),
+            "default",
+            "the Gateway would take other namespaces' routes by default",
+            help,
+        );
+    }
+    if !spec.get("addresses").items().is_empty() {
+        let help = "Remove them, and let the controller choose.";
+        report.add(Field::new("spec.addresses"), spec.get("addresses"), "an address may be another Gateway's", help);
+    }
+}

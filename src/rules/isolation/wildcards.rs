@@ -1,0 +1,39 @@
+//! Principle 2: a wildcard needs the policy, which must give it to this namespace alone.
+//!
+//! Proxies differ on how deep a wildcard reaches, and on whether a host under it wins. So it is safe only over names
+//! that nobody else may have. Once it is stored, `wildcard-overlap` keeps others off every name under it.
+
+use crate::kinds::each;
+use crate::model::Place;
+use crate::rules::{Context, Report};
+use crate::text::{Plain, Quoted};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    let mut check = |host: &str, place: Place| {
+        let (table, namespaces) = (cx.view.table, &cx.view.facts.namespaces);
+        if host.starts_with("*.") && !table.gives_alone(host, cx.namespace, namespaces, &cx.view.allowance) {
+            let (wildcard, namespace) = (Quoted(host), Plain(cx.namespace));
+            let message = format!(
+                "the policy does not give {wildcard}, and all that is under it, to namespace {namespace} alone"
+            );
+            let help = format!(
+                "List your hosts by name, or ask for {{names: [{wildcard}], namespaces: [{namespace}]}} in the policy's hosts."
+            );
+            report.add_on(host, place.field(), cx.answer.matches_more, message, &help);
+        }
+    };
+    // These claim nothing for a Gateway or a redirect, and get requests all the same.
+    for (index, host) in each(cx.object.spec, "hostnames").filter(|_| !cx.reading.is_mesh) {
+        check(host.text(), Place::at("spec.hostnames[]", [index]));
+    }
+    for (index, listener) in each(cx.object.spec, "listeners") {
+        check(listener.get("hostname").text(), Place::at("spec.listeners[].hostname", [index]));
+    }
+    let is_checked =
+        |place: &Place| matches!(place, Place::Listed("spec.hostnames[]" | "spec.listeners[].hostname", _));
+    for mention in
+        cx.reading.mentions.iter().filter(|one| one.is_wildcard() && one.role.holds() && !is_checked(&one.place))
+    {
+        check(&mention.name, mention.place.clone());
+    }
+}
