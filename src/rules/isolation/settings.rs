@@ -50,13 +50,13 @@ const MIDDLEWARE_TYPES: [&str; 25] = [
     "stripPrefixRegex",
 ];
 
-struct Settings<'s> {
-    cx: &'s Context<'s>,
+struct Settings<'s, 'a> {
+    cx: &'s Context<'a>,
     allow: &'s Globs,
     report: &'s mut Report,
 }
 
-pub fn check<'s>(cx: &'s Context<'s>, allow: &'s Globs, report: &'s mut Report) {
+pub fn check(cx: &Context, allow: &Globs, report: &mut Report) {
     let (mut settings, object) = (Settings { cx, allow, report }, cx.object);
     for annotation in
         cx.served.annotations.iter().filter(|one| is_for_an_unknown_proxy(one) && !cx.served.is_catalogued())
@@ -72,7 +72,7 @@ pub fn check<'s>(cx: &'s Context<'s>, allow: &'s Globs, report: &'s mut Report) 
     }
 }
 
-impl Settings<'_> {
+impl Settings<'_, '_> {
     fn check_reference(&mut self, trail: &Trail, reference: &Reference) {
         let (is_route, kind) = (self.cx.object.kind.is_route, reference.group_and_kind());
         let is_traefiks = |name: &str| matches!(kind, ("" | traefik::GROUP, written) if written == name);
