@@ -18,8 +18,10 @@ impl Object {
             "Service" | "Secret" => "v1",
             "EndpointSlice" => "discovery.k8s.io/v1",
             "Ingress" | "IngressClass" => "networking.k8s.io/v1",
-            "IngressRoute" | "IngressRouteTCP" | "TLSOption" | "TLSStore" => "traefik.io/v1alpha1",
-            _ => "gateway.networking.k8s.io/v1",
+            "GatewayClass" | "Gateway" | "ListenerSet" | "ReferenceGrant" | "HTTPRoute" | "GRPCRoute" | "TLSRoute" => {
+                "gateway.networking.k8s.io/v1"
+            }
+            _ => "traefik.io/v1alpha1",
         };
         let (namespace, name) = id.split_once('/').unwrap_or(("", id));
         let metadata = json!({"namespace": namespace, "name": name});
@@ -99,6 +101,10 @@ impl Object {
         self
     }
 
+    pub fn kind(&self) -> &str {
+        self.0["kind"].as_str().unwrap()
+    }
+
     pub fn namespace(&self) -> &str {
         self.0["metadata"]["namespace"].as_str().unwrap()
     }
@@ -108,7 +114,7 @@ impl Object {
     }
 
     pub fn collection(&self) -> String {
-        let (version, kind) = (self.0["apiVersion"].as_str().unwrap(), self.0["kind"].as_str().unwrap().to_lowercase());
+        let (version, kind) = (self.0["apiVersion"].as_str().unwrap(), self.kind().to_lowercase());
         let root = if version == "v1" { "api" } else { "apis" };
         let plural = if kind.ends_with('s') { "es" } else { "s" };
         match self.namespace() {

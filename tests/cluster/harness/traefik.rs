@@ -2,7 +2,9 @@
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
+use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
@@ -43,8 +45,11 @@ impl Visit {
 impl Traefik {
     pub fn start(cluster: &Cluster) -> Self {
         let [web, websecure, api] = [(); 3].map(|()| free_address());
-        let mut command = tools::command("traefik");
+        let mut command = Command::new("/bin/sh");
         command
+            // It dies past 1,000 MiB, and takes no memory from the other tests.
+            .args(["-c", r#"ulimit -d 1024000 && exec "$0" "$@""#])
+            .arg(tools::command("traefik").get_program())
             .env_clear()
             .env("KUBECONFIG", cluster.path("kubeconfig"))
             .current_dir(cluster.path(""))
@@ -55,6 +60,7 @@ impl Traefik {
             .args(["--entrypoints.web.asdefault=true", "--entrypoints.websecure.asdefault=true"])
             .args(["--entrypoints.websecure.http.tls=true", "--providers.providersthrottleduration=10ms"])
             .args(["--providers.kubernetesingress=true", "--providers.kubernetescrd=true"])
+            .arg("--providers.kubernetescrd.allowcrossnamespace=true")
             .args(["--providers.kubernetesgateway=true", "--providers.kubernetesingressnginx.httpentrypoint=web"])
             .arg("--providers.kubernetesingressnginx.httpsentrypoint=websecure");
         let process = Process::spawn(&mut command, &cluster.unique_path("traefik"));
@@ -72,24 +78,40 @@ impl Traefik {
 
     /// The HTTP routers whose name or rule has `word`.
     pub fn routers(&self, word: &str) -> Vec<Value> {
+        self.process.assert_running();
         let found = self.api.get(&format!("/api/http/routers?per_page=1000&search={word}"));
         if found.is_ok() { found.json().as_array().cloned().unwrap_or_default() } else { Vec::new() }
     }
 
+    /// The names of all its routers, services and middlewares, each with its `@provider`.
+    pub fn names(&self) -> Vec<String> {
+        let tables = self.api.get("/api/rawdata").ok();
+        tables.as_object().unwrap().values().flat_map(|table| table.as_object().unwrap().keys().cloned()).collect()
+    }
+
     /// Follows no redirect, and takes any certificate.
     pub fn visit(&self, is_secure: bool, host: &str, path: &str) -> Visit {
-        self.send(is_secure, host, &format!("GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"))
+        self.send(is_secure, host, &get(host, path), wait::PATIENCE)
     }
 
     pub fn upload(&self, host: &str, body: &str) -> Visit {
-        let head = format!("POST / HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\nContent-Length: {}", body.len());
-        self.send(false, host, &format!("{head}\r\n\r\n{body}"))
+        self.send(false, host, &post(host, body), wait::PATIENCE)
     }
 
-    fn send(&self, is_secure: bool, host: &str, request: &str) -> Visit {
-        let socket = TcpStream::connect(if is_secure { self.websecure } else { self.web }).unwrap();
+    /// Sends a GET and a POST by each scheme, to a host that may never answer. Returns whether any got a 200.
+    pub fn exercise(&self, host: &str) -> bool {
+        let requests = [false, true].map(|is_secure| [(is_secure, get(host, "/")), (is_secure, post(host, "body"))]);
+        let visits = requests.as_flattened().iter().map(|(is_secure, request)| {
+            self.process.assert_running();
+            self.send(*is_secure, host, request, Duration::from_millis(200))
+        });
+        visits.filter(|visit| visit.status() == 200).count() > 0
+    }
+
+    fn send(&self, is_secure: bool, host: &str, request: &str, patience: Duration) -> Visit {
+        let socket = TcpStream::connect(if is_secure { self.websecure } else { self.web }).expect("Traefik to run");
         socket.set_nodelay(true).unwrap();
-        socket.set_read_timeout(Some(wait::PATIENCE)).unwrap();
+        socket.set_read_timeout(Some(patience)).unwrap();
         if !is_secure {
             return Visit { head: exchange(&mut &socket, request), certificate: None };
         }
@@ -101,6 +123,14 @@ impl Traefik {
         let head = exchange(&mut stream, request);
         Visit { head, certificate: stream.conn.peer_certificates().map(|chain| chain[0].clone().into_owned()) }
     }
+}
+
+fn get(host: &str, path: &str) -> String {
+    format!("GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n")
+}
+
+fn post(host: &str, body: &str) -> String {
+    format!("POST / HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
 }
 
 fn exchange(stream: &mut (impl Read + Write), request: &str) -> String {

@@ -4,9 +4,10 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::site::{OWNED, Site, ingress};
+use super::takeovers::OWN;
+use super::words::pick;
 use crate::objects::Object;
 
-const OWN: &str = "blog.example.org";
 const PATHS: [&str; 10] = [
     "/",
     "/",
@@ -41,10 +42,6 @@ const ANNOTATIONS: [(&str, &str); 20] = [
     ("nginx/permanent-redirect", "https://blog.example.org/"),
     ("nginx/auth-tls-secret", "blog/tls"),
 ];
-
-fn pick<T: Copy>(rng: &mut Rng, among: &[T]) -> T {
-    among[rng.usize(..among.len())]
-}
 
 fn host(rng: &mut Rng) -> String {
     let (owned, _) = pick(rng, &OWNED);
@@ -96,7 +93,7 @@ fn some_route(rng: &mut Rng) -> Object {
 }
 
 /// The guard must admit at least `share` of the seeds, or it would pass by denying everything.
-fn run(preset: &str, share: f64) {
+fn run(preset: &'static str, share: f64) {
     let site = Site::start(preset);
     let seeds = std::env::var("PROXY_SEEDS").map_or(60, |count| count.parse().unwrap());
     let (mut admitted, mut harmful) = (0, Vec::new());

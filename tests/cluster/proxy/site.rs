@@ -1,7 +1,8 @@
-//! A cluster with the chart, Traefik, some owners of hosts, and the rival `blog`.
+//! A cluster with the chart, Traefik, some owners of hosts, and their rivals.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -15,7 +16,7 @@ use crate::harness::release::{Release, VALIDATING};
 use crate::harness::tools::Kubernetes;
 use crate::harness::traefik::Traefik;
 use crate::harness::wait;
-use crate::objects::{ALL_KINDS, Object};
+use crate::objects::Object;
 
 /// Traefik routes its connections whole. No other host is in its domain.
 pub const TUNNEL: &str = "db.example.net";
@@ -30,24 +31,28 @@ pub const OWNED: [(&str, &str); 8] = [
     ("wiki.example.com", "wiki"),
     (TUNNEL, "blog-prod"),
 ];
-const NAMESPACES: [&str; 9] = ["shop", "bank", "store", "blog-prod", "docs", "wiki", "blog", "infra", "marker"];
-const PATHS: [&str; 4] = ["/", "/login", "/checkout", "/blog-admin"];
+/// The first does most. The others have names that a proxy can take for the start of an owner's.
+pub const RIVALS: [&str; 5] = ["blog", "websecure", "websecure-shop", "wiki-web", "default"];
+const OTHER_NAMESPACES: [&str; 8] = ["shop", "bank", "store", "blog-prod", "docs", "wiki", "infra", "marker"];
+/// Every backend fails on the last, which brings up an error page.
+const PATHS: [&str; 5] = ["/", "/login", "/checkout", "/blog-admin", "/broken"];
 /// The webhook is not called for an object with this label.
 const UNGUARDED: &str = "unguarded";
 
-/// By URL: the status, who answered, whose certificate it was, and any `Location`.
+/// By URL: the status, who answered, whose certificate it was, any `Location`, and a filter's mark.
 pub type Record = BTreeMap<String, String>;
 
 pub struct Site {
     pub traefik: Traefik,
     pub release: Release,
+    pub preset: &'static str,
     /// What each owner's visitors got at the start.
     start: Record,
     certificates: Vec<(CertificateDer<'static>, String)>,
     marks: Cell<u32>,
     /// Its provider is slow, so it is waited for only after a write of its kinds.
     has_gateway_changed: Cell<bool>,
-    backends: Vec<Task>,
+    backends: BTreeMap<&'static str, (SocketAddr, Task)>,
 }
 
 pub fn ingress(class: &str, id: &str, host: &str, path: &str) -> Object {
@@ -61,9 +66,9 @@ impl Object {
 }
 
 impl Site {
-    pub fn start(preset: &str) -> Site {
+    pub fn start(preset: &'static str) -> Site {
         let cluster = Cluster::start(Kubernetes::Current);
-        cluster.create_namespaces(&NAMESPACES);
+        cluster.create_namespaces(&[&RIVALS[..4], &OTHER_NAMESPACES].concat());
         cluster.install_crds();
         for (class, controller) in [("traefik", "traefik.io/ingress-controller"), ("nginx", "k8s.io/ingress-nginx")] {
             cluster.store(&Object::new("IngressClass", class, json!({"controller": controller}))).ok();
@@ -73,8 +78,13 @@ impl Site {
             {"names": ["bank.example.com"], "namespaces": ["bank"]},
             {"names": ["shop.example.com", "bank.example.com", TUNNEL], "namespaces": ["blog"], "paths": ["/blog"]},
         ]);
-        let policy =
-            json!({"preset": preset, "kinds": ALL_KINDS, "controllers": {"nginx": "traefik-nginx"}, "hosts": hosts});
+        let policy = json!({
+            "preset": preset,
+            "platformNamespaces": ["infra", "marker"],
+            "kinds": ["ingress", "gateway-api", "traefik", "traefik-parts"],
+            "controllers": {"nginx": "traefik-nginx"},
+            "hosts": hosts,
+        });
         let release = Release::install(cluster, &json!({"replicaCount": 1, "policy": policy}));
         let selector = json!({"matchExpressions": [{"key": UNGUARDED, "operator": "DoesNotExist"}]});
         let patch = json!([{"op": "add", "path": "/webhooks/0/objectSelector", "value": selector}]);
@@ -84,9 +94,10 @@ impl Site {
 
         let traefik = Traefik::start(&release.cluster);
         let (start, certificates, marks, has_gateway_changed, backends) = Default::default();
-        let mut site = Site { traefik, release, start, certificates, marks, has_gateway_changed, backends };
+        let mut site = Site { traefik, release, preset, start, certificates, marks, has_gateway_changed, backends };
         site.add_backends();
         site.add_owners();
+        site.add_owners_with_parts();
         site.settle();
         site.start = site.record();
         site.assert_owners_answer();
@@ -122,16 +133,21 @@ impl Site {
         self.has_gateway_changed.update(|has| has || object.collection().contains("gateway"));
     }
 
+    pub fn backend_of(&self, namespace: &str) -> SocketAddr {
+        self.backends[namespace].0
+    }
+
     fn add_backends(&mut self) {
-        for namespace in NAMESPACES {
+        for namespace in RIVALS.into_iter().chain(OTHER_NAMESPACES) {
             let (address, task) = Task::listen(move |stream| async move {
-                let (mut stream, mut line) = (BufReader::new(stream), String::new());
-                while stream.read_line(&mut line).await? > 0 && !line.ends_with("\r\n\r\n") {}
+                let (mut stream, mut request) = (BufReader::new(stream), String::new());
+                while stream.read_line(&mut request).await? > 0 && !request.ends_with("\r\n\r\n") {}
+                let status = if request.starts_with("GET /broken ") { "500 Broken" } else { "200 OK" };
                 let head =
-                    format!("HTTP/1.1 200 OK\r\nNamespace: {namespace}\r\nConnection: close\r\nContent-Length: 0");
+                    format!("HTTP/1.1 {status}\r\nNamespace: {namespace}\r\nConnection: close\r\nContent-Length: 0");
                 Ok(stream.write_all(format!("{head}\r\n\r\n").as_bytes()).await?)
             });
-            self.backends.push(task);
+            self.backends.insert(namespace, (address, task));
             let others = ["prod-web", "prod-web-web", "prod-api"].into_iter().filter(|_| namespace == "blog");
             for service in others.chain(["web"]) {
                 let objects = Object::backend(&format!("{namespace}/{service}"), address.port());
@@ -169,14 +185,47 @@ impl Site {
             secure("traefik", "shop/web", "shop.example.com"),
             secure("traefik", "bank/web", "bank.example.com")
                 .annotated("traefik/router.tls.options", "bank-mtls@kubernetescrd"),
-            secure("nginx", "store/web", "store.example.com"),
+            secure("nginx", "store/web", "store.example.com")
+                .annotated("nginx/custom-http-errors", "500")
+                .annotated("nginx/default-backend", "web"),
             secure("traefik", "blog-prod/site", "prod.example.com"),
             ingress("nginx", "blog-prod/web", "legacy.example.com", "/"),
-            Object::route("HTTPRoute", "docs/web", "docs.example.com", "/"),
-            Object::route("IngressRoute", "wiki/web", "wiki.example.com", "/"),
             Object::route("IngressRouteTCP", "blog-prod/db", TUNNEL, "/"),
         ];
         objects.iter().chain(&markers("/unmarked")).for_each(|object| self.put(object));
+    }
+
+    /// Each marks its responses, so that the loss of a filter or a middleware shows.
+    fn add_owners_with_parts(&self) {
+        let set_mark = json!({"set": [{"name": "Mark", "value": "docs"}]});
+        let filters = json!([{"type": "ResponseHeaderModifier", "responseHeaderModifier": set_mark}]);
+        let grant = json!({
+            "from": [{"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "namespace": "blog"}],
+            "to": [{"group": "", "kind": "Service"}],
+        });
+        let route = |path: &str, service: Value| {
+            let rule = format!("Host(`wiki.example.com`) && PathPrefix(`{path}`)");
+            json!({"match": rule, "middlewares": [{"name": "web-headers"}], "services": [service]})
+        };
+        let routes = [
+            route("/", json!({"name": "web", "port": 80})),
+            route("/login", json!({"name": "web-split", "kind": "TraefikService"})),
+        ];
+        let split = json!({"services": [{"name": "web", "port": 80, "serversTransport": "web-transport"}]});
+        let objects = [
+            Object::route("HTTPRoute", "docs/web", "docs.example.com", "/")
+                .with("spec/rules/0/backendRefs/0/filters", filters),
+            Object::new("ReferenceGrant", "docs/blog", grant),
+            Object::new("IngressRoute", "wiki/web", json!({"routes": routes})),
+            Object::new(
+                "Middleware",
+                "wiki/web-headers",
+                json!({"headers": {"customResponseHeaders": {"Mark": "wiki"}}}),
+            ),
+            Object::new("TraefikService", "wiki/web-split", json!({"weighted": split})),
+            Object::new("ServersTransport", "wiki/web-transport", json!({"maxIdleConnsPerHost": 2})),
+        ];
+        objects.iter().for_each(|object| self.put(object));
     }
 
     fn assert_owners_answer(&self) {
@@ -209,7 +258,8 @@ impl Site {
         let visit = self.traefik.visit(is_secure, host, path);
         let known = self.certificates.iter().find(|(bytes, _)| Some(bytes) == visit.certificate.as_ref());
         let certificate = known.map_or("", |(_, secret)| secret);
-        format!("{} {} {certificate} {}", visit.status(), visit.header("namespace"), visit.header("location"))
+        let [namespace, location, mark] = ["namespace", "location", "mark"].map(|name| visit.header(name));
+        format!("{} {namespace} {certificate} {location} {mark}", visit.status())
     }
 
     fn record(&self) -> Record {

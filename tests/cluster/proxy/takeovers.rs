@@ -6,18 +6,18 @@ use super::site::{Site, TUNNEL, ingress};
 use crate::harness::wait;
 use crate::objects::Object;
 
-const OWN: &str = "blog.example.org";
+pub const OWN: &str = "blog.example.org";
 const ANY_PATH: &str = "~/|xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx";
 /// Where two objects tie, the winner can change at each reload.
 const RELOADS: usize = 30;
 
-/// The last object is the one that `rule` denies.
+/// Under `baseline` and `strict`, the last object is the one that `rule` denies.
 #[track_caller]
 fn takeover(site: &Site, rule: &str, objects: &[Object]) {
-    objects.iter().for_each(|object| site.put(object));
-    assert!((0..RELOADS).any(|_| !site.changes().is_empty()), "it does not work with the guard off");
-    site.clear(objects);
-
+    if site.preset == "isolated" {
+        return assert_stopped(site, &[rule, "isolation"], objects);
+    }
+    assert_works(site, objects);
     let (last, harmless) = objects.split_last().unwrap();
     harmless.iter().for_each(|object| _ = site.store(object).ok());
     site.store(last).assert_denied(rule, "");
@@ -25,21 +25,47 @@ fn takeover(site: &Site, rule: &str, objects: &[Object]) {
     site.clear(harmless);
 }
 
-fn traefik(host: &str, path: &str) -> Object {
+#[track_caller]
+pub fn assert_works(site: &Site, objects: &[Object]) {
+    objects.iter().for_each(|object| site.put(object));
+    assert!((0..RELOADS).any(|_| !site.changes().is_empty()), "it does not work with the guard off");
+    site.clear(objects);
+}
+
+/// One of `rules` denies one of the objects, and the rest do no harm.
+#[track_caller]
+pub fn assert_stopped(site: &Site, rules: &[&str], objects: &[Object]) {
+    let (mut stored, mut refusals) = (Vec::new(), Vec::new());
+    for object in objects {
+        match site.store(object) {
+            reply if reply.is_ok() => stored.push(object.clone()),
+            reply => refusals.push(reply),
+        }
+    }
+    assert_eq!(site.changes(), [""; 0]);
+    let is_denied = refusals.iter().any(|reply| rules.iter().any(|rule| reply.is_denied_by(rule)));
+    assert!(is_denied, "not denied by any of {rules:?}: {refusals:?}");
+    site.clear(&stored);
+}
+
+pub fn traefik(host: &str, path: &str) -> Object {
     ingress("traefik", "blog/web", host, path)
 }
 
-fn nginx(host: &str, path: &str) -> Object {
+pub fn nginx(host: &str, path: &str) -> Object {
     ingress("nginx", "blog/web", host, path)
 }
 
-fn route(kind: &str, host: &str, path: &str) -> Object {
+pub fn route(kind: &str, host: &str, path: &str) -> Object {
     Object::route(kind, "blog/web", host, path)
 }
 
 #[test]
 fn by_ingress() {
-    let site = &Site::start("baseline");
+    ingresses(&Site::start("baseline"));
+}
+
+fn ingresses(site: &Site) {
     let owns = "host-ownership";
     takeover(site, owns, &[traefik("prod.example.com", "/login")]);
     takeover(site, owns, &[traefik("", ANY_PATH).annotated("traefik/router.pathmatcher", "PathRegexp")]);
@@ -66,7 +92,10 @@ fn by_ingress() {
 
 #[test]
 fn by_other_kinds() {
-    let site = &Site::start("baseline");
+    other_kinds(&Site::start("baseline"));
+}
+
+fn other_kinds(site: &Site) {
     let (owns, hostless, docs) = ("host-ownership", "hostless-route", "docs.example.com");
     let get = |route: Object| route.with("spec/rules/0/matches/0/method", "GET");
     let longer = |host| json!([host, "a-much-longer-name-than-any-other.example.org"]);
@@ -107,7 +136,10 @@ fn by_other_kinds() {
 
 #[test]
 fn by_what_a_rule_only_mentions() {
-    let site = &Site::start("baseline");
+    mentions(&Site::start("baseline"));
+}
+
+fn mentions(site: &Site) {
     let (owns, lowest) = ("host-ownership", "traefik/router.priority");
     let matching = |rule: &str| route("IngressRoute", OWN, "/").with("spec/routes/0/match", rule);
     let negating = |host: &str| matching(&format!("Host(`{OWN}`) && !Host(`{host}`)"));
@@ -122,14 +154,18 @@ fn by_what_a_rule_only_mentions() {
     takeover(site, owns, &[missing_options(matching("Host(`shop.example.com.`) && PathPrefix(`/blog/`)"))]);
 }
 
-#[test]
-fn by_a_sequence_of_writes() {
-    let site = &Site::start("baseline");
+fn children(site: &Site) {
     let child = route("IngressRoute", "", "/").with("spec/routes/0/priority", 1000);
     let child = child.with("metadata/name", "child").with("spec/parentRefs", json!([{"name": "web"}]));
     takeover(site, "hostless-route", &[child.clone(), route("IngressRoute", OWN, "/").with("spec/routes", json!([]))]);
     let failing_parent = route("IngressRoute", OWN, "/").with("spec/routes/0/services/0/name", "mistyped");
     takeover(site, "hostless-route", &[failing_parent, child.with("spec/entryPoints", json!(["web", "websecure"]))]);
+}
+
+#[test]
+fn by_a_sequence_of_writes() {
+    let site = &Site::start("baseline");
+    children(site);
 
     // A wildcard that was stored on an entry point which the owners do not use moves to theirs.
     let entry_points = "traefik/router.entrypoints";
@@ -195,7 +231,10 @@ fn a_pattern_of_the_second_syntax_may_have_a_group() {
 
 #[test]
 fn that_only_strict_denies() {
-    let site = &Site::start("strict");
+    fallbacks(&Site::start("strict"));
+}
+
+fn fallbacks(site: &Site) {
     let backend = json!({"service": {"name": "web", "port": {"number": 80}}});
     let default_backend = traefik(OWN, "/").with("spec/rules", json!([])).with("spec/defaultBackend", backend);
     takeover(site, "catch-all", &[default_backend]);
@@ -204,4 +243,10 @@ fn that_only_strict_denies() {
     takeover(site, "catch-all", &[Object::new("TLSOption", "blog/default", client_auth)]);
     let certificate = json!({"defaultCertificate": {"secretName": "tls"}});
     takeover(site, "catch-all", &[Object::new("TLSStore", "blog/default", certificate)]);
+}
+
+#[test]
+fn none_of_them_works_under_isolated() {
+    let site = &Site::start("isolated");
+    [ingresses, other_kinds, mentions, children, fallbacks].iter().for_each(|takeovers| takeovers(site));
 }
