@@ -7,6 +7,7 @@ mod harness;
 // The parts.
 mod adoption;
 mod cluster;
+mod isolated;
 mod kinds;
 mod memory;
 mod release;
@@ -52,6 +53,8 @@ enum Part {
     Release,
     /// Routes beside a like Ingress, and memory with objects of mixed kinds
     Kinds,
+    /// The preset `isolated` beside `strict`
+    Isolated,
     /// The costliest objects and stored shapes, a namespace that floods, and a start on large objects
     Worst,
     /// `init` and `hosts` beside `scan`, and a policy of pinned hosts
@@ -117,6 +120,7 @@ fn main() {
             Part::Memory => memory::run(&options, &mut figures),
             Part::Release => release::run(&options, &mut figures),
             Part::Kinds => kinds::run(&options, &mut figures),
+            Part::Isolated => isolated::run(&options, &mut figures),
             Part::Adoption => adoption::run(&options, &mut figures),
             Part::Worst => worst::run(&options, &mut figures),
         }

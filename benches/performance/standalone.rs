@@ -51,6 +51,18 @@ impl Standalone {
         guard.enforcing()
     }
 
+    /// With all the kinds that `isolated` judges, and with Namespaces.
+    pub fn guard_under(binary: &Path, preset: &str, stored: usize, namespaces: usize) -> Self {
+        let folder = Folder::with_certificate(HOST);
+        let policy = include_str!("policy.yaml").replace("strict", preset);
+        let more = "kinds: [ingress, gateway-api, traefik, traefik-parts]\nplatformNamespaces: [infra]\n";
+        folder.write("policy.yaml", &(policy + more));
+        let namespace = |n| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": format!("team-{n}")}});
+        folder.write("namespaces.json", &(0..namespaces).map(|n| format!("{}\n", namespace(n))).collect::<String>());
+        let manifests = objects::write_manifests(folder.path(), stored);
+        Self::guard_in(folder, binary, &["--existing=namespaces.json", "--existing", manifests.to_str().unwrap()])
+    }
+
     /// Under the baseline, and with room for a namespace of any size.
     pub fn guard_storing(binary: &Path, shape: &Shape) -> Self {
         let folder = Folder::with_certificate(HOST);

@@ -95,6 +95,46 @@ fn from_a_messy_cluster_to_enforcement_and_through_three_restores() {
     assert!(guard(cluster, "init --pin --format values", "").ok().contains("maxMode: warn"));
 }
 
+/// Real Gateways and routes, each in the namespace that it names.
+fn store_gateway_corpus(cluster: &Cluster) -> Vec<Object> {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/gateway/real.jsonl");
+    let corpus = std::fs::read_to_string(path).unwrap();
+    let cases = corpus.lines().map(|line| line.parse::<Value>().unwrap()).filter(|case| case["valid"] == true);
+    let objects = cases.filter_map(|mut case| {
+        let mut object = case["object"].take();
+        let (kind, spec, metadata) = (object["kind"].take(), object["spec"].take(), &object["metadata"]);
+        let (namespace, name) = (metadata["namespace"].as_str().unwrap_or("default"), metadata["name"].as_str()?);
+        let kind = kind.as_str().filter(|kind| ["Gateway", "HTTPRoute", "GRPCRoute", "TLSRoute"].contains(kind))?;
+        cluster.api.post("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}));
+        let object = Object::new(kind, &format!("{namespace}/{name}"), spec);
+        Some(object.with("metadata/annotations", metadata["annotations"].clone()))
+    });
+    objects.filter(|object| cluster.store(object).is_ok()).collect()
+}
+
+#[test]
+fn under_a_draft_for_isolated_all_can_be_created_again_in_any_order() {
+    let cluster = support::cluster();
+    cluster.install_crds();
+    let mut objects = [store_corpus(&cluster), store_gateway_corpus(&cluster)].concat();
+    assert!(objects.len() > 600, "{}", objects.len());
+
+    let drafted = guard(&cluster, "init --preset isolated --format values", "").ok();
+    let parts = ["platformNamespaces:", "is open to other namespaces", "covers a name of", "isolation: {mode: warn}"];
+    assert!(parts.iter().all(|part| drafted.contains(part)), "{drafted}");
+    let mut values: Value = serde_saphyr::from_str(&drafted).unwrap();
+    values["policy"].as_object_mut().unwrap().remove("maxMode");
+    let release = Release::install(cluster, &values);
+    let cluster = &release.cluster;
+    for seed in 0..2 {
+        objects.iter().for_each(|object| cluster.remove(object));
+        release.wait_for_metric("index_objects", 0.0);
+        Rng::with_seed(seed).shuffle(&mut objects);
+        objects.iter().for_each(|object| _ = cluster.store(object).ok());
+    }
+    cluster.store(&Object::route("HTTPRoute", "blog/new", "*.new.test", "/")).assert_denied("isolation", "");
+}
+
 #[test]
 fn a_policy_with_ten_thousand_pinned_hosts_installs() {
     let cluster = support::cluster();

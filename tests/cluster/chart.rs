@@ -243,3 +243,15 @@ fn deploy_is_current_and_kustomize_builds_it() {
     assert_eq!(built.one("Namespace")["metadata"]["name"], "ingress-guard");
     assert_eq!(built.objects.len(), chart.objects.len() + 1, "run scripts/generate");
 }
+
+#[test]
+fn the_preset_isolated_brings_its_kinds_unless_the_policy_names_others() {
+    let under = |policy: Value| {
+        let chart = render(&json!({"policy": policy}));
+        (chart.webhook(VALIDATING)["rules"].clone(), chart.one("ClusterRole")["rules"].clone())
+    };
+    let isolated = under(json!({"preset": "isolated"}));
+    assert_eq!(isolated, under(json!({"kinds": ["ingress", "gateway-api", "traefik", "traefik-parts"]})));
+    assert!([isolated.0, isolated.1].iter().all(|rules| rules.to_string().contains("serverstransporttcps")));
+    assert_eq!(under(json!({"preset": "isolated", "kinds": ["ingress"]})), under(json!({})));
+}

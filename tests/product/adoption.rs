@@ -123,6 +123,29 @@ fn no_other_object_gains_anything() {
     assert_eq!(denials(&drafted(&stored, " --pin"), [&thief].into_iter().chain(&stored)), ["thief/web allowed-hosts"]);
 }
 
+#[test]
+fn a_draft_for_isolated_names_the_platform_and_grants_only_wildcards_over_ones_own() {
+    let listener =
+        json!({"name": "web", "protocol": "HTTP", "port": 80, "allowedRoutes": {"namespaces": {"from": "All"}}});
+    let mut gateway = route("HTTPRoute", "infra/edge", "", "/");
+    (gateway["kind"], gateway["spec"]) = ("Gateway".into(), json!({"gatewayClassName": "a", "listeners": [listener]}));
+    let middlewares = "traefik.ingress.kubernetes.io/router.middlewares";
+    let stored = [
+        gateway,
+        route("traefik", "auth/web", "auth.example.com", "/"),
+        with(route("traefik", "shop/web", "*.shop.example.com", "/"), middlewares, "auth-login@kubernetescrd"),
+        route("nginx", "blog/all", "*.example.org", "/"),
+        route("HTTPRoute", "docs/web", "docs.example.org", "/"),
+    ];
+    let policy = drafted(&stored, " --preset isolated");
+    insta::assert_snapshot!("init-isolated", policy);
+    assert_eq!(denials(&policy, stored.iter().rev()), [""; 0]);
+    let deep = route("nginx", "news/web", "a.b.shop.example.com", "/");
+    assert_eq!(denials(&policy, [&deep]), ["news/web allowed-hosts"]);
+    assert_eq!(denials(&policy, [&route("nginx", "news/web", "news.example.org", "/")]), [""; 0]);
+    assert_eq!(denials(&policy, [&route("nginx", "blog/more", "*.example.org", "/")]), ["blog/more isolation"]);
+}
+
 fn drawn(rng: &mut Rng, number: usize) -> Value {
     let mut pick = |among: &[&'static str]| among[rng.usize(..among.len())];
     let kind = pick(&["nginx", "nginx", "traefik", "traefik", "alb", "HTTPRoute", "IngressRoute"]);
@@ -163,7 +186,8 @@ fn under_the_draft_any_cluster_can_be_created_again_in_any_order() {
         let rng = &mut Rng::with_seed(seed);
         let mut objects: Vec<Value> = (0..rng.usize(3..16)).map(|number| drawn(rng, number)).collect();
         objects.extend(rng.bool().then(|| class("traefik", "traefik.io/ingress-controller")));
-        let flags = ["", " --pin", " --preset strict", " --pin --preset strict"][rng.usize(..4)];
+        let preset = ["baseline", "strict", "isolated"][rng.usize(..3)];
+        let flags = &format!("{} --preset {preset}", ["", " --pin"][rng.usize(..2)]);
         let policy = drafted(&objects, flags);
         assert_eq!(policy, drafted(&objects, flags));
         needed += usize::from(policy.contains("host-ownership"));
