@@ -29,6 +29,6 @@ impl Check for Kubernetes {
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         let is_manifest = cx.origin == Origin::Manifest;
         let submitted = Submitted { ingress: cx.ingress, old: cx.old, sent_as: cx.sent_as, is_manifest };
-        submitted.refusals().into_iter().for_each(|mismatch| report.add_mismatch(mismatch));
+        submitted.check(|mismatch| report.add_mismatch(mismatch));
     }
 }

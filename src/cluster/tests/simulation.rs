@@ -76,6 +76,8 @@ struct Tally {
     warned: Vec<u64>,
     /// The objects of which an update was admitted though the ledger gave no answer. They may repeat a route.
     unreserved: Vec<u64>,
+    /// The hosts of admitted writes that invite. The invitation counts while the write is in flight, too.
+    invited_to: Vec<Name>,
     restores: usize,
     history: Vec<String>,
     breach: Option<String>,
@@ -159,6 +161,7 @@ impl Run {
                 Answer::Unchecked(_) => tally.lock().warned.push(new.uid),
                 Answer::Denied(_) | Answer::Unavailable => return tally.lock().denied += 1,
             }
+            tally.lock().invited_to.extend(new.hosts.iter().filter(|_| new.invites.is_some()));
             sleep(up_to(TTL / 2)).await;
             server.send_modify(|server| {
                 if fastrand::u8(..20) > 0 && server.etcd.store(new.clone(), started.elapsed().as_secs() as i64) {
@@ -256,7 +259,7 @@ impl Tally {
         for other in etcd.routes.values().filter(|other| other.namespace != new.namespace) {
             for (ours, theirs) in new.hosts.iter().flat_map(|ours| other.hosts.iter().map(move |theirs| (ours, theirs)))
             {
-                if !self.allows([(new, ours), (other, theirs)], etcd) && !self.follows_a_warning([ours, theirs], etcd) {
+                if !self.allows([(new, ours), (other, theirs)]) && !self.follows_a_warning([ours, theirs], etcd) {
                     self.report(format!("{new:?} was stored beside {other:?}"));
                 }
             }
@@ -270,7 +273,7 @@ impl Tally {
         on_them.any(|change| self.warned.contains(&change.route.uid))
     }
 
-    fn allows(&mut self, both: [(&Route, Name); 2], etcd: &Etcd) -> bool {
+    fn allows(&mut self, both: [(&Route, Name); 2]) -> bool {
         let [(one, host), (other, other_host)] = both;
         let are_reserved = !self.unreserved.contains(&one.uid) && !self.unreserved.contains(&other.uid);
         if are_reserved && (host, one.kind, one.path) == (other_host, other.kind, other.path) {
@@ -284,9 +287,7 @@ impl Tally {
             self.visited += 1;
             return true;
         }
-        let invites_here =
-            |route: &Route| route.invites.is_some() && [host, other_host].iter().any(|host| route.hosts.contains(host));
-        let was_invited = etcd.changes.iter().any(|change| invites_here(&change.route));
+        let was_invited = [host, other_host].iter().any(|host| self.invited_to.contains(host));
         self.joined += 1;
         was_invited && both.iter().all(|(route, _)| ["a", "c"].contains(&route.namespace))
     }

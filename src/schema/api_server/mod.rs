@@ -24,11 +24,11 @@ pub struct Submitted<'a> {
 }
 
 impl<'a> Submitted<'a> {
-    pub fn refusals(&self) -> Vec<Mismatch> {
-        let mut refusals = Refusals::default();
+    /// Each is handed over as it is found, since an object can have 200,000.
+    pub fn check(&self, mut report: impl FnMut(Mismatch)) {
+        let mut refusals = Refusals(&mut report);
         metadata::check(self, &mut refusals);
         spec::check(self, &mut refusals);
-        refusals.0
     }
 
     fn old_ingress(&self) -> Option<Ingress<'a>> {
@@ -36,13 +36,12 @@ impl<'a> Submitted<'a> {
     }
 }
 
-#[derive(Default)]
-struct Refusals(Vec<Mismatch>);
+struct Refusals<'r>(&'r mut dyn FnMut(Mismatch));
 
-impl Refusals {
+impl Refusals<'_> {
     fn add(&mut self, field: Field, identity: impl Hash, message: String, help: &str) {
         let identity = (String::new(), digest(identity));
-        self.0.push(Mismatch { field, identity, is_unknown_field: false, message, help: help.into() });
+        self.0(Mismatch { field, identity, is_unknown_field: false, message, help: help.into() });
     }
 
     /// A value that is not a valid `what`.

@@ -28,9 +28,11 @@ pub fn check(sent: &Submitted, refusals: &mut Refusals) {
     // v1beta1 never had two of the checks, and v1 waives each for an object that was stored in breach of it.
     let is_wildcard = |rule: &HostRule| rule.host.contains('*');
     let breaks_wildcard_rules = |old: Ingress| {
-        let mut found = Refusals::default();
-        old.rules.iter().filter(|rule| is_wildcard(rule)).for_each(|rule| check_http(sent, rule, &mut found));
-        !found.0.is_empty()
+        let mut is_broken = false;
+        for rule in old.rules.iter().filter(|rule| is_wildcard(rule)) {
+            check_http(sent, rule, &mut Refusals(&mut |_| is_broken = true));
+        }
+        is_broken
     };
     let waives_wildcards =
         LazyCell::new(|| sent.sent_as.is_beta() || sent.old_ingress().is_some_and(breaks_wildcard_rules));

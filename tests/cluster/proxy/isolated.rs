@@ -67,9 +67,9 @@ fn by_a_joined_name() {
     // Traefik puts a word of its own in front: an entry point's name, or that of error pages.
     takeover(site, "isolation", &[ingress("traefik", "websecure-shop/web", "shop-example.com", "/")]);
     let [service, slice] = Object::backend("default/rule-0", site.backend_of("default").port());
-    site.put(&service.with("spec/ports/0/name", "path-0"));
-    site.put(&slice.with("ports/0/name", "path-0"));
-    let backend = json!({"name": "rule-0", "port": {"name": "path-0"}});
+    site.put(&service.with("spec/ports/0/name", "path-0-tls"));
+    site.put(&slice.with("ports/0/name", "path-0-tls"));
+    let backend = json!({"name": "rule-0", "port": {"name": "path-0-tls"}});
     let pages = ingress("nginx", "default/backend-store-web", OWN, "/");
     takeover(site, "isolation", &[pages.with("spec/rules/0/http/paths/0/backend/service", backend)]);
 
@@ -99,8 +99,7 @@ fn by_stopping_traefik() {
     let end = [middleware("link-8", json!({"compress": {}})), using("link-0")];
     assert_stopped(site, &["isolation"], &chains.chain(end).collect::<Vec<_>>());
 
-    let parents =
-        (0..32).map(|port| json!({"namespace": "infra", "name": "edge", "sectionName": "web", "port": port + 1}));
+    let parents = (0..32).map(|n| json!({"namespace": "infra", "name": "edge", "sectionName": format!("web-{n}")}));
     let rules = (0..16).map(|rule| {
         let matches = (0..8).map(|path| json!({"path": {"value": format!("/{rule}/{path}")}}));
         json!({"matches": matches.collect::<Value>(), "backendRefs": vec![json!({"name": "web", "port": 80}); 16]})
