@@ -1,4 +1,4 @@
-//! What in its own kinds stops Traefik from loading any of them, or ends its process.
+//! What in a route or a setting stops one of Traefik's providers for every namespace, or ends its process.
 
 use std::collections::HashSet;
 
@@ -14,8 +14,7 @@ pub fn find(object: &Object, remarks: &mut Remarks) {
     each_bounded_number(object, |trail, number, bounds| {
         if !bounds.survives.contains(&number) {
             let message = format!("{number} is a number that stops Traefik for every namespace");
-            let help = format!("Use one from {} to {}.", bounds.is_cheap.start().max(&0), bounds.is_cheap.end());
-            remarks.add(trail.field(), (trail.key, number), message, help);
+            remarks.add(trail.field(), (trail.key, number), message, bounds.help());
         }
     });
     if *object.kind == INGRESS_ROUTE_TCP {

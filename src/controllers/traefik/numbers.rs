@@ -1,9 +1,9 @@
-//! The numbers in Traefik's own kinds that it cannot decode, or that it allocates by.
+//! The numbers that Traefik cannot decode, or that it allocates by.
 
 use std::ops::RangeInclusive;
 
 use crate::json::Trail;
-use crate::kinds::{Object, traefik};
+use crate::kinds::{Object, gateway, traefik};
 
 const MIB: i64 = 1 << 20;
 /// A number here is an int-or-string, which Go decodes into 32 bits. The CRDs take any.
@@ -37,8 +37,16 @@ pub struct Bounds {
     pub is_cheap: RangeInclusive<i64>,
 }
 
+impl Bounds {
+    pub fn help(&self) -> String {
+        format!("Use a number from {} to {}.", self.is_cheap.start().max(&0), self.is_cheap.end())
+    }
+}
+
 fn bounds(object: &Object, trail: &Trail) -> Option<Bounds> {
     let (survives, is_cheap) = match (trail.owner_key(), trail.key) {
+        // Gateway API's Go types have 32 bits for a number, though its CRDs do not always say so.
+        _ if object.kind.group == gateway::GROUP => (BITS_32, BITS_32),
         // Each request gets a buffer of this size at once. -1 is no limit, and gets none.
         ("forwardAuth", "maxBodySize" | "maxResponseBodySize")
         | ("retry" | "errors", "maxRequestBodyBytes")
@@ -56,7 +64,7 @@ fn bounds(object: &Object, trail: &Trail) -> Option<Bounds> {
 
 /// Visits each number that has bounds.
 pub fn each_bounded_number(object: &Object, mut visit: impl FnMut(&Trail, i64, Bounds)) {
-    if object.kind.group != traefik::GROUP {
+    if object.kind.is_ingress() {
         return;
     }
     object.spec.walk("spec", &mut |trail, json| {

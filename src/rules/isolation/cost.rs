@@ -13,28 +13,25 @@ const MOST_COMBINATIONS: usize = 2048;
 const MOST_BACKENDS: usize = 32;
 
 pub fn check(cx: &Context, report: &mut Report) {
+    let mut limit = |count: usize, most: usize, what: &str| {
+        if count > most {
+            let message = format!("its {what} are {count}, which is more than {most}");
+            report.add(Field::new("spec"), count, message, "Use fewer, or split it into smaller objects.");
+        }
+    };
+    if cx.object.kind.group == gateway::GROUP {
+        let what = "parents times hostnames times matches times backends";
+        return limit(combinations(cx.object.spec), MOST_COMBINATIONS, what);
+    }
+    if *cx.object.kind == traefik::TRAEFIK_SERVICE {
+        limit(backends(cx), MOST_BACKENDS, "backends");
+    }
     each_bounded_number(cx.object, |trail, number, bounds| {
         if !bounds.is_cheap.contains(&number) {
-            let help = format!("Use a number from {} to {}.", bounds.is_cheap.start().max(&0), bounds.is_cheap.end());
-            report.add(
-                trail.field(),
-                (trail.key, number),
-                format!("{number} is outside the range that is safe for the proxy"),
-                help,
-            );
+            let message = format!("{number} is outside the range that is safe for the proxy");
+            report.add(trail.field(), (trail.key, number), message, bounds.help());
         }
     });
-    let (count, most, what) = match cx.object.kind {
-        kind if kind.group == gateway::GROUP => {
-            (combinations(cx.object.spec), MOST_COMBINATIONS, "parents times hostnames times matches times backends")
-        }
-        kind if *kind == traefik::TRAEFIK_SERVICE => (backends(cx), MOST_BACKENDS, "backends"),
-        _ => return,
-    };
-    if count > most {
-        let message = format!("its {what} are {count}, which is more than {most}");
-        report.add(Field::new("spec"), count, message, "Use fewer, or split it into smaller objects.");
-    }
 }
 
 fn combinations(spec: &Json) -> usize {

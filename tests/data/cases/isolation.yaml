@@ -1417,3 +1417,16 @@ object:
               port: {number: 80}
     ingressClassName: traefik
 expect: {allowed: true}
+---
+name: a number in a route that its CRD takes and no controller can decode
+policy:
+  kinds: [ingress, gateway-api]
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    hostnames: [blog.example.com]
+    rules:
+    - filters: [{type: CORS, cors: {maxAge: 2147483648}}]
+expect: {allowed: false, denied: breaks-controller}
