@@ -50,7 +50,9 @@ impl<'a> Served<'a> {
 
     /// All that it claims, and nothing of how an Ingress is served.
     pub fn read_names(&self, allowance: Allowance) -> Reading<'a> {
-        let mut reading = Reading { allowance, ..Reading::default() };
+        let tenants = self.setup.assignments.tenants.as_ref();
+        let is_isolated = tenants.is_some_and(|tenants| tenants.include(self.object.namespace));
+        let mut reading = Reading { allowance, is_isolated, ..Reading::default() };
         if self.object.ingress.as_ref().is_some_and(|ingress| !reading.allowance.spend(self.cost_of(ingress))) {
             return reading;
         }
@@ -66,7 +68,7 @@ impl<'a> Served<'a> {
         {
             claims(self, &mut reading);
         }
-        if self.setup.assignments.tenants.as_ref().is_some_and(|tenants| tenants.include(self.object.namespace)) {
+        if is_isolated {
             reading.mentions.iter_mut().filter(|one| one.is_wildcard()).for_each(|one| one.reach = Reach::AnyDepth);
         }
         reading

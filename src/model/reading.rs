@@ -32,6 +32,8 @@ pub fn listed<'a>(metadata: Metadata<'a>, key: &str) -> impl Iterator<Item = &'a
 pub struct Reading<'a> {
     /// Once it is spent, nothing more is added, and the reading is incomplete.
     pub allowance: Allowance,
+    /// It is a tenant's, under `isolation`. Each of its wildcards is then a claim, at any depth.
+    pub is_isolated: bool,
     /// See [`Claimant::class`].
     pub class: Cow<'a, str>,
     /// Rule hosts first. A name appears as often as it is written.

@@ -36,7 +36,7 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
         let mention = Mention { reach: Reach::AnyDepth, ..Mention::new(host, place, Role::Rule) };
         if reading.is_foreign {
             reading.add([Mention { outranks_all: mention.is_wildcard(), ..mention }]);
-        } else if !mention.is_broad() && !offered.contains(host) {
+        } else if (!mention.is_broad() || (reading.is_isolated && mention.is_wildcard())) && !offered.contains(host) {
             reading.add([mention]);
         }
     }

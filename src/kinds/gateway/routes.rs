@@ -28,10 +28,11 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let hostnames = object.spec.get("hostnames").items();
     let is_plain_redirect = is_plain_redirect(object);
     let is_foreign = parents.is_foreign;
+    // On Traefik, a longer hostname beside the wildcard would raise its rank.
+    let spares_wildcard = is_plain_redirect && hostnames.len() == 1 && !reading.is_isolated;
     reading.add(hostnames.iter().enumerate().filter_map(|(index, host)| {
         let mention = Mention::new(host.text(), Place::at("spec.hostnames[]", [index]), Role::Rule);
-        // On Traefik, a longer hostname beside the wildcard would raise its rank.
-        if is_plain_redirect && mention.is_wildcard() && hostnames.len() == 1 {
+        if spares_wildcard && mention.is_wildcard() {
             return None;
         }
         let outranks_all = is_foreign && mention.is_wildcard();

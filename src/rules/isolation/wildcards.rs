@@ -22,7 +22,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             report.add_on(host, place.field(), cx.answer.matches_more, message, &help);
         }
     };
-    // These claim nothing for a Gateway or a redirect, and get requests all the same.
+    // As written, since not all of these are claims where only an override turns the rule on.
     for (index, host) in each(cx.object.spec, "hostnames").filter(|_| !cx.reading.is_mesh) {
         check(host.text(), Place::at("spec.hostnames[]", [index]));
     }

@@ -1430,3 +1430,46 @@ object:
     rules:
     - filters: [{type: CORS, cors: {maxAge: 2147483648}}]
 expect: {allowed: false, denied: breaks-controller}
+---
+name: a deep host under the wildcard of a tenant's Gateway
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+  hosts: [{names: ['*.shop.example.com'], namespaces: [shop]}]
+existing:
+- apiVersion: gateway.networking.k8s.io/v1
+  kind: Gateway
+  metadata: {name: x, namespace: shop}
+  spec:
+    gatewayClassName: traefik
+    listeners: [{name: web, protocol: HTTP, port: 80, hostname: '*.shop.example.com'}]
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: [a.b.shop.example.com]
+expect: {allowed: false, denied: wildcard-overlap}
+---
+name: a deep host under the wildcard of a tenant's redirect
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+  hosts: [{names: ['*.shop.example.com'], namespaces: [shop]}]
+existing:
+- apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: shop}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: ['*.shop.example.com']
+    rules: [{filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}]
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: [a.b.shop.example.com]
+expect: {allowed: false, denied: wildcard-overlap}
