@@ -29,6 +29,7 @@ impl<K, V> Default for SharedMap<K, V> {
 }
 
 /// Entries, in the order of their keys.
+#[derive(Clone)]
 pub struct Iter<'a, K, V> {
     entries: std::slice::Iter<'a, (K, V)>,
     later_chunks: std::slice::Iter<'a, Chunk<K, V>>,

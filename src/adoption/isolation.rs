@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use crate::controllers::CONTROLLERS;
 use crate::controllers::annotations::{Annotation, NGINX_PREFIX};
+use crate::controllers::named_objects;
 use crate::hosts::{Namespaces, View};
 use crate::kinds::{Object, Target, each, gateway, traefik};
 use crate::manifests::{Item, as_stored};
@@ -25,7 +25,8 @@ pub fn propose_platform(items: &[Item], namespaces: &Namespaces) -> Platform {
         let object = Object::read(item.shape, &json, &item.namespace);
         let (kind, name, own) = (object.kind.name, Plain(&item.name), &*item.namespace);
         let mut propose = |namespace: &str, reason: String| {
-            if names::is_dns_label(namespace) {
+            // Whoever created a missing one would be trusted.
+            if names::is_dns_label(namespace) && exists(namespace) {
                 platform.entry(namespace.into()).or_insert(reason);
             }
         };
@@ -40,7 +41,9 @@ pub fn propose_platform(items: &[Item], namespaces: &Namespaces) -> Platform {
                 propose(namespace, format!("The {kind} {}/{name} uses its {what} {}.", Plain(own), Plain(used)));
             }
         };
-        let mut qualified = named_in_annotations(&object);
+        let annotation = |(key, value)| Annotation::new(key, value, NGINX_PREFIX);
+        let annotations: Vec<_> = object.metadata.annotations().map(annotation).collect();
+        let mut qualified: Vec<&str> = named_objects(&annotations).map(|(_, name)| name).collect();
         object.each_reference(|_, reference| match reference.target {
             _ if reference.name.contains('@') => qualified.push(reference.name),
             // A route between Services is attached to one.
@@ -57,17 +60,9 @@ pub fn propose_platform(items: &[Item], namespaces: &Namespaces) -> Platform {
 }
 
 fn is_open_gateway(object: &Object) -> bool {
-    let from = |allowed: &crate::json::Json| matches!(allowed.get("namespaces").get("from").text(), "All" | "Selector");
+    let of_listeners = each(object.spec, "listeners").map(|(_, listener)| listener.get("allowedRoutes"));
     *object.kind == gateway::GATEWAY
-        && (from(object.spec.get("allowedListeners"))
-            || each(object.spec, "listeners").any(|(_, one)| from(one.get("allowedRoutes"))))
-}
-
-fn named_in_annotations<'a>(object: &Object<'a>) -> Vec<&'a str> {
-    let annotations = object.metadata.annotations().map(|(key, value)| Annotation::new(key, value, NGINX_PREFIX));
-    annotations
-        .flat_map(|one| CONTROLLERS.iter().flat_map(move |controller| (controller.named_objects)(&one)))
-        .collect()
+        && of_listeners.chain([object.spec.get("allowedListeners")]).any(gateway::admits_others)
 }
 
 fn noun(target: Target) -> &'static str {

@@ -22,7 +22,7 @@ use std::sync::LazyLock;
 
 use crate::kinds::Object;
 use crate::model::Reading;
-use annotations::Catalogue;
+use annotations::{Annotation, Catalogue};
 use ignored::Protection;
 use inspection::{Answers, Remarks};
 
@@ -96,9 +96,9 @@ pub struct Controller {
     /// Whether, for this Ingress, braces in this path are a pattern that it reads safely.
     reads_pattern: fn(&Served, &str) -> bool,
     /// The middlewares that an annotation names.
-    pub middlewares: for<'a> fn(&annotations::Annotation<'a>) -> Vec<&'a str>,
+    pub middlewares: for<'a> fn(&Annotation<'a>) -> Vec<&'a str>,
     /// All that an annotation names and that it joins to a namespace, each `NAME` or `NAME@PROVIDER`.
-    pub named_objects: for<'a> fn(&annotations::Annotation<'a>) -> Vec<&'a str>,
+    pub named_objects: for<'a> fn(&Annotation<'a>) -> Vec<&'a str>,
     /// What it may put before a joined name.
     name_prefixes: &'static [&'static str],
 }
@@ -150,4 +150,12 @@ impl PartialEq for Controller {
     fn eq(&self, other: &Controller) -> bool {
         self.id == other.id
     }
+}
+
+/// The middlewares and TLS options that annotations name, each after its annotation's key.
+pub fn named_objects<'a>(annotations: &[Annotation<'a>]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    annotations.iter().filter(|annotation| annotation.catalogue.is_some()).flat_map(|annotation| {
+        let names = CONTROLLERS.iter().flat_map(|controller| (controller.named_objects)(annotation));
+        names.map(|name| (annotation.key, name))
+    })
 }

@@ -47,7 +47,7 @@ impl View<'_> {
             old: old.filter(|_| update.old.is_some()),
             update,
             by_digest: self.holding_by_digest(names),
-            answer: Answer { matches_more: update.matches_more(), ..Answer::default() },
+            answer: Answer { matches_more: old.is_some() && update.matches_more(), ..Answer::default() },
         };
         question.about_standings();
         new.claimant.hosts().for_each(|claim| question.about_host(claim));

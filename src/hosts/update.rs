@@ -43,9 +43,9 @@ impl<'a> Update<'a> {
         self.new.detail.lifts.is_some() && self.old.is_none_or(|old| old.detail.lifts != self.new.detail.lifts)
     }
 
-    /// Whether it is an update that matches some request which the stored object did not.
+    /// Whether it matches some request that the stored object did not.
     pub fn matches_more(&self) -> bool {
-        let Some(old) = self.old else { return false };
+        let Some(old) = self.old else { return true };
         self.new.claims.iter().any(|claim| self.adds_route_to(claim))
             || self.new.detail.signatures.iter().any(|one| !old.has_signature(*one))
     }

@@ -89,11 +89,16 @@ impl<'a> Question<'a> {
 
     /// Whoever holds a wildcard may invite others under it. The platform's keeps nobody off.
     pub(super) fn wildcard_over(&self, host: &str) -> Option<Theirs<'a>> {
+        let View { table, facts, allowance, .. } = self.view;
+        // An entry with a wider pattern may still give us a name under it.
+        let is_final = |Theirs { object, claim }: &Theirs| {
+            table.isolates && table.gives_alone(&claim.host, &object.namespace, &facts.namespaces, allowance)
+        };
         let lets_us_in = |theirs: &Theirs| {
             theirs.object.namespace == self.namespace
-                || self.view.table.platform.matches(&theirs.object.namespace)
+                || table.platform.matches(&theirs.object.namespace)
                 || theirs.object.shares_with(self.namespace)
-                || self.has_no_say(*theirs, host)
+                || (self.has_no_say(*theirs, host) && !is_final(theirs))
         };
         self.view.wildcards_over(host).into_iter().find(|theirs| !lets_us_in(theirs))
     }

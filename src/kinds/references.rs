@@ -64,7 +64,9 @@ fn target_of(key: &str, json: &Json) -> Option<Target> {
         "fallback" | "mirroring" | "mirrors" => Some(Target::Backend),
         "middlewares" | "extensionRef" => Some(Target::Filter),
         "parentRef" | "parentRefs" => Some(Target::Parent),
-        "options" | "store" => Some(Target::Setting),
+        "options" => Some(Target::Setting),
+        // Traefik does not read a route's store.
+        "store" => None,
         // Also whatever a later version adds.
         _ if key.ends_with("Ref") || key.ends_with("Refs") || !json.get("namespace").is_null() => Some(Target::Setting),
         _ => None,

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::file::{self, PolicyFile, SchemaEntry};
+use super::file::{self, PolicyFile, Preset, SchemaEntry};
 use super::overrides::Override;
 use super::settings::{HouseRule, Layer};
 use super::shortlist::Shortlist;
@@ -184,7 +184,9 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
     let overrides = file.overrides.into_iter().enumerate().map(|(index, entry)| Override::new(entry, index, &base));
     let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
     Override::check_all(&overrides, &base)?;
-    let isolates = base.rules.iter().any(|rule| rule.id == ISOLATION && rule.mode != Mode::Ignore);
+    // To try the rule out under another preset must not change what the other rules deny.
+    let isolates = matches!(preset, Preset::Isolated)
+        || base.rules.iter().any(|rule| rule.id == ISOLATION && rule.mode == Mode::Deny);
     let mut assignments = Assignments {
         controllers: file.controllers.unwrap_or_default(),
         families: file.kinds.unwrap_or_else(|| preset.families()),

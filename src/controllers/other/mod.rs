@@ -7,7 +7,7 @@ use crate::model::names;
 pub static OTHER: Controller = Controller { id: "other", program: "other", is_snippet, ..Controller::PLAIN };
 
 /// The domains of the annotations of F5 NGINX, HAProxy, Kong, Contour, Cilium, APISIX, Skipper, and of several more.
-const PROXY_DOMAINS: [&str; 17] = [
+const PROXY_DOMAINS: [&str; 21] = [
     "nginx.org",
     "nginx.com",
     "f5.com",
@@ -17,12 +17,16 @@ const PROXY_DOMAINS: [&str; 17] = [
     "konghq.com",
     "projectcontour.io",
     "contour.heptio.com",
-    "ingress.cilium.io",
+    "cilium.io",
     "io.cilium",
     "io.cilium.ingress",
     "apisix.apache.org",
     "zalando.org",
     "higress.io",
+    "getambassador.io",
+    "citrix.com",
+    "netscaler.com",
+    "ingress.bluemix.net",
     "ingress.pomerium.io",
     "ingress.kubernetes.io",
 ];

@@ -225,12 +225,7 @@ impl Index {
         whose: Whose<&str>,
         allowance: &'i Allowance,
     ) -> impl Iterator<Item = &'i Claimant> + use<'i, K, A> {
-        let whose = match whose {
-            Whose::Anyones => Whose::Anyones,
-            Whose::Only(namespace) => Whose::Only(self.usage(namespace).number),
-            Whose::AllBut(namespace) => Whose::AllBut(self.usage(namespace).number),
-            Whose::OneOfEach => Whose::OneOfEach,
-        };
-        table.find(keys, whose, allowance).filter_map(|number| Some(&*self.objects.get(&number)?.0))
+        let numbers = table.find(keys, whose, &|namespace| self.usage(namespace).number, allowance);
+        numbers.filter_map(|number| Some(&*self.objects.get(&number)?.0))
     }
 }

@@ -46,10 +46,24 @@ impl<K: Ord + Copy, A: Ord + Copy> Rows<K, A> {
         self.0.skipping(|row| row.key < key).next().is_some_and(|(row, ())| row.key == key)
     }
 
-    /// The objects under `keys`, for as long as `allowance` lasts.
-    pub fn find(&self, keys: RangeInclusive<K>, whose: Whose<u32>, allowance: &Allowance) -> impl Iterator<Item = u32> {
+    /// The objects under `keys`, for as long as `allowance` lasts. `number_of` gives a namespace's number.
+    pub fn find<'r>(
+        &'r self,
+        keys: RangeInclusive<K>,
+        whose: Whose<&str>,
+        number_of: &dyn Fn(&str) -> u32,
+        allowance: &'r Allowance,
+    ) -> impl Iterator<Item = u32> + use<'r, K, A> {
         let (first, last) = keys.into_inner();
         let mut rows = self.0.skipping(|row| row.key < first);
+        // Most look-ups find no row, and then need no number.
+        let has_rows = rows.clone().next().is_some_and(|(row, ())| row.key <= last);
+        let whose = match whose {
+            Whose::Only(namespace) if has_rows => Whose::Only(number_of(namespace)),
+            Whose::AllBut(namespace) if has_rows => Whose::AllBut(number_of(namespace)),
+            Whose::OneOfEach => Whose::OneOfEach,
+            _ => Whose::Anyones,
+        };
         std::iter::from_fn(move || {
             loop {
                 let (row, ()) = rows.next().filter(|(row, ())| row.key <= last && allowance.spend(work::LOOK_UP))?;

@@ -19,8 +19,8 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     let listeners =
         || each(object.spec, "listeners").filter(|(_, json)| !matches!(json.get("protocol").text(), "TCP" | "UDP"));
     // A name that is offered to other namespaces is theirs to claim.
-    let offered: HashSet<&str> =
-        listeners().filter(|(_, json)| admits_others(json)).map(|(_, json)| json.get("hostname").text()).collect();
+    let open = listeners().filter(|(_, json)| admits_others(json.get("allowedRoutes")));
+    let offered: HashSet<&str> = open.map(|(_, json)| json.get("hostname").text()).collect();
     for (index, listener) in listeners() {
         let (host, place) = (listener.get("hostname").text(), Place::at("spec.listeners[].hostname", [index]));
         if reading.is_foreign && host.is_empty() {
@@ -42,6 +42,7 @@ pub fn read<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     }
 }
 
-fn admits_others(listener: &Json) -> bool {
-    !matches!(listener.get("allowedRoutes").get("namespaces").get("from").text(), "" | "Same")
+/// `allowed` is a listener's `allowedRoutes`, or a Gateway's `allowedListeners`.
+pub fn admits_others(allowed: &Json) -> bool {
+    !matches!(allowed.get("namespaces").get("from").text(), "" | "Same" | "None")
 }

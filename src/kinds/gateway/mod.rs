@@ -7,6 +7,7 @@ mod routes;
 
 use super::Kind;
 
+pub use listeners::admits_others;
 pub use routes::{path_type, routes_one_challenge};
 
 pub const GROUP: &str = "gateway.networking.k8s.io";

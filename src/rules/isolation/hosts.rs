@@ -61,7 +61,7 @@ fn check_listeners(cx: &Context, refuse: &mut Refuse) {
             let help = "Give it a hostname in lower case, or attach your routes to the platform's Gateway.";
             refuse(
                 Place::at("spec.listeners[].hostname", [index]).field(),
-                "the listener has no plain hostname".into(),
+                format!("the listener on port {} has no plain hostname", listener.get("port").as_i64().unwrap_or(0)),
                 help,
             );
         }

@@ -3,7 +3,8 @@
 //! Controllers join a namespace and names with dashes, each in its own way, so `blog` with `prod-web` reads as
 //! `blog-prod` with `web`. Only the words count: the runs of letters and digits.
 
-use super::references::{named_in_annotations, split_qualified};
+use super::references::split_qualified;
+use crate::controllers::named_objects;
 use crate::json::Field;
 use crate::kinds::Target;
 use crate::model::names::words;
@@ -34,7 +35,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             check(reference.namespace, reference.name, &|| trail.field());
         }
     });
-    named_in_annotations(cx).for_each(|(key, name)| check(cx.namespace, name, &|| Field::annotation(key)));
+    named_objects(&cx.served.annotations).for_each(|(key, name)| check(cx.namespace, name, &|| Field::annotation(key)));
 }
 
 /// Whether no name in the namespace could be mistaken, as is usual.

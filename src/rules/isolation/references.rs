@@ -2,9 +2,9 @@
 //!
 //! A proxy keeps one copy of a backend's settings for all who use it, so a reference can change what it refers to.
 
-use crate::controllers::CONTROLLERS;
+use crate::controllers::named_objects;
 use crate::json::{Field, Json};
-use crate::kinds::{Reference, Target, each, gateway};
+use crate::kinds::{Reference, Target, each, gateway, traefik};
 use crate::model::Place;
 use crate::rules::{Context, Report};
 use crate::text::{Plain, Quoted};
@@ -24,20 +24,12 @@ pub fn check(cx: &Context, report: &mut Report) {
             check_foreign(cx, &reference, trail.field(), report);
         }
     });
-    for (key, name) in named_in_annotations(cx).filter(|(_, name)| name.contains('@')) {
+    for (key, name) in named_objects(&cx.served.annotations).filter(|(_, name)| name.contains('@')) {
         check_qualified(cx, name, || Field::annotation(key), report);
     }
     if cx.object.kind.group == gateway::GROUP && !cx.object.kind.is_route {
         check_closed(cx.object.spec, report);
     }
-}
-
-/// Each name, after the key of its annotation.
-pub fn named_in_annotations<'c>(cx: &'c Context) -> impl Iterator<Item = (&'c str, &'c str)> {
-    cx.served.annotations.iter().filter(|annotation| annotation.catalogue.is_some()).flat_map(|annotation| {
-        let names = CONTROLLERS.iter().flat_map(|controller| (controller.named_objects)(annotation));
-        names.map(|name| (annotation.key, name))
-    })
 }
 
 /// The namespace and the name in `NAMESPACE-NAME@kubernetescrd`, if that is the object's own or the platform's.
@@ -47,13 +39,13 @@ pub fn split_qualified<'n>(cx: &Context, qualified: &'n str) -> Option<(&'n str,
         .rmatch_indices('-')
         .filter(|(dash, _)| *dash <= 63)
         .map(|(dash, _)| (&joined[..dash], &joined[dash + 1..]));
-    // A glob may match a longer start than the name of any namespace.
     let is_open = |namespace: &str| namespace == cx.namespace || cx.is_platform(namespace);
     let exists = |namespace: &str| namespace == cx.namespace || cx.view.facts.namespaces.contains(namespace);
-    splits
-        .clone()
-        .find(|(namespace, _)| is_open(namespace) && exists(namespace))
-        .or_else(|| splits.rfind(|(namespace, _)| is_open(namespace)))
+    match splits.clone().any(|(namespace, _)| exists(namespace)) {
+        // A glob may also match a start that is no namespace's name.
+        true => splits.find(|(namespace, _)| exists(namespace) && is_open(namespace)),
+        false => splits.rfind(|(namespace, _)| is_open(namespace)),
+    }
 }
 
 fn check_qualified(cx: &Context, name: &str, field: impl Fn() -> Field, report: &mut Report) {
@@ -67,16 +59,18 @@ fn check_qualified(cx: &Context, name: &str, field: impl Fn() -> Field, report: 
 
 fn check_foreign(cx: &Context, reference: &Reference, field: Field, report: &mut Report) {
     let Reference { target, namespace, name, json } = *reference;
-    if !cx.is_platform(namespace) {
+    if target == Target::Parent && cx.object.kind.group == traefik::GROUP {
+        let message = format!("a child would get all the requests of {}, which is not this namespace's", Quoted(name));
+        report.add(field.clone(), (namespace, name), message, "Remove it, and name the middlewares that you need.");
+    } else if !cx.is_platform(namespace) {
         let message = format!("{} is in namespace {}, which is another tenant's", Quoted(name), Plain(namespace));
         let help = "Use one of this namespace, or ask the platform team to list that namespace in platformNamespaces.";
-        return report.add(field.then("namespace"), (namespace, name), message, help);
+        report.add(field.clone().then("namespace"), (namespace, name, json.get("port")), message, help);
     }
     for (key, value) in json.members().iter().filter(|_| target == Target::Backend) {
         let is_empty = value.is_null() || *value == Json::Array(Vec::new());
         if !is_empty && !PLAIN_BACKEND.contains(&&**key) {
-            let message =
-                format!("this would be kept with the platform's backend {}, for all who use it", Quoted(name));
+            let message = format!("this would be kept with the backend {}, for all who use it", Quoted(name));
             report.add(
                 field.clone().member(key),
                 (name, key, value),
@@ -89,13 +83,14 @@ fn check_foreign(cx: &Context, reference: &Reference, field: Field, report: &mut
 
 /// Whoever attaches to a Gateway depends on it, and an address can be another Gateway's.
 fn check_closed(spec: &Json, report: &mut Report) {
-    let is_open = |allowed: &Json| !matches!(allowed.get("namespaces").get("from").text(), "" | "Same" | "None");
     let help = "Remove it. A Gateway for several namespaces belongs in one of the platform's.";
-    for (index, listener) in each(spec, "listeners").filter(|(_, listener)| is_open(listener.get("allowedRoutes"))) {
+    for (index, listener) in
+        each(spec, "listeners").filter(|(_, listener)| gateway::admits_others(listener.get("allowedRoutes")))
+    {
         let field = Place::at("spec.listeners[].allowedRoutes.namespaces", [index]).field();
         report.add(field, listener, "the listener is open to other namespaces", help);
     }
-    if is_open(spec.get("allowedListeners")) {
+    if gateway::admits_others(spec.get("allowedListeners")) {
         report.add(
             Field::new("spec.allowedListeners"),
             spec.get("allowedListeners"),

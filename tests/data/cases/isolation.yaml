@@ -1473,3 +1473,144 @@ object:
     parentRefs: [{namespace: infra, name: edge}]
     hostnames: [a.b.shop.example.com]
 expect: {allowed: false, denied: wildcard-overlap}
+---
+name: a child of the platform's IngressRoute
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes: [{match: Host(`blog.example.com`), services: [{name: web, port: 80}]}]
+    parentRefs: [{name: login, namespace: infra}]
+expect: {allowed: false, denied: isolation}
+---
+name: a TLS store, which Traefik does not read
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes: [{match: Host(`blog.example.com`), services: [{name: web, port: 80}]}]
+    tls: {store: {name: default, namespace: default}}
+expect: {allowed: true}
+---
+name: one middleware many times
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+object:
+  apiVersion: traefik.io/v1alpha1
+  kind: IngressRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    routes:
+    - match: Host(`blog.example.com`)
+      services: [{name: web, port: 80}]
+      middlewares:
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+      - {name: retry}
+expect: {allowed: false, denied: isolation}
+---
+name: a host that a wider entry gives, under a wildcard that was given first
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+  hosts: [{names: ['*.shop.example.com'], namespaces: [shop]}, {names: ['**.example.com'], namespaces: [blog]}]
+existing:
+- apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: shop}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: ['*.shop.example.com']
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: [a.b.shop.example.com]
+expect: {allowed: false, denied: wildcard-overlap}
+---
+name: a stored backend of another tenant gains a filter
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+old:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: [blog.example.com]
+    rules: [{backendRefs: [{name: web, namespace: shop, port: 80}]}]
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: HTTPRoute
+  metadata: {name: x, namespace: blog}
+  spec:
+    parentRefs: [{namespace: infra, name: edge}]
+    hostnames: [blog.example.com]
+    rules: [{backendRefs: [{name: web, namespace: shop, port: 80, filters: [{type: URLRewrite, urlRewrite: {hostname: a}}]}]}]
+expect: {allowed: false, denied: isolation}
+---
+name: a stored listener with no hostname moves to another port
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+old:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: Gateway
+  metadata: {name: x, namespace: blog}
+  spec:
+    gatewayClassName: edge
+    listeners: [{name: web, protocol: HTTP, port: 8080}]
+object:
+  apiVersion: gateway.networking.k8s.io/v1
+  kind: Gateway
+  metadata: {name: x, namespace: blog}
+  spec:
+    gatewayClassName: edge
+    listeners: [{name: web, protocol: HTTP, port: 80}]
+expect: {allowed: false, denied: isolation}
+---
+name: a stored rule with no host gains an entry point
+policy:
+  preset: isolated
+  platformNamespaces: [infra]
+old:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: x, namespace: blog, annotations: {traefik.ingress.kubernetes.io/router.entrypoints: 'internal'}}
+  spec:
+    ingressClassName: traefik
+    rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]
+object:
+  apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata: {name: x, namespace: blog, annotations: {traefik.ingress.kubernetes.io/router.entrypoints: 'internal,web'}}
+  spec:
+    ingressClassName: traefik
+    rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]
+expect: {allowed: false, denied: isolation}
