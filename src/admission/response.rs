@@ -71,7 +71,7 @@ pub fn respond(review: &Review, verdict: &Verdict) -> Vec<u8> {
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
-    let mut json = Vec::with_capacity(256);
+    let mut json = Vec::with_capacity(1024);
     serde_json::to_writer(&mut json, value).expect("every key is a string");
     json
 }
@@ -91,7 +91,8 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
         verdict.decision.findings.iter().filter(|finding| finding.mode == Mode::Deny).collect();
     let rules = rule_ids(denials.iter().copied()).len();
     let (kind, namespace) = (Plain(review.kind.get("kind").text()), Plain(review.namespace.text()));
-    let mut message = format!("{kind} {namespace}/{} breaks {}:", verdict.name, text::count(rules, "rule"));
+    let mut message = String::with_capacity(512);
+    let _ = write!(message, "{kind} {namespace}/{} breaks {}:", verdict.name, text::count(rules, "rule"));
     let shown = fair_share(&denials, FINDINGS_IN_MESSAGE);
     for Finding { rule, field, message: text, help, .. } in &shown {
         let _ = write!(message, "\n- {field}: {text} [{rule}]\n  {help}");

@@ -58,6 +58,11 @@ impl Outlet {
         }
     }
 
+    /// How much can be written at once, so that no other writer comes between its bytes.
+    pub fn atomic_bytes(&self) -> usize {
+        if self.file.metadata().is_ok_and(|file| file.is_file()) { 4 * PIPE_BUF } else { PIPE_BUF }
+    }
+
     pub fn is_full(&self) -> bool {
         rustix::event::poll(&mut [PollFd::new(&self.file, PollFlags::OUT)], Some(&Timespec::default())) != Ok(1)
     }

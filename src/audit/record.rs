@@ -104,7 +104,7 @@ impl Call<'_, '_> {
             policy: self.policy.hash(),
             duration_micros: self.duration.as_micros() as u64,
         };
-        let mut line = Vec::with_capacity(768);
+        let mut line = Vec::with_capacity(1024);
         serde_json::to_writer(&mut line, &record).expect("every key is a string");
         line.push(b'\n');
         line

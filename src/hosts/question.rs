@@ -86,13 +86,16 @@ impl<'a> Question<'a> {
 
     fn about_host(&mut self, claim: &Claim) {
         let host = &claim.host;
+        let is_contested = self.view.is_contested(host, self.namespace);
         if !self.view.is_guest(claim, self.namespace) {
             self.about_overlap(claim);
-            if let Some(rival) = self.rival(host) {
+            if (is_contested || !self.by_digest.is_empty())
+                && let Some(rival) = self.rival(host)
+            {
                 return self.add(host, ConflictKind::Host, rival, host, !self.held_before(host));
             }
         }
-        if self.view.is_contested(host, self.namespace) {
+        if is_contested {
             self.about_consent(claim);
             claim.routes.iter().for_each(|route| self.about_route(claim, route));
             self.about_tls_options(claim);

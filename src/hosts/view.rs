@@ -127,8 +127,9 @@ impl<'a> View<'a> {
 
     /// Some may come twice.
     pub(super) fn on_route(&self, host: &str, route: &Route, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> {
-        let key = digest(route);
-        let (on_host, with_route) = (self.on_host(host, whose), self.find(|tables| &tables.routes, key..=key, whose));
+        let mut on_host = self.on_host(host, whose).peekable();
+        let key = on_host.peek().map(|_| digest(route));
+        let with_route = key.map(|key| self.find(|tables| &tables.routes, key..=key, whose)).into_iter().flatten();
         // Each of the two lists has them all, so it is enough to go through the shorter.
         let candidates = on_host.zip(with_route).flat_map(|(a, b)| [a, b]);
         candidates.filter(move |found| found.claim(host).is_some_and(|claim| claim.routes.contains(route)))

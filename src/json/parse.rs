@@ -84,8 +84,12 @@ impl<'a> Scanner<'a> {
         match self.peek()? {
             b'"' => self.string().map(Json::String),
             b'{' => {
-                // The root and `metadata` come first, and would each outgrow a Vec's first allocation.
-                let mut members = Vec::with_capacity(if budget.limit - budget.left < 8 { 8 } else { 0 });
+                // The root and `metadata` come first, and are the largest. Only a small tree may have room to spare.
+                let mut members = Vec::with_capacity(match budget.limit - budget.left {
+                    ..8 => 8,
+                    8..200 => 4,
+                    _ => 0,
+                });
                 self.members(|scanner, key| {
                     let value = match within.member(&key) {
                         Within::FieldSet if scanner.peek()? == b'{' => {

@@ -41,8 +41,9 @@ const FREE_TEXT: [&str; 6] =
 impl<'a> Object<'a> {
     pub fn each_reference(&self, mut visit: impl FnMut(&Trail, Reference<'a>)) {
         self.spec.walk("spec", &mut |trail, json| {
-            let name = json.as_str().or(json.get("name").as_str());
-            if let Some((name, target)) = name.and_then(|name| Some((name, target_of(trail.key, json)?))) {
+            if let Some(name) = json.as_str().or_else(|| json.get("name").as_str())
+                && let Some(target) = target_of(trail.key, json)
+            {
                 let namespace = json.get("namespace").as_word().unwrap_or(self.namespace);
                 visit(trail, Reference { target, namespace, name, json });
             }

@@ -56,8 +56,14 @@ pub fn backwards(a: &str, b: &str) -> Ordering {
 /// The runs of letters and digits in `names`, each followed by a dash. However a controller joins two lists of names, it
 /// can mistake them for each other only if they have the same words.
 pub fn words<'n>(names: impl IntoIterator<Item = &'n str>) -> CompactString {
-    let runs = names.into_iter().flat_map(|name| name.split(|c: char| !c.is_alphanumeric()));
-    runs.filter(|run| !run.is_empty()).flat_map(|run| [run, "-"]).collect()
+    let mut words = CompactString::default();
+    for run in names.into_iter().flat_map(|name| name.split(|c: char| !c.is_alphanumeric())) {
+        if !run.is_empty() {
+            words.push_str(run);
+            words.push_str("-");
+        }
+    }
+    words
 }
 
 /// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.
@@ -69,6 +75,7 @@ const LOWER_OR_DIGIT: u8 = 1;
 const UPPER: u8 = 2;
 const DASH: u8 = 4;
 const DOT: u8 = 8;
+const DOT_AND_DASH: u8 = DOT | DASH;
 const UNDERSCORE: u8 = 16;
 const OTHER: u8 = 32;
 
@@ -105,10 +112,15 @@ pub fn is_dns_label(text: &str) -> bool {
 
 /// Kubernetes limits the whole, but not each label.
 pub fn is_subdomain(text: &str) -> bool {
-    let spoils_a_label = |[a, b]: &[u8; 2]| (*a == b'.' && matches!(b, b'.' | b'-')) || (*a == b'-' && *b == b'.');
-    text.len() <= 253
-        && is_word(text, LOWER_OR_DIGIT, DASH | DOT)
-        && !text.as_bytes().array_windows().any(spoils_a_label)
+    // A dot must not stand beside a dash or a dot. With no branch for each byte, since every key comes through here.
+    let (mut previous, mut seen, mut spoilt) = (LOWER_OR_DIGIT, 0, false);
+    for class in text.bytes().map(|byte| CLASSES[usize::from(byte)]) {
+        spoilt |= matches!(previous | class, DOT | DOT_AND_DASH);
+        (previous, seen) = (class, seen | class);
+    }
+    let starts_well = text.bytes().next().is_some_and(|byte| CLASSES[usize::from(byte)] == LOWER_OR_DIGIT);
+    let has_only_its_classes = seen & !(LOWER_OR_DIGIT | DOT_AND_DASH) == 0;
+    text.len() <= 253 && starts_well && previous == LOWER_OR_DIGIT && has_only_its_classes && !spoilt
 }
 
 pub fn is_subdomain_or_wildcard(text: &str) -> bool {

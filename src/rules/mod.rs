@@ -140,18 +140,16 @@ pub trait Check: Send + Sync {
     fn missing_option(&self) -> Option<&'static str> {
         None
     }
-}
 
-impl dyn Check {
     /// Adds the rule's findings to `report`.
-    pub fn add_to(&self, cx: &Context, report: &mut Report) {
+    fn add_to(&self, cx: &Context, report: &mut Report) {
         self.check(cx, report);
         if let Some(cx) = cx.of_ingress() {
             self.check_ingress(&cx, report);
         }
     }
 
-    pub fn fill(&self, cx: &Context, mut report: Report) -> Report {
+    fn fill(&self, cx: &Context, mut report: Report) -> Report {
         self.add_to(cx, &mut report);
         report
     }

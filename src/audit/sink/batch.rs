@@ -7,7 +7,6 @@ use std::task::Poll;
 use parking_lot::Mutex;
 
 use super::stream::{Attempt, Progress, Stream};
-use crate::audit::outlet::PIPE_BUF;
 
 #[derive(Default)]
 pub struct Batcher(Mutex<Batch>);
@@ -47,8 +46,7 @@ impl Batcher {
 impl Batch {
     /// Returns where the line lies in the batch, and where to learn what became of the batch.
     fn join(&mut self, line: &[u8], stream: &Mutex<Stream>) -> (Range<usize>, Arc<OnceLock<Attempt>>) {
-        // Up to this size, no other writer to a pipe can come between a write's bytes.
-        if self.lines.len() + line.len() > PIPE_BUF {
+        if self.lines.len() + line.len() > stream.lock().atomic_bytes {
             self.send(stream);
         }
         let start = self.lines.len();
@@ -58,8 +56,8 @@ impl Batch {
 
     /// Leaves an empty batch in its place.
     fn send(&mut self, stream: &Mutex<Stream>) {
-        let Batch { lines, attempt } = std::mem::take(self);
-        attempt.get_or_init(|| stream.lock().try_lines(&lines));
+        std::mem::take(&mut self.attempt).get_or_init(|| stream.lock().try_lines(&self.lines));
+        self.lines.clear();
     }
 }
 

@@ -7,6 +7,8 @@ use crate::audit::outlet::Outlet;
 
 pub struct Stream {
     outlet: Outlet,
+    /// See [`Outlet::atomic_bytes`].
+    pub atomic_bytes: usize,
     /// The rest of a line that did not fit. Whoever comes next sends it first, so lines never interleave and a
     /// cancelled call tears nothing.
     rest: Vec<u8>,
@@ -45,7 +47,14 @@ pub struct Attempt {
 
 impl Stream {
     pub fn new(outlet: Outlet, mid_line: bool) -> Stream {
-        Stream { outlet, rest: Vec::new(), cuts: 0, mid_line, health: Health::Writable }
+        Stream {
+            atomic_bytes: outlet.atomic_bytes(),
+            outlet,
+            rest: Vec::new(),
+            cuts: 0,
+            mid_line,
+            health: Health::Writable,
+        }
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -57,6 +66,7 @@ impl Stream {
     }
 
     pub fn move_to(&mut self, outlet: Outlet, mid_line: bool) {
+        self.atomic_bytes = outlet.atomic_bytes();
         (self.outlet, self.mid_line, self.health) = (outlet, mid_line, Health::Writable);
     }
 

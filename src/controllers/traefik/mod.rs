@@ -21,7 +21,7 @@ pub(super) const PROGRAM: &str = "traefik";
 const PREFIX: &str = "traefik.ingress.kubernetes.io";
 
 /// What it puts before the names of some routers and backends: the usual entry points, and one more.
-pub(super) const NAME_PREFIXES: &[&str] = &["web", "websecure", "default-backend"];
+pub(super) const NAME_PREFIXES: &[&str] = &["web-", "websecure-", "default-backend-"];
 
 static CATALOGUE: LazyLock<Catalogue> =
     LazyLock::new(|| Catalogue::parse("Traefik", PREFIX, KeyCase::Any, include_str!("annotations.tsv"), |_| None));

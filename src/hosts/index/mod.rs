@@ -11,8 +11,6 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
-use compact_str::CompactString;
-
 use crate::model::{Claimant, KindName, ObjectId};
 use crate::shared_map::SharedMap;
 use crate::text::digest;
@@ -58,7 +56,8 @@ pub struct Index {
     numbers: SharedMap<u64, u32>,
     last_number: u32,
     objects: SharedMap<u32, (Arc<Claimant>, Revision)>,
-    namespaces: SharedMap<CompactString, Usage>,
+    /// By the digest of the name.
+    namespaces: SharedMap<u64, Usage>,
     pub(super) tables: Tables,
     /// The last resourceVersion of deleted objects, by uid, and when each went.
     deleted: SharedMap<u64, u64>,
@@ -145,7 +144,7 @@ impl Index {
             usage.number = number;
         }
         usage.bytes += bytes_of(claimant);
-        self.namespaces.insert(claimant.namespace.clone(), usage);
+        self.namespaces.insert(digest(&*claimant.namespace), usage);
         self.tables.file(claimant, usage.number, number, true);
     }
 
@@ -153,8 +152,8 @@ impl Index {
         let mut usage = self.usage(&claimant.namespace);
         usage.bytes -= bytes_of(claimant);
         match usage.bytes {
-            0 => _ = self.namespaces.remove(&claimant.namespace),
-            _ => self.namespaces.insert(claimant.namespace.clone(), usage),
+            0 => _ = self.namespaces.remove(&digest(&*claimant.namespace)),
+            _ => self.namespaces.insert(digest(&*claimant.namespace), usage),
         }
         self.tables.file(claimant, usage.number, number, false);
     }
@@ -210,7 +209,7 @@ impl Index {
     }
 
     fn usage(&self, namespace: &str) -> Usage {
-        self.namespaces.get(namespace).copied().unwrap_or_default()
+        self.namespaces.get(&digest(namespace)).copied().unwrap_or_default()
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Claimant> {

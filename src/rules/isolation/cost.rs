@@ -36,6 +36,10 @@ pub fn check(cx: &Context, report: &mut Report) {
     });
     limit(backends, if kind.is_route { MOST_COMBINATIONS } else { MOST_BACKENDS }, "backends");
     limit(middlewares, MOST_MIDDLEWARES, "middlewares in one list");
+    // Traefik allocates by no number of a route.
+    if kind.is_route {
+        return;
+    }
     each_bounded_number(cx.object, |trail, number, bounds| {
         if !bounds.is_cheap.contains(&number) {
             let message = format!("{number} is outside the range that is safe for the proxy");

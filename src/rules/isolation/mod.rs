@@ -6,6 +6,7 @@ mod settings;
 mod wildcards;
 
 use super::prelude::*;
+use names::Names;
 
 /// A tenant's object whose shape does not show that it stays on that tenant's own hosts.
 ///
@@ -49,8 +50,14 @@ impl Check for Isolation {
         hosts::check(cx, report);
         wildcards::check(cx, report);
         references::check(cx, report);
-        names::check(cx, report);
+        let names = Names::of(cx);
+        names.check(report);
         settings::check(cx, &self.allow, report);
         cost::check(cx, report);
+        cx.object.each_reference(|trail, reference| {
+            references::check_reference(cx, trail, &reference, report);
+            names.check_reference(trail, &reference, report);
+            settings::check_reference(cx, &self.allow, trail, &reference, report);
+        });
     }
 }

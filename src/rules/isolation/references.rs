@@ -3,7 +3,7 @@
 //! A proxy keeps one copy of a backend's settings for all who use it, so a reference can change what it refers to.
 
 use crate::controllers::named_objects;
-use crate::json::{Field, Json};
+use crate::json::{Field, Json, Trail};
 use crate::kinds::{Reference, Target, each, gateway, traefik};
 use crate::model::Place;
 use crate::rules::{Context, Report};
@@ -17,18 +17,19 @@ const PLATFORM_PROVIDERS: [&str; 2] = ["file", "internal"];
 const OWN_KINDS_PROVIDER: &str = "kubernetescrd";
 
 pub fn check(cx: &Context, report: &mut Report) {
-    cx.object.each_reference(|trail, reference| {
-        if reference.name.contains('@') {
-            check_qualified(cx, reference.name, || trail.field(), report);
-        } else if reference.namespace != cx.namespace {
-            check_foreign(cx, &reference, trail.field(), report);
-        }
-    });
     for (key, name) in named_objects(&cx.served.annotations).filter(|(_, name)| name.contains('@')) {
         check_qualified(cx, name, || Field::annotation(key), report);
     }
     if cx.object.kind.group == gateway::GROUP && !cx.object.kind.is_route {
         check_closed(cx.object.spec, report);
+    }
+}
+
+pub fn check_reference(cx: &Context, trail: &Trail, reference: &Reference, report: &mut Report) {
+    if reference.name.contains('@') {
+        check_qualified(cx, reference.name, || trail.field(), report);
+    } else if reference.namespace != cx.namespace {
+        check_foreign(cx, reference, || trail.field(), report);
     }
 }
 
@@ -57,26 +58,21 @@ fn check_qualified(cx: &Context, name: &str, field: impl Fn() -> Field, report: 
     }
 }
 
-fn check_foreign(cx: &Context, reference: &Reference, field: Field, report: &mut Report) {
+fn check_foreign(cx: &Context, reference: &Reference, field: impl Fn() -> Field, report: &mut Report) {
     let Reference { target, namespace, name, json } = *reference;
     if target == Target::Parent && cx.object.kind.group == traefik::GROUP {
         let message = format!("a child would get all the requests of {}, which is not this namespace's", Quoted(name));
-        report.add(field.clone(), (namespace, name), message, "Remove it, and name the middlewares that you need.");
+        report.add(field(), (namespace, name), message, "Remove it, and name the middlewares that you need.");
     } else if !cx.is_platform(namespace) {
         let message = format!("{} is in namespace {}, which is another tenant's", Quoted(name), Plain(namespace));
         let help = "Use one of this namespace, or ask the platform team to list that namespace in platformNamespaces.";
-        report.add(field.clone().then("namespace"), (namespace, name, json.get("port")), message, help);
+        report.add(field().then("namespace"), (namespace, name, json.get("port")), message, help);
     }
     for (key, value) in json.members().iter().filter(|_| target == Target::Backend) {
         let is_empty = value.is_null() || *value == Json::Array(Vec::new());
         if !is_empty && !PLAIN_BACKEND.contains(&&**key) {
             let message = format!("this would be kept with the backend {}, for all who use it", Quoted(name));
-            report.add(
-                field.clone().member(key),
-                (name, key, value),
-                message,
-                "Remove it, or move a filter to the rule.",
-            );
+            report.add(field().member(key), (name, key, value), message, "Remove it, or move a filter to the rule.");
         }
     }
 }

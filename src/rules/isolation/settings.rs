@@ -58,18 +58,20 @@ struct Settings<'s, 'a> {
 
 pub fn check(cx: &Context, allow: &Globs, report: &mut Report) {
     let (mut settings, object) = (Settings { cx, allow, report }, cx.object);
-    for annotation in
-        cx.served.annotations.iter().filter(|one| is_for_an_unknown_proxy(one) && !cx.served.is_catalogued())
-    {
+    let unchecked = if cx.served.is_catalogued() { &[][..] } else { &cx.served.annotations };
+    for annotation in unchecked.iter().filter(|one| is_for_an_unknown_proxy(one)) {
         settings.unless_allowed(annotation.key, "annotation", Field::annotation(annotation.key), annotation.value);
     }
-    object.each_reference(|trail, reference| settings.check_reference(trail, &reference));
     if object.kind.group == gateway::GROUP {
         object.spec.walk("spec", &mut |trail, json| settings.check_in_gateway_api(trail, json));
     }
     if [&MIDDLEWARE, &MIDDLEWARE_TCP].contains(&object.kind) {
         settings.check_middleware(object.spec);
     }
+}
+
+pub fn check_reference(cx: &Context, allow: &Globs, trail: &Trail, reference: &Reference, report: &mut Report) {
+    Settings { cx, allow, report }.check_reference(trail, reference);
 }
 
 impl Settings<'_, '_> {

@@ -33,7 +33,7 @@ const CATALOGUES: [(&str, &str); 2] = [
     ("nginx", include_str!("../../../src/controllers/ingress_nginx/annotations.tsv")),
 ];
 const BATCH: usize = 200;
-const EXTREMES: [i64; 3] = [-1, 1 << 31, 1 << 40];
+const EXTREMES: [i64; 4] = [-1, (1 << 31) - 1, 1 << 31, 1 << 40];
 
 struct Annotation {
     class: &'static str,
@@ -169,20 +169,28 @@ impl<'a> Trial<'a> {
         let rng = &mut Rng::with_seed(seed as u64);
         let kind = pick(rng, &KINDS.map(|(kind, share)| vec![kind; share]).concat());
         let mut words = self.words(if rng.bool() { RIVALS[0] } else { pick(rng, &RIVALS) }, seed);
-        let name = if rng.u8(..6) == 0 { words.lookalike(rng) } else { format!("n{seed}") };
-        let own = words.host.clone();
-        if rng.u8(..8) == 0 {
-            words.host = words.some_host(rng);
-        }
+        let (own, (like_name, like_host)) = (words.host.clone(), words.lookalike(rng));
+        let (name, host) = match rng.u8(..12) {
+            0 => (like_name, own.clone()),
+            1 | 2 => (like_name, like_host),
+            3 | 4 => (format!("n{seed}"), words.some_host(rng)),
+            _ => (format!("n{seed}"), own.clone()),
+        };
+        words.host = host;
         let mut object = plain(kind, &name, &words);
         words.host = own;
+        // The other usual shape of a route.
+        if kind == "HTTPRoute" && rng.u8(..3) == 0 {
+            let filter = json!({"type": "RequestRedirect", "requestRedirect": {"scheme": "https"}});
+            object = object.with("spec/rules", json!([{"filters": [filter]}]));
+        }
 
         let class = pick(rng, &CATALOGUES).0;
         let catalogue: Vec<_> = annotations().filter(|one| one.class == class && one.grammar != ["removed"]).collect();
         if kind == "Ingress" {
             object = object.with("spec/ingressClassName", class);
         }
-        for _ in 0..pick(rng, &[1, 1, 2, 2, 3, 4]) {
+        for _ in 0..pick(rng, &[0, 1, 1, 2, 2, 3, 4]) {
             if kind == "Ingress" && rng.u8(..4) > 0 {
                 let annotation = &catalogue[rng.usize(..catalogue.len())];
                 object = annotation.set(object, &annotation.draw(rng, &words));

@@ -123,14 +123,15 @@ impl Words<'_> {
     }
 
     fn reference(&self, rng: &mut Rng) -> String {
-        if rng.bool() { pick(rng, self.loaded) } else { self.lookalike(rng) }
+        if rng.bool() { pick(rng, self.loaded) } else { self.lookalike(rng).0 }
     }
 
-    /// A name that, behind this namespace's, starts like one that Traefik has.
-    pub fn lookalike(&self, rng: &mut Rng) -> String {
+    /// A name and a host that, behind this namespace's name, spell one that Traefik has.
+    pub fn lookalike(&self, rng: &mut Rng) -> (String, String) {
         let rests = self.loaded.iter().filter_map(|name| name.split_once(&format!("{}-", self.namespace)));
         let rests: Vec<&str> = rests.filter_map(|(_, rest)| rest.split('@').next()).chain(["default"]).collect();
         let words: Vec<&str> = pick(rng, &rests).split('-').collect();
-        words[..rng.usize(1..=words.len().min(4))].join("-")
+        let (name, host) = words.split_at(rng.usize(1..=words.len().min(4)));
+        (name.join("-"), host.join("."))
     }
 }
