@@ -37,7 +37,7 @@ impl Found<'_> {
 
 impl View<'_> {
     pub(super) fn access(&self, host: &str, namespace: &str) -> Access<'_> {
-        if !self.is_contested(host, namespace) || self.entitlement(host, namespace) == Standing::SHARED {
+        if self.entitlement(host, namespace) == Standing::SHARED {
             return Access::Open;
         }
         let holders = self.holders_against(host, namespace);
@@ -92,7 +92,8 @@ impl View<'_> {
     }
 
     fn right(&self, host: &str, namespace: &str, holders: &[Found]) -> Option<Right<'_>> {
-        if let Some(own) = self.holding(host, namespace) {
+        let is_a_holder = holders.iter().any(|holder| holder.namespace == namespace);
+        if is_a_holder && let Some(own) = self.holding(host, namespace) {
             return Some(Right::Holds(own));
         }
         if let Some(inviter) = self.invitation(host, namespace, holders) {

@@ -144,7 +144,10 @@ impl<'a> View<'a> {
         let with = |value| Mark { value, ..mark };
         let below = mark.value.checked_sub(1).map(|value| with(0)..=with(value));
         let above = mark.value.checked_add(1).map(|value| with(value)..=with(u64::MAX));
-        below.into_iter().chain(above).flat_map(move |marks| self.find(|tables| &tables.marks, marks, whose))
+        // Most keys have no value at all, which one look-up shows.
+        let has_any = self.find(|tables| &tables.marks, with(0)..=with(u64::MAX), whose).next().is_some();
+        let others = below.into_iter().chain(above).filter(move |_| has_any);
+        others.flat_map(move |marks| self.find(|tables| &tables.marks, marks, whose))
     }
 
     /// The namespace's stored objects on `host`, where they may be relied on.

@@ -140,6 +140,19 @@ mod tests {
     }
 
     #[test]
+    fn long_strings_with_escapes_are_read_as_serde_json_reads_them() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut piece = || match rng.u8(..60) {
+                0 => rng.choice([r"\\", r"\n", "\"", "\n", "\\"]).unwrap(),
+                _ => rng.choice([r#"\""#, "a", "é", "bc"]).unwrap(),
+            };
+            let text = format!("\"{}\"", (0..70).map(|_| piece()).collect::<String>());
+            assert_eq!(Json::parse(&text).ok().map(|json| json.to_value()), text.parse().ok(), "{text}");
+        }
+    }
+
+    #[test]
     fn it_reads_and_refuses_what_serde_json_does() {
         let pieces: Vec<&str> = r#"" " " " \ \" \\ \/ \n \b \x \u0026 \ud83d\ude00 \ud83d \ude00 \u12 é 😀 abcdefg { } [ ] , : "k": 0 -1 01 1.5e3 1e999 +1 . true null nul"#
             .split(' ')

@@ -146,18 +146,31 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// From just after the first backslash. Nearly always this is kubectl's copy of the manifest.
+    /// From just after the first backslash. It copies whole words, and takes back what was too much.
     #[inline(never)]
     fn rest_of_string(&mut self, start: &str) -> Result<String> {
         let bytes = self.text.as_bytes();
         let mut text = Vec::with_capacity(start.len() + if start == "{" { 1024 } else { 16 });
         text.extend_from_slice(start.as_bytes());
         let mut at = self.at - 1;
+        at += copy_with_quotes(&bytes[at..], &mut text);
         loop {
-            at += copy_with_quotes(&bytes[at..], &mut text);
+            if let Some(word) = bytes[at..].first_chunk() {
+                let (length, plain) = (text.len(), plain_bytes(word));
+                text.extend_from_slice(word);
+                text.truncate(length + plain);
+                at += plain;
+                if plain == word.len() {
+                    continue;
+                }
+            }
             match bytes[at..] {
                 [] => return Err(Error::End),
                 [b'"' | ..b' ', ..] => break,
+                [b'\\', b'"', ..] => {
+                    text.push(b'"');
+                    at += 2;
+                }
                 [b'\\', ..] => {
                     self.at = at + 1;
                     text.extend_from_slice(self.escaped()?.encode_utf8(&mut [0; 4]).as_bytes());
@@ -222,7 +235,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn pass_plain_run(&mut self) -> Result<u8> {
         while let Some(word) = self.text.as_bytes()[self.at..].first_chunk() {
-            let plain = plain_bytes(u64::from_le_bytes(*word));
+            let plain = plain_bytes(word);
             self.at += plain;
             if plain < word.len() {
                 break;
@@ -238,29 +251,32 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Copies the start of `bytes` that has only plain text and escaped quotes, and returns its length. It may stop early.
+/// Unescapes the blocks at the start of `bytes` whose only escapes are quotes, and returns their length. `bytes` starts
+/// with a backslash. Nearly always this is kubectl's copy of the manifest, which has a quote every few bytes.
 fn copy_with_quotes(bytes: &[u8], text: &mut Vec<u8>) -> usize {
-    // Such text has a quote every few bytes, so this copies whole words and takes back what was too much.
-    let (mut rest, mut buffer, mut length) = (bytes, [0; 256 + 8], 0);
-    while let Some(window) = rest.first_chunk::<9>().filter(|_| length < 256) {
-        let is_quote = window.starts_with(b"\\\"");
-        let word = if is_quote { window.last_chunk() } else { window.first_chunk() }.expect("eight of nine bytes");
-        // That quote ends nothing, so it is made to look like a `#`.
-        let plain = plain_bytes(u64::from_le_bytes(*word) | u64::from(is_quote));
-        if plain == 0 {
-            break;
+    const BLOCK: usize = 32;
+    let fits = |[byte, next]: &[u8; 2]| (*byte >= b' ') & ((*byte == b'\\') == (*next == b'"'));
+    let mut at = 0;
+    while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 1 }>()
+        && block.array_windows().fold(true, |all, pair| all & fits(pair))
+    {
+        let (mut kept, mut count) = ([0; BLOCK], 0);
+        for byte in &block[..BLOCK] {
+            kept[count % BLOCK] = *byte;
+            count += usize::from(*byte != b'\\');
         }
-        buffer[length..length + 8].copy_from_slice(word);
-        (length, rest) = (length + plain, &rest[usize::from(is_quote) + plain..]);
+        text.extend_from_slice(&kept[..count]);
+        at += BLOCK;
     }
-    text.extend_from_slice(&buffer[..length]);
-    bytes.len() - rest.len()
+    // An escape that the last block cut in two is left whole.
+    at - usize::from(bytes[..at].ends_with(b"\\"))
 }
 
 /// How many of eight bytes come before the first quote, backslash or control character.
 #[inline(always)]
-fn plain_bytes(word: u64) -> usize {
+fn plain_bytes(word: &[u8; 8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(*word);
     // The lowest set bit marks the first byte that is below `limit`.
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
     let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);

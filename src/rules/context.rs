@@ -70,10 +70,14 @@ impl<'a> Context<'a> {
 
     /// The first mention of each name. One that is written out comes before one that is implied.
     pub fn hosts(&self) -> Vec<&Mention<'a>> {
-        let mut seen = HashSet::new();
+        let (mut named, mut seen) = (self.named(), HashSet::new());
+        named.retain(|mention| seen.insert(&*mention.name));
+        named
+    }
+
+    fn named(&self) -> Vec<&Mention<'a>> {
         let mut named: Vec<_> = self.reading.mentions.iter().filter(|one| !one.name.is_empty()).collect();
         named.sort_by_key(|mention| (!mention.role.holds(), mention.role.is_implied()));
-        named.retain(|mention| seen.insert(&*mention.name));
         named
     }
 
@@ -86,8 +90,8 @@ impl<'a> Context<'a> {
         if by_host.is_empty() {
             return Vec::new();
         }
-        let conflicts_of = |mention: &Mention| by_host.get(&*mention.name).cloned().unwrap_or_default();
-        self.hosts().into_iter().flat_map(|mention| repeat(mention).zip(conflicts_of(mention))).collect()
+        let mut conflicts_of = |mention: &Mention| by_host.remove(&*mention.name).unwrap_or_default();
+        self.named().into_iter().flat_map(|mention| repeat(mention).zip(conflicts_of(mention))).collect()
     }
 
     pub(super) fn of_ingress(&self) -> Option<IngressContext<'_, 'a>> {

@@ -13,6 +13,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::body::Body;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -90,17 +92,25 @@ pub async fn serve(
     let mut connection = pin!(
         http1::Builder::new().max_buf_size(HEADER_BYTES).auto_date_header(false).serve_connection(stream, service)
     );
-    let mut overdue = pin!(activity.overdue());
-    tokio::select! {
-        biased;
-        _ = &mut connection => return,
-        () = &mut overdue => return,
-        _ = stop.changed() => connection.as_mut().graceful_shutdown(),
+    // In a set, these are polled only once they are woken, and not at each step of each call.
+    let overdue = activity.overdue().map(|()| Interruption::Overdue).left_future();
+    let stopping = stop.changed().map(|_| Interruption::Stop).right_future();
+    let mut interruptions = FuturesUnordered::from_iter([overdue, stopping]);
+    loop {
+        tokio::select! {
+            biased;
+            _ = &mut connection => return,
+            interruption = interruptions.next() => match interruption {
+                Some(Interruption::Stop) => connection.as_mut().graceful_shutdown(),
+                Some(Interruption::Overdue) | None => return,
+            },
+        }
     }
-    tokio::select! {
-        _ = connection => {}
-        () = overdue => {}
-    }
+}
+
+enum Interruption {
+    Overdue,
+    Stop,
 }
 
 /// Notes the first byte of each request.

@@ -67,13 +67,19 @@ impl<K: Ord + Copy, A: Ord + Copy> Rows<K, A> {
         std::iter::from_fn(move || {
             loop {
                 let (row, ()) = rows.next().filter(|(row, ())| row.key <= last && allowance.spend(work::LOOK_UP))?;
-                let jump_to = |namespace| self.0.skipping(|next| (next.key, next.namespace) < (row.key, namespace));
+                let mut jump_to = |namespace| {
+                    let is_passed = |next: &Row<K, A>| (next.key, next.namespace) < (row.key, namespace);
+                    // Most keys have one row, and then there is nothing to search for.
+                    if rows.clone().next().is_some_and(|(next, ())| is_passed(next)) {
+                        rows = self.0.skipping(is_passed);
+                    }
+                };
                 match whose {
-                    Whose::Only(wanted) if row.namespace < wanted => rows = jump_to(wanted),
-                    Whose::Only(wanted) if row.namespace > wanted => rows = jump_to(u32::MAX),
-                    Whose::AllBut(unwanted) if row.namespace == unwanted => rows = jump_to(unwanted + 1),
+                    Whose::Only(wanted) if row.namespace < wanted => jump_to(wanted),
+                    Whose::Only(wanted) if row.namespace > wanted => jump_to(u32::MAX),
+                    Whose::AllBut(unwanted) if row.namespace == unwanted => jump_to(unwanted + 1),
                     Whose::OneOfEach => {
-                        rows = jump_to(row.namespace + 1);
+                        jump_to(row.namespace + 1);
                         return Some(row.object);
                     }
                     _ => return Some(row.object),
