@@ -254,9 +254,9 @@ spec:
             - --listen=0.0.0.0:10250
             - --admin-listen=0.0.0.0:8080
             - --policy=/etc/ingress-guard/policy/policy.yaml
+            - --webhook-config=ingress-guard
             - --tls-secret=ingress-guard-ca
             - --service=ingress-guard
-            - --webhook-config=ingress-guard
             - --ca-lifetime=365d
             - --reservations=ingress-guard-reservations
             - --reservation-ttl=60s
@@ -368,3 +368,31 @@ webhooks:
           != (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})
           || (has(object.metadata.labels) ? object.metadata.labels : {})
           != (has(oldObject.metadata.labels) ? oldObject.metadata.labels : {})
+  - name: deletes.ingress-guard.internal
+    admissionReviewVersions: [v1, v1beta1]
+    clientConfig:
+      service:
+        name: ingress-guard
+        namespace: "ingress-guard"
+        port: 443
+        path: /deletes
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","ingress-guard"]
+    rules:
+      - apiGroups: [networking.k8s.io]
+        apiVersions: [v1, v1beta1]
+        operations: [DELETE]
+        resources: ["ingresses"]
+        scope: Namespaced
+      - apiGroups: [extensions]
+        apiVersions: [v1beta1]
+        operations: [DELETE]
+        resources: ["ingresses"]
+        scope: Namespaced
+    sideEffects: None

@@ -172,6 +172,7 @@ pub struct Metrics {
     watch_forbidden: Family<Label, Gauge>,
     watch_unavailable: Family<Label, Gauge>,
     watch_lists: Family<Label, Counter>,
+    unguarded: Family<Label, Gauge>,
     pub panics: Counter,
     index_ingresses: Gauge,
     index_hosts: Gauge,
@@ -235,6 +236,7 @@ impl Metrics {
                 "Whether a kind that is wanted cannot be listed, for any cause",
             ),
             watch_lists: add(r, "watch_lists", "Complete lists of a kind, the first included"),
+            unguarded: add(r, "kind_unguarded", "Whether the webhook configuration leaves out a kind that is judged"),
             policy: add(r, "policy_info", "The hash of the policy in force"),
             panics: add(r, "panics", "Calls denied because judging them panicked"),
             index_ingresses: add(r, "index_ingresses", "Ingresses in the index"),
@@ -292,6 +294,16 @@ impl Metrics {
         self.policy.clear();
         self.policy.get_or_create(&[("hash", hash.to_owned())]).set(1);
         self.policy_last_reload_successful.set(1);
+    }
+
+    /// Each judged kind, with whether the API server sends its writes.
+    pub fn registered_for(&self, kinds: &[(&'static str, bool)]) {
+        for kind in KINDS {
+            match kinds.iter().find(|(name, _)| *name == kind.name) {
+                Some((_, is_sent)) => _ = self.unguarded.get_or_create(&[("kind", kind.name)]).set((!is_sent).into()),
+                None => _ = self.unguarded.remove(&[("kind", kind.name)]),
+            }
+        }
     }
 
     pub fn indexed(&self, index: &Index) {

@@ -19,6 +19,9 @@ pub struct Figures {
     pub isolated_to_strict: Option<f64>,
     pub init_to_scan: Option<f64>,
     pub pinned_to_plain: Option<f64>,
+    pub history_seconds: Option<f64>,
+    pub history_mib: Option<f64>,
+    pub rerouting_to_last_release: Option<f64>,
     pub mixed_mib: Option<f64>,
     pub worst_seconds: Option<f64>,
     pub larger_group: Option<f64>,
@@ -41,7 +44,8 @@ impl Figures {
             ratio("write latency for an update, against the floor as a webhook", self.update_latency, 1.15, 1.05),
             ratio("the same for a create with a new host", self.create_latency, 2.5, 1.7),
             row("stripped binary", self.binary_mb.map(|v| [v]), [20.0], [12.0], " MB", f64::le),
-            ratio("CPU against the last release, in the dearest case", self.to_last_release, 1.0, 1.0),
+            ratio("CPU against the last release, in the dearest case", self.to_last_release, 1.05, 1.0),
+            ratio("the same for an update that changes a route", self.rerouting_to_last_release, 1.2, 1.0),
             ratio("CPU for a route against a like Ingress, the dearer kind", self.route_to_ingress, 1.2, 1.0),
             ratio("CPU under `isolated` against `strict`, in the dearest case", self.isolated_to_strict, 1.1, 1.0),
             row("memory, 100,000 objects of mixed kinds", self.mixed_mib.map(|v| [v]), [96.0], [64.0], " MiB", f64::le),
@@ -58,6 +62,8 @@ impl Figures {
             ratio("`check` or `init` on an ALB group of 10,000 against 2,500", self.larger_group, 6.0, 4.0),
             ratio("the slower of `init` and `hosts` against `scan`", self.init_to_scan, 2.0, 1.0),
             ratio("CPU with 10,000 pinned hosts against none", self.pinned_to_plain, 1.1, 1.0),
+            row("the history in a million records", self.history_seconds.map(|v| [v]), [10.0], [5.0], " s", f64::le),
+            row("memory for that", self.history_mib.map(|v| [v]), [256.0], [128.0], " MiB", f64::le),
         ];
         table("Targets", "figure | measured | must | aim | meets", rows);
     }

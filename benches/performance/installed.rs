@@ -56,6 +56,10 @@ impl Installed {
         std::fs::write(path.unwrap(), policy.to_string()).unwrap();
     }
 
+    pub fn add_flag(&mut self, flag: &str) {
+        self.command.arg(flag);
+    }
+
     /// Returns when it is ready. One replica can run at a time.
     pub fn start_replica(&mut self) -> Server {
         Server::start(&mut self.command, self.address, Some(self.admin))

@@ -7,6 +7,7 @@ mod harness;
 // The parts.
 mod adoption;
 mod cluster;
+mod history;
 mod isolated;
 mod kinds;
 mod memory;
@@ -59,6 +60,8 @@ enum Part {
     Worst,
     /// `init` and `hosts` beside `scan`, and a policy of pinned hosts
     Adoption,
+    /// `audit --history` over a million records
+    History,
 }
 
 /// Measures ingress-guard, and prints Markdown tables.
@@ -122,6 +125,7 @@ fn main() {
             Part::Kinds => kinds::run(&options, &mut figures),
             Part::Isolated => isolated::run(&options, &mut figures),
             Part::Adoption => adoption::run(&options, &mut figures),
+            Part::History => history::run(&options, &mut figures),
             Part::Worst => worst::run(&options, &mut figures),
         }
         eprintln!("{part:?} took {:.0?}", began.elapsed());

@@ -29,13 +29,15 @@ pub fn run(options: &Options, figures: &mut Figures) {
     // With the tenants excluded, the rest can be stored while no replica runs.
     let mut installed = Installed::new(options, &cluster, &tenants);
     figures.ready_to_list = Some(readiness(options, &cluster, &mut installed, few));
-    let (first, first_peak) = through_a_relist(&cluster, &mut installed, few);
+    let (first, first_peak) = through_a_relist(&cluster, &mut installed, few, "few");
     store(&cluster, few..many);
-    let (second, second_peak) = through_a_relist(&cluster, &mut installed, many);
+    let (second, second_peak) = through_a_relist(&cluster, &mut installed, many, "many");
+    installed.add_flag("--audit-stored");
+    let (third, _) = through_a_relist(&cluster, &mut installed, many, "audited");
     table(
-        "Watching a cluster, one run each",
+        "Watching a cluster, one run each, the last with `--audit-stored`",
         "Ingresses | ready after, s | when ready, MiB | after a relist, MiB | peak, MiB",
-        [first, second],
+        [first, second, third],
     );
     figures.peak_mib = Some([first_peak, second_peak]);
 }
@@ -104,14 +106,14 @@ fn list(cluster: &Cluster, count: usize) -> f64 {
 }
 
 /// Returns a row, and the peak in MiB.
-fn through_a_relist(cluster: &Cluster, installed: &mut Installed, count: usize) -> (String, f64) {
+fn through_a_relist(cluster: &Cluster, installed: &mut Installed, count: usize, name: &str) -> (String, f64) {
     eprintln!("relisting {} Ingresses", grouped(count));
     let replica = installed.start_replica();
     let when_ready = replica.resident_mib();
     assert_eq!(replica.metric("index_ingresses", &[]), count);
     let lists = replica.metric("index_relists_total", &[]);
     // A new API server can resume no watch from before its start, if anything was written since.
-    cluster.create_namespaces(&[&format!("restart-{count}")]);
+    cluster.create_namespaces(&[&format!("restart-{name}")]);
     cluster.stop_api_server();
     cluster.start_api_server();
     wait::within(PATIENCE, "a relist", || {

@@ -138,6 +138,29 @@ impl Case {
         Self { review, ..Self::create() }
     }
 
+    pub fn new_backend() -> Self {
+        Self::rewriting(r#""name":"api""#, r#""name":"other""#)
+    }
+
+    pub fn new_path() -> Self {
+        Self::rewriting("/api", "/other")
+    }
+
+    pub fn new_host() -> Self {
+        Self::rewriting(&Id::stored(0).host(), "other.example.com")
+    }
+
+    /// An update by `kubectl apply`, which changes its copy of the manifest too.
+    fn rewriting(from: &str, to: &str) -> Self {
+        let mut case = Self::update();
+        let mut object = case.review["request"]["oldObject"].clone();
+        object["spec"] = object["spec"].to_string().replace(from, to).parse().unwrap();
+        let copy = &mut object["metadata"]["annotations"][LAST_APPLIED];
+        *copy = copy.as_str().unwrap().replace(from, to).into();
+        *case.object() = object;
+        case
+    }
+
     pub fn taken_host() -> Self {
         Self::denied_host(&Id::stored(1).host(), "host-ownership")
     }

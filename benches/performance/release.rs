@@ -12,8 +12,9 @@ pub fn run(options: &Options, figures: &mut Figures) {
     let stored = options.ingresses(10_000);
     let servers =
         [Standalone::guard_with(&tools::past_release("last"), "", stored), Standalone::guard(options, stored)];
-    let names = ["allowed create", "update", "denial", "mutation"];
+    let names = ["allowed create", "update", "denial", "mutation", "a new backend", "a new path", "a new host"];
     let cases = [Case::create(), Case::update(), Case::taken_host(), Case::mutation()];
+    let cases = [&cases[..], &[Case::new_backend(), Case::new_path(), Case::new_host()]].concat();
     let mut trials: Vec<Trial> =
         cases.iter().flat_map(|case| servers.iter().map(|server| Trial::new(server, case.clone()))).collect();
     load::interleave(options, &mut trials);
@@ -24,5 +25,7 @@ pub fn run(options: &Options, figures: &mut Figures) {
         "case | last release, µs | this build, µs | ratio",
         names.iter().zip(pairs()).map(|(name, (old, new))| format!("{name} | {old:.1} | {new:.1} | {:.2}×", new / old)),
     );
-    figures.to_last_release = pairs().map(|(old, new)| new / old).reduce(f64::max);
+    let ratios = || pairs().map(|(old, new)| new / old);
+    figures.to_last_release = ratios().take(4).reduce(f64::max);
+    figures.rerouting_to_last_release = ratios().skip(4).reduce(f64::max);
 }

@@ -49,6 +49,8 @@ audit:
   log: "-"
   # When a record cannot be written: log, or deny the request.
   onFailure: log
+  # Also record each change that is stored, for `audit --history` and `audit --verify`.
+  stored: false
 
 logLevel: info
 # Whole seconds for which a terminating pod keeps serving, while endpoints catch up.
@@ -121,6 +123,8 @@ extraArgs: []
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
+# Beside the webhook, such as one that ships the audit log.
+extraContainers: []
 
 # These two need the Prometheus Operator's CRDs.
 serviceMonitor:

@@ -3,10 +3,9 @@
 use std::cell::OnceCell;
 
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::{Operation, Phase, Review, Verdict};
+use super::{Effect, Phase, Review, Verdict};
+use crate::edits::Outline;
 use crate::hosts::ledger::Request;
 use crate::hosts::{Facts, Index};
 use crate::json::{self, Field, Json};
@@ -32,51 +31,19 @@ impl From<Verdict> for Judged {
     }
 }
 
-/// The parts of an object that can be had at any size.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Outline<'a> {
-    #[serde(borrow)]
-    metadata: OutlineMetadata<'a>,
-    spec: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct OutlineMetadata<'a> {
-    name: &'a str,
-    resource_version: &'a str,
-    labels: Option<&'a RawValue>,
-    annotations: Option<&'a RawValue>,
-}
-
-impl<'a> Outline<'a> {
-    fn of(object: Option<&'a str>) -> Option<Outline<'a>> {
-        serde_json::from_str(object?).ok()
-    }
-
-    /// The API server writes equal values as equal text.
-    fn configuration(&self) -> [Option<&'a str>; 3] {
-        [self.spec, self.metadata.labels, self.metadata.annotations].map(|part| part.map(RawValue::get))
-    }
-}
-
 /// A stored object past the limits excuses nothing, but can be replaced by one within them.
 struct OldObject<'a> {
-    text: Option<&'a str>,
+    outline: Option<&'a Outline<'a>>,
     json: OnceCell<Option<Json<'a>>>,
 }
 
 impl Old for OldObject<'_> {
     fn json(&self) -> Option<&Json<'_>> {
-        self.json.get_or_init(|| Json::parse(self.text?).ok()).as_ref()
+        self.json.get_or_init(|| Json::parse(self.outline?.text).ok()).as_ref()
     }
 
     fn resource_version(&self) -> u64 {
-        match self.json() {
-            Some(old) => Metadata::of(old).resource_version(),
-            None => Outline::of(self.text).and_then(|old| old.metadata.resource_version.parse().ok()).unwrap_or(0),
-        }
+        self.outline.map_or(0, |old| old.resource_version)
     }
 }
 
@@ -95,8 +62,8 @@ pub struct Judge<'a> {
 enum Call<'a> {
     /// It creates or updates an object that is judged. With the object's text.
     Write(Type, &'a str),
-    /// It leaves nothing new to judge, as a delete does.
-    Harmless,
+    Delete,
+    Connect,
     /// With the warning that says so.
     OfAnotherKind(String),
     Malformed(String),
@@ -106,14 +73,13 @@ impl Judge<'_> {
     pub fn judge(&self, review: &Review) -> Judged {
         let mut judged = match self.classify(review) {
             Call::Write(shape, text) => self.judge_write(review, shape, text),
-            Call::Harmless => Verdict::allow().into(),
+            Call::Delete => self.judge_delete(review, type_of(&review.kind)).into(),
+            Call::Connect => Verdict::allow().into(),
             Call::OfAnotherKind(notice) => Verdict { notice: Some(notice), ..Verdict::allow() }.into(),
             Call::Malformed(reason) => Verdict::error(reason).into(),
         };
         if judged.verdict.name.is_empty() {
-            // Deleting a collection names no object in the request.
-            let stored = || Outline::of(review.old_object).map(|old| old.metadata.name);
-            judged.verdict.name = Plain(review.name.as_str().or_else(stored).unwrap_or_default()).to_string();
+            judged.verdict.name = Plain(review.name.text()).to_string();
         }
         judged
     }
@@ -124,7 +90,8 @@ impl Judge<'_> {
         }
         match review.operation.text() {
             "CREATE" | "UPDATE" => {}
-            "DELETE" | "CONNECT" => return Call::Harmless,
+            "DELETE" => return Call::Delete,
+            "CONNECT" => return Call::Connect,
             other => {
                 let operation = Quoted(other);
                 return Call::Malformed(format!(
@@ -162,11 +129,7 @@ impl Judge<'_> {
     }
 
     fn judge_write(&self, review: &Review, shape: Type, text: &str) -> Judged {
-        let old_text = review.old_object.filter(|_| review.operation() == Operation::Update);
-        let is_left_alone = || {
-            let configuration = |text| Outline::of(text).map(|outline| outline.configuration());
-            configuration(old_text).is_some_and(|old| configuration(Some(text)) == Some(old))
-        };
+        let is_left_alone = || review.updated().is_some_and(|old| old.configures_the_same_as(&Outline::of(text)));
         if review.sub_resource.text() == "status" && (self.phase == Phase::Mutate || is_left_alone()) {
             return Verdict::allow().into();
         }
@@ -179,10 +142,11 @@ impl Judge<'_> {
             Err(error) => {
                 let refusal =
                     self.policy.refusal(shape.kind, Field::default(), format!("the object is past a limit: {error}"));
-                return Verdict { decision: refusal.into(), ..Verdict::allow() }.into();
+                let effect = Effect::in_outline(review, &Outline::of(text));
+                return Verdict { decision: refusal.into(), effect, ..Verdict::allow() }.into();
             }
         };
-        let old = OldObject { text: old_text, json: OnceCell::new() };
+        let old = OldObject { outline: review.updated(), json: OnceCell::new() };
         let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
         let subject = Subject {
             shape,
@@ -194,7 +158,7 @@ impl Judge<'_> {
             origin: Origin::ApiServer,
         };
         let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
-        let verdict = Verdict { name, ..self.verdict(&subject) };
+        let verdict = Verdict { name, ..self.verdict(review, &subject) };
         let request = || self.policy.request(&subject, &verdict.decision, self.facts, review.dry_run);
         Judged {
             lacks_namespace: self.policy.reads_namespaces() && !self.facts.namespaces.contains(subject.namespace),
@@ -203,12 +167,13 @@ impl Judge<'_> {
         }
     }
 
-    fn verdict(&self, subject: &Subject) -> Verdict {
+    fn verdict(&self, review: &Review, subject: &Subject) -> Verdict {
         let mut verdict = Verdict::allow();
         match self.phase {
             Phase::Validate => {
                 let view = self.policy.view(self.facts).with_pending(self.pending);
                 verdict.decision = self.policy.decide(subject, &view, self.now);
+                verdict.effect = self.effect_of(review, subject, &verdict.decision.claimant);
             }
             Phase::Mutate => {
                 verdict.decision = self.policy.claims_of(subject, self.facts);

@@ -1,5 +1,6 @@
 //! AdmissionReview in and out.
 
+mod effect;
 mod judge;
 mod request;
 mod response;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use crate::json::PatchOp;
 use crate::policy::Decision;
 
+pub use effect::Effect;
 pub use judge::{Judge, Judged};
 pub use request::{Envelope, LARGE, Operation, Review};
 pub use response::respond;
@@ -40,9 +42,10 @@ pub struct Verdict {
     pub name: String,
     pub decision: Decision,
     pub patch: Vec<PatchOp>,
+    pub effect: Effect,
     /// Why the call was not judged.
     pub error: Option<String>,
-    /// The policy denies nothing, so the error is a warning.
+    /// The policy denies nothing, or the call is a delete, so the error is a warning.
     pub is_error_waived: bool,
     /// A warning that is no finding.
     pub notice: Option<String>,

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use regex::bytes::Regex;
+use serde::Serialize;
 
+use crate::edits::Outline;
 use crate::json::{self, Budget, Json, Scanner};
 use crate::kinds::Kind;
 
@@ -24,7 +26,8 @@ pub struct Envelope<'a> {
     pub uid: Cow<'a, str>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
 pub enum Operation {
     Create,
     Update,
@@ -34,6 +37,10 @@ pub enum Operation {
 
 impl Operation {
     pub const ALL: [Operation; 4] = [Operation::Create, Operation::Update, Operation::Delete, Operation::Other];
+
+    pub fn named(name: &str) -> Operation {
+        Operation::ALL.into_iter().find(|one| one.as_str() == name).unwrap_or(Operation::Other)
+    }
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -59,7 +66,7 @@ pub struct Review<'a> {
     pub dry_run: bool,
     /// As text, to be compared at any size and read within limits.
     pub object: Option<&'a str>,
-    pub old_object: Option<&'a str>,
+    pub old_object: Option<Outline<'a>>,
     /// `object`, where it was read on the way past.
     tree: Mutex<Option<Json<'a>>>,
 }
@@ -123,11 +130,7 @@ impl<'a> Review<'a> {
                     let (tree, text) = scanner.value_or_skip(&mut tree_budget())?;
                     (self.object, self.tree) = (Some(text), tree.ok().into());
                 }
-                "oldObject" => {
-                    let start = scanner.clone();
-                    scanner.skip()?;
-                    self.old_object = Some(scanner.since(&start)).filter(|text| *text != "null");
-                }
+                "oldObject" => self.old_object = Some(Outline::read(scanner)?).filter(|old| old.text != "null"),
                 _ => scanner.skip()?,
             }
             Ok(())
@@ -175,12 +178,12 @@ impl<'a> Review<'a> {
     }
 
     pub fn operation(&self) -> Operation {
-        match self.operation.text() {
-            "CREATE" => Operation::Create,
-            "UPDATE" => Operation::Update,
-            "DELETE" => Operation::Delete,
-            _ => Operation::Other,
-        }
+        Operation::named(self.operation.text())
+    }
+
+    /// The stored object, if this is an update.
+    pub fn updated(&self) -> Option<&Outline<'a>> {
+        self.old_object.as_ref().filter(|_| self.operation() == Operation::Update)
     }
 
     /// By its name alone.

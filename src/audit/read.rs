@@ -1,24 +1,23 @@
-//! Finds audit records among the lines of a log.
-
-use std::io::{self, BufRead, Read};
+//! What reports need of a record. Other keys, and other releases' values, are tolerated.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
-/// Far above any record. It bounds the memory that a file with no line ends can take.
-const LONGEST_LINE: u64 = 32 << 20;
+use super::journal::Event;
 
-/// What reports need of a record. Other keys, and other releases' values, are tolerated.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub time: Timestamp,
     pub phase: String,
-    pub allowed: bool,
+    pub replica: Option<String>,
+    pub sequence: Option<u64>,
+
+    // Of the object.
     pub operation: Option<String>,
-    pub dry_run: Option<bool>,
-    pub user: Option<String>,
+    pub api_version: Option<String>,
     /// The first release wrote none, and judged only Ingresses.
     #[serde(default = "ingress")]
     pub kind: String,
@@ -27,11 +26,40 @@ pub struct Record {
     #[serde(default)]
     pub hosts: Vec<String>,
     #[serde(default)]
+    pub omitted_hosts: usize,
+
+    // Of the change.
+    pub object_uid: Option<String>,
+    pub resource_version: Option<u64>,
+    pub old_resource_version: Option<u64>,
+    pub checksum: Option<u16>,
+    #[serde(default)]
+    pub after_gap: bool,
+    /// Also of a gap.
+    pub since: Option<Timestamp>,
+    #[serde(default)]
+    pub removed_hosts: Vec<String>,
+    #[serde(default)]
+    pub omitted_removed_hosts: usize,
+    pub changes: Option<Box<RawValue>>,
+    #[serde(default)]
+    pub omitted_changes: usize,
+
+    // Of a call.
+    allowed: Option<bool>,
+    pub sub_resource: Option<String>,
+    pub dry_run: Option<bool>,
+    pub user: Option<String>,
+    #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub omitted_findings: usize,
     pub patch: Option<Vec<IgnoredAny>>,
     pub error: Option<String>,
+    pub max_mode: Option<String>,
+
+    // Of a replica.
+    pub event: Option<Event>,
 }
 
 fn ingress() -> String {
@@ -49,43 +77,30 @@ pub struct Finding {
     pub overridden_by: Option<serde_json::Value>,
     #[serde(default)]
     pub existing: bool,
+    pub message: Option<String>,
 }
 
-pub enum Line<'a> {
-    /// With its JSON text.
-    Record(Box<Record>, &'a str),
-    /// The start of a JSON object, cut short or damaged.
-    Torn,
-    Other,
-}
-
-/// The next line, or `None` at the end.
-pub fn next_line<'a>(input: &mut impl BufRead, buffer: &'a mut Vec<u8>) -> io::Result<Option<Line<'a>>> {
-    buffer.clear();
-    let length = input.take(LONGEST_LINE).read_until(b'\n', buffer)?;
-    if length as u64 == LONGEST_LINE && !buffer.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
+impl Record {
+    pub(super) fn is_ours(&self) -> bool {
+        self.is_call() || self.number().is_some()
     }
-    Ok((length > 0).then(|| classify(buffer)))
-}
 
-fn classify(line: &[u8]) -> Line<'_> {
-    let Some(start) = line.iter().position(|&byte| byte == b'{') else { return Line::Other };
-    let (prefix, json) = (&line[..start], line[start..].trim_ascii_end());
-    if !str::from_utf8(prefix).is_ok_and(is_kubectl_prefix) || !(json == b"{" || json.starts_with(b"{\"")) {
-        return Line::Other;
+    /// The others are those of `--audit-stored`.
+    pub fn is_call(&self) -> bool {
+        self.allowed.is_some()
     }
-    let Ok(json) = str::from_utf8(json) else { return Line::Torn };
-    match serde_json::from_str(json) {
-        Ok(record) => Line::Record(record, json),
-        Err(_) if serde_json::from_str::<IgnoredAny>(json).is_ok() => Line::Other,
-        Err(_) => Line::Torn,
-    }
-}
 
-/// Only what `--prefix` and `--timestamps` add, so that a record quoted in a diagnostic is not taken for one.
-fn is_kubectl_prefix(prefix: &str) -> bool {
-    // Truncating a redirected standard output leaves NULs before the next line.
-    let mut words = prefix.trim_start_matches(['\u{feff}', '\0']).split_ascii_whitespace();
-    words.all(|word| word.starts_with('[') && word.ends_with(']') || word.parse::<Timestamp>().is_ok())
+    pub fn is_allowed(&self) -> bool {
+        self.allowed == Some(true)
+    }
+
+    /// With its replica. The first two releases wrote neither.
+    pub fn number(&self) -> Option<(&str, u64)> {
+        self.replica.as_deref().zip(self.sequence)
+    }
+
+    /// Those that the object has, and then those that the write removed.
+    pub fn all_hosts(&self) -> impl Iterator<Item = &String> {
+        self.hosts.iter().chain(&self.removed_hosts)
+    }
 }

@@ -55,6 +55,10 @@ pub struct Summary {
     known: usize,
     /// The calls that only `maxMode` let through.
     gated: BTreeMap<Writer, Tally>,
+    /// Some call was judged under a `maxMode` that held denials back.
+    has_held_back: bool,
+    /// Some call was not.
+    has_enforced: bool,
     calls: usize,
     denied: usize,
     capped: usize,
@@ -68,14 +72,19 @@ impl Summary {
 
     pub fn add(&mut self, record: &Record) {
         // The same write comes again to be validated.
-        if record.phase == "mutate" && record.allowed {
+        if record.phase == "mutate" && record.is_allowed() {
             return;
         }
         self.calls += 1;
-        self.denied += usize::from(!record.allowed);
+        self.denied += usize::from(!record.is_allowed());
         self.capped += usize::from(record.omitted_findings > 0);
         self.unknown += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_none()));
         self.known += usize::from(record.findings.iter().any(|finding| finding.uncapped_mode.is_some()));
+        // Older releases did not record `maxMode`, but their findings can give it away.
+        let is_lowered = |finding: &Finding| finding.uncapped_mode.as_ref().is_some_and(|mode| *mode != finding.mode);
+        self.has_held_back |= record.max_mode.is_some() || record.findings.iter().any(is_lowered);
+        self.has_enforced |= (record.sequence.is_some() && record.max_mode.is_none())
+            || record.findings.iter().any(|finding| finding.mode == "deny" && finding.uncapped_mode.is_some());
         let mut consequences = BTreeMap::new();
         for finding in
             record.findings.iter().filter(|finding| self.asked.is_empty() || self.asked.contains(&finding.rule))
@@ -88,7 +97,8 @@ impl Summary {
             [&record.namespace, &record.name, &record.user].map(|text| text.clone().unwrap_or_default());
         let writer = Writer { namespace, name, kind: record.kind.clone(), user };
         let would_deny = |finding: &Finding| finding.uncapped_mode.as_deref() == Some("deny");
-        if record.allowed && (record.error.is_some() || record.findings.iter().any(would_deny)) {
+        let has_waived_error = record.error.is_some() && !matches!(record.operation.as_deref(), Some("DELETE"));
+        if record.is_allowed() && (has_waived_error || record.findings.iter().any(would_deny)) {
             self.gated.entry(writer.clone()).or_default()[Consequence::WouldDeny as usize] += 1;
         }
         for (rule, consequence) in consequences.into_iter().filter(|(_, consequence)| *consequence != Consequence::Mild)
@@ -117,12 +127,20 @@ impl Summary {
             )?;
         }
         let is_about_the_cap = self.asked.is_empty() && self.unknown == 0;
-        if self.asked.is_empty() && (is_about_the_cap || self.known > 0) {
+        let is_enforcing = self.has_enforced && !self.has_held_back;
+        if self.asked.is_empty() && !is_enforcing && (is_about_the_cap || self.known > 0) {
             writeln!(out, "Lifting maxMode {}", would_refuse(&self.gated))?;
         }
         for (rule, writers) in &self.rules {
-            let cause = if is_about_the_cap { "lifting maxMode" } else { "deny mode" };
-            writeln!(out, "\n{}: {cause} {}", Plain(rule), would_refuse(writers))?;
+            let outcome = match is_about_the_cap {
+                true if is_enforcing => {
+                    let denied = writers.values().map(|tally| tally[Consequence::Denied as usize]).sum();
+                    format!("denied {}.", count(denied, "call"))
+                }
+                true => format!("lifting maxMode {}", would_refuse(writers)),
+                false => format!("deny mode {}", would_refuse(writers)),
+            };
+            writeln!(out, "\n{}: {outcome}", Plain(rule))?;
             let header = ["NAMESPACE", "INGRESS", "USER", "WOULD-DENY", "DENIED", "OVERRIDDEN", "EXISTING", "KIND"];
             let rows = writers.iter().map(|(writer, tally)| row(writer, tally));
             let rows: Vec<_> = std::iter::once(header.map(String::from)).chain(rows).collect();

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::filter::Filter;
 use super::read::Record;
 use crate::text::Plain;
 
@@ -26,11 +27,18 @@ pub fn cell(text: Option<&str>) -> String {
     Plain(text.filter(|text| !text.is_empty()).unwrap_or("-")).to_string()
 }
 
-#[derive(Default)]
-pub struct Calls(Option<Columns<9>>);
+pub struct Calls {
+    /// `None` until the header is printed.
+    columns: Option<Columns<10>>,
+    is_wide: bool,
+}
 
 impl Calls {
-    pub fn print(&mut self, out: &mut impl Write, record: &Record) -> io::Result<()> {
+    pub fn new(is_wide: bool) -> Calls {
+        Calls { columns: None, is_wide }
+    }
+
+    pub fn print(&mut self, out: &mut impl Write, record: &Record, filter: &Filter) -> io::Result<()> {
         let dry_run = if record.dry_run == Some(true) { " (dry)" } else { "" };
         let row = [
             format!("{:.0}", record.time),
@@ -39,19 +47,40 @@ impl Calls {
             cell(record.namespace.as_deref()),
             cell(record.name.as_deref()),
             cell(record.user.as_deref()),
-            if record.allowed { "allowed" } else { "denied" }.to_owned(),
+            if record.is_allowed() { "allowed" } else { "denied" }.to_owned(),
             cell(Some(&record.kind)),
-            details(record),
+            if self.is_wide { host(record, filter) } else { details(record) },
+            if self.is_wide { first_finding(record) } else { String::new() },
         ];
-        let is_first = self.0.is_none();
-        let columns = self.0.get_or_insert(Columns([20, 8, 12, 12, 16, 16, 7, 9, 0]));
+        let is_first = self.columns.is_none();
+        let (last_heads, width) = if self.is_wide { (["HOST", "FIRST-FINDING"], 24) } else { (["DETAILS", ""], 0) };
+        let columns = self.columns.get_or_insert(Columns([20, 8, 12, 12, 16, 16, 7, 9, width, 0]));
         if is_first {
             columns.widen(&row);
-            let header = ["TIME", "PHASE", "OPERATION", "NAMESPACE", "INGRESS", "USER", "VERDICT", "KIND", "DETAILS"];
+            let [ninth, tenth] = last_heads;
+            let header =
+                ["TIME", "PHASE", "OPERATION", "NAMESPACE", "INGRESS", "USER", "VERDICT", "KIND", ninth, tenth];
             columns.print(out, &header.map(String::from))?;
         }
         columns.print(out, &row)
     }
+}
+
+/// The one that was asked for, or else the first.
+fn host(record: &Record, filter: &Filter) -> String {
+    let shown = record.all_hosts().find(|host| filter.wants_host(host)).or(record.all_hosts().next());
+    let shown = cell(shown.map(String::as_str));
+    match record.all_hosts().count() + record.omitted_hosts + record.omitted_removed_hosts {
+        0 | 1 => shown,
+        all => format!("{shown} +{}", all - 1),
+    }
+}
+
+/// Of a denial, the first that denies.
+fn first_finding(record: &Record) -> String {
+    let first = record.findings.iter().find(|finding| finding.mode == "deny").or(record.findings.first());
+    let Some(first) = first.filter(|_| record.error.is_none()) else { return details(record) };
+    format!("{} ({}): {}", Plain(&first.rule), Plain(&first.mode), cell(first.message.as_deref()))
 }
 
 fn details(record: &Record) -> String {

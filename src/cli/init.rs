@@ -41,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Policy => policy,
         Format::Values => {
             let indented = policy.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("  {line}\n") });
-            "policy:\n".to_owned() + &indented.collect::<String>()
+            "audit:\n  stored: true\npolicy:\n".to_owned() + &indented.collect::<String>()
         }
     };
     super::print(text.as_bytes())

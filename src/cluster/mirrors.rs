@@ -7,6 +7,7 @@ use kube::Client;
 use super::State;
 use super::follower::{Event, Follower, MANY_ITEMS, Mirror};
 use super::listing::{Depth, INGRESS_CLASSES, NAMESPACES};
+use super::recorder::{Recorder, Sighting};
 use super::watch::Status;
 use crate::admission::LARGE;
 use crate::hosts::{self, Facts, Namespace, Namespaces, Revision};
@@ -16,11 +17,12 @@ use crate::model::{Claimant, Classes, Metadata};
 
 /// For as long as the kind is wanted, and again whenever it is.
 pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind) {
-    let watch = state.watch_of(kind.name);
+    let (watch, recorder) = (state.watch_of(kind.name), state.recorder_of(kind.name));
     // What an object holds depends on who serves it.
     state.classes.until_answered().await;
     loop {
         watch.until_wanted_is(true).await;
+        recorder.into_iter().for_each(Recorder::start_over);
         let follower = Follower {
             client: client.clone(),
             state: &state,
@@ -29,7 +31,7 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
             is_optional: !kind.is_ingress(),
             watch,
             metrics: state.metrics.of_watch(kind.name),
-            mirror: Objects { state: &state, kind },
+            mirror: Objects { state: &state, kind, recorder },
         };
         tokio::select! {
             biased;
@@ -40,7 +42,11 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
         watch.set_open(false);
         state.metrics.forget_watch(kind.name);
         let is_heavy = state.facts.now().index.count_of(kind.name) > MANY_ITEMS;
-        state.change(is_heavy, |facts| facts.index.unfollow(kind.name, state.started.elapsed())).await;
+        let forget = |facts: &mut Facts| {
+            facts.index.unfollow(kind.name, state.started.elapsed());
+            recorder.into_iter().for_each(Recorder::start_over);
+        };
+        state.change(is_heavy, forget).await;
     }
 }
 
@@ -75,22 +81,44 @@ pub async fn follow_classes(client: Client, state: Arc<State>) {
 struct Objects<'a> {
     state: &'a State,
     kind: &'static Kind,
+    recorder: Option<&'a Recorder>,
+}
+
+struct Item {
+    claimant: Arc<Claimant>,
+    revision: Revision,
+    /// Where there is a recorder.
+    sighting: Option<Box<Sighting>>,
+}
+
+impl Objects<'_> {
+    fn tell_recorder(&self, sighting: Option<Box<Sighting>>, tell: fn(&Recorder, Sighting)) {
+        if let Some((recorder, sighting)) = self.recorder.zip(sighting) {
+            tell(recorder, *sighting);
+        }
+    }
 }
 
 impl Mirror for Objects<'_> {
-    type Item = (Arc<Claimant>, Revision);
+    type Item = Item;
 
-    fn read(&self, json: &Json) -> Self::Item {
-        let (metadata, facts) = (Metadata::of(json), self.state.facts.now());
+    fn read(&self, json: &Json, text: &str) -> Item {
+        let (metadata, facts, policy) = (Metadata::of(json), self.state.facts.now(), self.state.policy.load());
         let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
-        let claimant = self.state.policy.load().claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
+        let claimant = policy.claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
         // So a list takes memory only for what has changed.
         let known = facts.index.get(claimant.id()).map(|(known, _)| known).filter(|known| ***known == claimant);
-        let revision = Revision::new(metadata.uid(), metadata.resource_version());
-        (known.map_or_else(|| Arc::new(claimant), Arc::clone), revision)
+        let claimant = known.map_or_else(|| Arc::new(claimant), Arc::clone);
+        let sighting = self.recorder.map(|recorder| {
+            // An ACME solver holds nothing, but its route is still a change to its host.
+            let named =
+                object.has_solver_shape().then(|| Arc::new(policy.names_in(&object, &facts.classes).into_stored()));
+            Box::new(recorder.sight(text, named.unwrap_or_else(|| claimant.clone())))
+        });
+        Item { claimant, revision: Revision::new(metadata.uid(), metadata.resource_version()), sighting }
     }
 
-    fn is_heavy(&self, (claimant, _): &Self::Item) -> bool {
+    fn is_heavy(&self, Item { claimant, .. }: &Item) -> bool {
         let replaced = self.state.facts.now().index.get(claimant.id()).map_or(0, |(known, _)| hosts::bytes_of(known));
         hosts::bytes_of(claimant) + replaced >= LARGE
     }
@@ -99,23 +127,35 @@ impl Mirror for Objects<'_> {
         self.state.policy.load().families().include(self.kind)
     }
 
-    fn replace(&self, facts: &mut Facts, listed: Vec<Self::Item>, resource_version: u64) {
+    fn replace(&self, facts: &mut Facts, mut listed: Vec<Item>, resource_version: u64) {
+        if let Some(recorder) = self.recorder {
+            recorder.listed(listed.iter_mut().filter_map(|item| Some(*item.sighting.take()?)), true);
+        }
+        let listed = listed.into_iter().map(|item| (item.claimant, item.revision)).collect();
         facts.index.replace(self.kind.name, listed, resource_version, self.state.started.elapsed());
     }
 
-    fn apply(&self, Facts { index, .. }: &mut Facts, event: Event<Self::Item>, resource_version: u64) {
+    fn apply(&self, Facts { index, .. }: &mut Facts, event: Event<Item>, resource_version: u64) {
         let now = self.state.started.elapsed();
         match event {
-            Event::Stored((claimant, revision)) => index.store(claimant, revision),
-            Event::Deleted((claimant, revision)) => index.delete(claimant.id(), revision, now),
+            Event::Stored(item) => {
+                self.tell_recorder(item.sighting, Recorder::stored);
+                index.store(item.claimant, item.revision);
+            }
+            Event::Deleted(item) => {
+                self.tell_recorder(item.sighting, Recorder::deleted);
+                index.delete(item.claimant.id(), item.revision, now);
+            }
             Event::Bookmark => {}
         }
+        self.recorder.into_iter().for_each(Recorder::advanced);
         index.set_cursor(self.kind.name, resource_version);
         index.forget_deletions_before(now.saturating_sub(self.state.ttl));
     }
 
     /// Any other version is for the watch to bring, or it has brought a later one.
-    fn refresh(&self, facts: &mut Facts, (claimant, revision): Self::Item) {
+    fn refresh(&self, facts: &mut Facts, Item { claimant, revision, sighting }: Item) {
+        self.tell_recorder(sighting, Recorder::read_again);
         if facts.index.get(claimant.id()).is_some_and(|(_, known)| *known == revision) {
             facts.index.store(claimant, revision);
         }
@@ -123,6 +163,9 @@ impl Mirror for Objects<'_> {
 
     /// What was seen of a kind that RBAC now hides still counts, unless the policy has dropped the kind too.
     fn refused(&self, facts: &mut Facts, status: Status) {
+        if let Some(recorder) = self.recorder.filter(|_| status == Status::Missing) {
+            recorder.listed(std::iter::empty(), false);
+        }
         if status == Status::Missing || !self.is_judged() {
             facts.index.unfollow(self.kind.name, self.state.started.elapsed());
         }
@@ -134,7 +177,7 @@ struct NamespaceLabels;
 impl Mirror for NamespaceLabels {
     type Item = Namespace;
 
-    fn read(&self, object: &Json) -> Namespace {
+    fn read(&self, object: &Json, _: &str) -> Namespace {
         Namespace::read(object)
     }
 
@@ -157,7 +200,7 @@ struct IngressClasses;
 impl Mirror for IngressClasses {
     type Item = Json<'static>;
 
-    fn read(&self, object: &Json) -> Json<'static> {
+    fn read(&self, object: &Json, _: &str) -> Json<'static> {
         Json::from(&object.to_value())
     }
 

@@ -4,11 +4,14 @@
 //! API server behind that, and so run this very code.
 
 mod catching_up;
+mod copies;
 mod follower;
 pub mod listing;
 mod live;
 mod mirrors;
 mod patience;
+mod recorder;
+mod registration;
 mod reserve;
 mod state;
 mod store;
@@ -26,6 +29,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
+use crate::audit::journal::Journal;
 use crate::hosts::ledger::Request;
 use crate::json::Json;
 use crate::kinds::KINDS;
@@ -64,9 +68,10 @@ impl Cluster {
         policy: Arc<ArcSwap<Policy>>,
         facts: Arc<LiveFacts>,
         metrics: Arc<Metrics>,
+        journal: Option<Journal>,
         tasks: &mut JoinSet<()>,
     ) -> Cluster {
-        let state = Arc::new(State::new(policy, facts, metrics, options.ttl));
+        let state = Arc::new(State::new(policy, facts, metrics, journal, options.ttl));
         let (queue, requests) = mpsc::channel(QUEUE);
         let client = || options.client.clone();
         tasks.spawn(mirrors::follow_namespaces(client(), state.clone()));
@@ -82,6 +87,25 @@ impl Cluster {
         let awaited = self.state.awaited_kinds();
         (!awaited.is_empty())
             .then(|| format!("{} are not listed yet", text::list(awaited.into_iter().map(text::plural), "and")))
+    }
+
+    /// Reports it when this ValidatingWebhookConfiguration no longer sends every judged kind.
+    pub fn check_registration(&self, name: String) -> impl Future<Output = ()> + use<> {
+        registration::check_for_ever(self.namespaces.clone().into_client(), name, self.state.clone())
+    }
+
+    /// Records a gap for each judged kind whose changes this replica may be missing.
+    pub fn record_open_gaps(&self) {
+        for kind in self.state.policy.load().families().kinds() {
+            let watch = self.state.watch_of(kind.name);
+            let Some(recorder) = self.state.recorder_of(kind.name).filter(|_| !watch.is_open()) else { continue };
+            match watch.status() {
+                Status::Missing => {}
+                // The watch is about to open, from where the list ended.
+                Status::Listed if recorder.is_recent() => {}
+                _ => recorder.record_open_gap(),
+            }
+        }
     }
 
     /// After a change of the policy's kinds or controllers.

@@ -11,7 +11,10 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::LiveFacts;
+use super::copies::Copies;
+use super::recorder::Recorder;
 use super::watch::{Status, Watch};
+use crate::audit::journal::Journal;
 use crate::hosts::Facts;
 use crate::hosts::ledger::{Ledger, Watchlist};
 use crate::kinds::KINDS;
@@ -27,6 +30,8 @@ pub struct State {
     pub namespaces: Watch,
     pub classes: Watch,
     kinds: BTreeMap<&'static str, Watch>,
+    /// Empty without `--audit-stored`.
+    recorders: BTreeMap<&'static str, Recorder>,
     watchlist: Mutex<Watchlist>,
     /// A kind that is switched on later does not take it back.
     has_been_ready: AtomicBool,
@@ -37,7 +42,16 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(policy: Arc<ArcSwap<Policy>>, facts: Arc<LiveFacts>, metrics: Arc<Metrics>, ttl: Duration) -> State {
+    pub fn new(
+        policy: Arc<ArcSwap<Policy>>,
+        facts: Arc<LiveFacts>,
+        metrics: Arc<Metrics>,
+        journal: Option<Journal>,
+        ttl: Duration,
+    ) -> State {
+        let copies = Copies::default();
+        let recorders =
+            KINDS.iter().filter_map(|kind| Some((kind.name, Recorder::new(kind, journal.clone()?, copies.clone()))));
         let state = State {
             policy,
             facts,
@@ -47,6 +61,7 @@ impl State {
             namespaces: Watch::default(),
             classes: Watch::default(),
             kinds: KINDS.iter().map(|kind| (kind.name, Watch::default())).collect(),
+            recorders: recorders.collect(),
             watchlist: Mutex::default(),
             has_been_ready: AtomicBool::new(false),
             advanced: Notify::new(),
@@ -58,6 +73,10 @@ impl State {
 
     pub fn watch_of(&self, kind: &str) -> &Watch {
         &self.kinds[kind]
+    }
+
+    pub fn recorder_of(&self, kind: &str) -> Option<&Recorder> {
+        self.recorders.get(kind)
     }
 
     pub fn wanted_kinds(&self) -> impl Iterator<Item = (&'static str, &Watch)> {

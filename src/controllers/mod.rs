@@ -50,6 +50,7 @@ static COMPANIONS: &[Companion] = &[cert_manager::CERT_MANAGER, external_dns::EX
 #[derive(Clone, Copy)]
 struct Companion {
     claims: Step,
+    claims_by: &'static [&'static str],
     answers: Answers,
 }
 
@@ -91,6 +92,8 @@ pub struct Controller {
     pub refuses_regex: fn(&str) -> Option<&'static str>,
     /// Adds what its annotations claim. It runs for every object, since any class may be its own.
     claims: Step,
+    /// A part of the key of each annotation that `claims` reads to find hosts.
+    claims_by: &'static [&'static str],
     /// Adds how it serves an Ingress of its own: ranks, internal names, and the meaning of paths and wildcards.
     serves: for<'a> fn(&Served<'a>, &Placement, &mut Reading<'a>),
     /// Whether, for this Ingress, braces in this path are a pattern that it reads safely.
@@ -134,6 +137,7 @@ impl Controller {
         breaks_on_other_kinds: |_, _| {},
         refuses_regex: |_| None,
         claims: |_, _| {},
+        claims_by: &[],
         serves: |_, _, _| {},
         reads_pattern: |_, _| false,
         middlewares: |_| Vec::new(),
@@ -158,4 +162,10 @@ pub fn named_objects<'a>(annotations: &[Annotation<'a>]) -> impl Iterator<Item =
         let names = CONTROLLERS.iter().flat_map(|controller| (controller.named_objects)(annotation));
         names.map(|name| (annotation.key, name))
     })
+}
+
+/// Whether an edit of this annotation can change which hosts an object claims.
+pub fn bears_on_hosts(key: &str) -> bool {
+    let parts = CONTROLLERS.iter().map(|one| one.claims_by).chain(COMPANIONS.iter().map(|one| one.claims_by));
+    key == crate::kinds::ingress::CLASS_ANNOTATION || parts.flatten().any(|part| key.contains(part))
 }

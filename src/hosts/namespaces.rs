@@ -88,6 +88,10 @@ impl Namespaces {
         self.all.get(name).is_some()
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|(name, _)| name.as_str())
+    }
+
     pub(super) fn has_source(&self, source: u32) -> bool {
         self.sources.get(&source).is_some()
     }

@@ -128,6 +128,13 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Passes over one value, and returns its text.
+    pub fn text(&mut self) -> Result<&'a str> {
+        self.peek()?;
+        let start = self.at;
+        self.skip().map(|()| &self.text[start..self.at])
+    }
+
     /// What may be a number, `true`, `false` or `null`.
     pub(super) fn word(&mut self) -> Result<&'a str> {
         let rest = &self.text[self.at..];

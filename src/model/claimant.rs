@@ -1,6 +1,7 @@
 //! An object, as its claims: all that the index and the ledger keep of it.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
@@ -123,6 +124,12 @@ impl Claimant {
     /// The claims that name a host.
     pub fn hosts(&self) -> impl Iterator<Item = &Claim> {
         self.claims.iter().filter(|claim| !claim.host.is_empty())
+    }
+
+    /// Its hosts that `other` lacks.
+    pub fn hosts_not_in(&self, other: &Claimant) -> impl Iterator<Item = &Arc<str>> {
+        let is_digested = |host: &str| other.detail.digested.binary_search(&digest(host)).is_ok();
+        self.hosts().map(|claim| &claim.host).filter(move |host| other.claim(host).is_none() && !is_digested(host))
     }
 
     /// In the order of the audit log and of the ledger, which other releases search.

@@ -106,6 +106,10 @@ impl Policy {
         self.max_mode == Mode::Deny
     }
 
+    pub fn max_mode(&self) -> Mode {
+        self.max_mode
+    }
+
     pub fn nginx_prefix(&self) -> &str {
         &self.assignments.nginx_prefix
     }
@@ -143,6 +147,12 @@ impl Policy {
 
     pub fn whole_claimant(&self, object: &Object, classes: &Classes, created: i64) -> Claimant {
         Served::new(object, self.setup(classes)).stored(created, Allowance::default())
+    }
+
+    /// The hosts that the object names, whether or not it holds them.
+    pub fn names_in(&self, object: &Object, classes: &Classes) -> Claimant {
+        let served = Served::new(object, self.setup(classes));
+        served.claimant(&served.read_names(Allowance::for_claims()), 0)
     }
 
     /// As much of it as one review may read.

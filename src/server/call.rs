@@ -13,8 +13,9 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::time::Instant;
 
 use super::body::Refused;
+use super::routes::DELETES;
 use super::{App, AuditFailure, Reviewer};
-use crate::admission::{self, Envelope, LARGE, Phase, Review, Verdict};
+use crate::admission::{self, Envelope, LARGE, Operation, Phase, Review, Verdict};
 use crate::audit::record;
 use crate::metrics::Refusal;
 use crate::policy::Policy;
@@ -84,10 +85,13 @@ impl Call<'_> {
     }
 
     async fn conclude(&self, review: &Review<'_>, mut verdict: Verdict) -> Response {
-        verdict.is_error_waived = !self.policy.may_deny();
+        // Deletes come here only to be recorded. A body that was not read does not say what it is.
+        let is_delete = review.operation() == Operation::Delete || self.uri.path() == DELETES;
+        verdict.is_error_waived = is_delete || !self.policy.may_deny();
         if let Err(error) = self.record(review, &verdict).await
             && self.app.on_audit_failure == AuditFailure::Deny
             && verdict.allowed()
+            && !is_delete
         {
             verdict.is_error_waived = false;
             verdict.error =
@@ -102,13 +106,9 @@ impl Call<'_> {
 
     async fn record(&self, review: &Review<'_>, verdict: &Verdict) -> std::io::Result<()> {
         let Call { time, phase, ref peer, policy, .. } = *self;
-        let line = record::Call { time, phase, peer, review, verdict, policy, duration: self.started.elapsed() }.line();
-        self.app.sink.write(&line).await.inspect_err(|error| {
-            let lost = self.app.metrics.audit_failures.inc() + 1;
-            if lost.is_power_of_two() || lost.is_multiple_of(1024) {
-                tracing::error!("cannot write to the audit log: {error} ({lost} lost so far)");
-            }
-        })
+        let duration = self.started.elapsed();
+        let record = record::Call { time, phase, peer, review, verdict, policy, duration }.record();
+        self.app.log.write(record).await
     }
 }
 

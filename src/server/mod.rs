@@ -1,5 +1,6 @@
 //! The webhook: listeners, routes, limits and shutdown.
 
+mod attendance;
 mod body;
 mod call;
 mod conflicts;
@@ -15,13 +16,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 
-use crate::audit::Sink;
+use crate::audit::Log;
+use crate::audit::journal::Journal;
 use crate::cluster::{Cluster, LiveFacts};
 use crate::manifests::Existing;
 use crate::metrics::Metrics;
 use crate::policy::Policy;
 use crate::tls::Identity;
 
+pub use attendance::{record_attendance, record_stop};
 pub use body::Bodies;
 pub use conflicts::{count_conflicts, keep_counting_conflicts};
 pub use listener::Listener;
@@ -35,7 +38,7 @@ pub use turns::Turns;
 pub enum AuditFailure {
     /// Count it, log it, and answer all the same
     Log,
-    /// Deny the call
+    /// Deny the call, unless it is a delete
     Deny,
 }
 
@@ -46,7 +49,9 @@ pub struct App {
     pub facts: Arc<LiveFacts>,
     pub cluster: Option<Cluster>,
     pub identity: Arc<Identity>,
-    pub sink: Sink,
+    pub log: Arc<Log>,
+    /// With `--audit-stored`.
+    pub journal: Option<Journal>,
     pub on_audit_failure: AuditFailure,
     pub metrics: Arc<Metrics>,
     pub bodies: Bodies,

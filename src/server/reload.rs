@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::App;
+use crate::audit::journal::Event;
 use crate::metrics::Metrics;
 use crate::policy::{Policy, Sources};
 use crate::text;
@@ -51,6 +52,9 @@ fn reload(app: &App, path: &std::path::Path, known: &Sources) -> Option<Sources>
                 read_again(app, &policy);
             }
             announce(&policy, &app.metrics);
+            if let Some(journal) = &app.journal {
+                journal.note(Event::Policy, policy.hash());
+            }
         }
         Err(error) => {
             app.metrics.policy_reload_failures.inc();

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::turns::{Crowded, Turns};
-use crate::admission::{Judge, Judged, LARGE, Phase, Review, Verdict};
+use crate::admission::{Judge, Judged, LARGE, Operation, Phase, Review, Verdict};
 use crate::cluster::{Cluster, LiveFacts, Reply, aside_if_heavy};
 use crate::hosts::ledger::{Outcome, Request};
 use crate::hosts::{Facts, Index};
@@ -18,6 +18,8 @@ use crate::work;
 
 /// For all that a call asks of the API server.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The API server soon goes on without an answer, and no tenant may crowd out the record of who deleted an object.
+const DELETE_PATIENCE: Duration = Duration::from_millis(500);
 /// A healthy watch shows a write within this.
 const WATCH_LAG: Duration = Duration::from_millis(50);
 
@@ -67,8 +69,12 @@ impl Reviewer<'_> {
         {
             return judged;
         }
-        let judged = self.turns.take(review.namespace.text(), self.bytes, || judge.judge(review)).await;
-        judged.unwrap_or_else(|Crowded| {
+        let judged = self.turns.take(review.namespace.text(), self.bytes, || judge.judge(review));
+        if review.operation() == Operation::Delete {
+            let judged = Box::pin(timeout(DELETE_PATIENCE, judged)).await.unwrap_or(Err(Crowded));
+            return judged.unwrap_or_else(|Crowded| Verdict::on_delete(review).into());
+        }
+        judged.await.unwrap_or_else(|Crowded| {
             self.metrics.refused(Refusal::InFlight);
             Verdict::error("too many large writes of this namespace are waiting (--max-in-flight); retry").into()
         })

@@ -13,6 +13,7 @@ use tower_service::Service;
 use super::{App, call};
 use crate::admission::Phase;
 
+pub const DELETES: &str = "/deletes";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 #[derive(Clone)]
@@ -25,7 +26,7 @@ pub struct Routes {
 impl Routes {
     pub async fn answer(&self, request: Request, peer: SocketAddr) -> Response {
         let phase = match (request.method(), request.uri().path()) {
-            (&Method::POST, "/validate") => Some(Phase::Validate),
+            (&Method::POST, "/validate" | DELETES) => Some(Phase::Validate),
             (&Method::POST, "/mutate") => Some(Phase::Mutate),
             _ => None,
         };
@@ -40,8 +41,9 @@ pub fn webhook_routes(app: Arc<App>) -> Routes {
     let wrong_method = any(async || (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]));
     let others = Router::new()
         .route("/validate", wrong_method.clone())
+        .route(DELETES, wrong_method.clone())
         .route("/mutate", wrong_method)
-        .fallback(async || (StatusCode::NOT_FOUND, "the routes are POST /validate and POST /mutate\n"));
+        .fallback(async || (StatusCode::NOT_FOUND, "the routes are POST /validate, POST /mutate and POST /deletes\n"));
     Routes { calls: Some(app), others }
 }
 

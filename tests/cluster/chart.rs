@@ -108,6 +108,26 @@ fn the_webhook_fails_closed_and_leaves_out_its_own_namespace() {
 }
 
 #[test]
+fn deletes_of_every_judged_kind_have_an_entry_that_cannot_fail_them() {
+    let chart = render(&json!({"policy": {"preset": "isolated"}}));
+    let [writes, deletes] = items(&chart.one(VALIDATING)["webhooks"]) else { panic!("two webhooks") };
+    assert_eq!(json!([deletes["failurePolicy"], deletes["timeoutSeconds"]]), json!(["Ignore", 2]));
+    let rules = writes["rules"].to_string().replace(r#""CREATE","UPDATE""#, r#""DELETE""#);
+    assert_eq!(deletes["rules"].to_string(), rules.replace(r#","ingresses/status""#, ""));
+}
+
+#[test]
+fn the_recipe_for_keeping_audit_logs_renders() {
+    let values = format!("--values={}", repository().join("examples/audit-archive.yaml").display());
+    let chart = render_with(&json!({}), &[&values]);
+    assert_eq!(
+        (chart.flag("audit-log"), &chart.pod()["containers"][1]["name"]),
+        (Some("/audit/audit.log"), &json!("archive"))
+    );
+    assert!(items(&chart.container()["args"]).contains(&json!("--audit-stored")));
+}
+
+#[test]
 fn newer_fields_are_rendered_only_where_they_are_served() {
     for (version, served) in [("1.21.2", false), ("v1.26.9-eks-1", false), ("v1.28.0-gke.1", true), ("1.34.3", true)] {
         let chart = render_with(&json!({}), &["--kube-version", version]);
@@ -148,7 +168,8 @@ fn cert_manager_issues_the_mounted_certificate_and_injects_its_ca() {
     for kind in [VALIDATING, MUTATING] {
         assert_eq!(chart.one(kind)["metadata"]["annotations"]["cert-manager.io/inject-ca-from"], "guard/ingress-guard");
     }
-    assert!(rules_for(&chart, "secrets").is_empty() && rules_for(&chart, "validatingwebhookconfigurations").is_empty());
+    assert!(rules_for(&chart, "secrets").is_empty());
+    assert_eq!(rules_for(&chart, "validatingwebhookconfigurations")[0]["verbs"], json!(["get"]));
 
     let own = json!({"kind": "ClusterIssuer", "name": "house"});
     let chart = render(&json!({"tls": {"mode": "certManager", "certManager": {"issuerRef": own}}}));

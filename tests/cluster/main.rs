@@ -13,6 +13,7 @@ mod availability;
 mod chart;
 mod classes;
 mod fairness;
+mod history;
 mod install;
 mod interleavings;
 #[cfg(feature = "shared-tests")]

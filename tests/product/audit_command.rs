@@ -5,10 +5,10 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
 }
 
 fn spawn(args: &[&str]) -> Child {
@@ -17,7 +17,7 @@ fn spawn(args: &[&str]) -> Child {
     command.spawn().unwrap()
 }
 
-fn audit(args: &[&str], input: impl AsRef<[u8]>) -> Run {
+pub fn audit(args: &[&str], input: impl AsRef<[u8]>) -> Run {
     let mut child = spawn(args);
     // A refused flag ends the program before it reads.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());

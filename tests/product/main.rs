@@ -2,6 +2,7 @@
 
 mod adoption;
 mod audit_command;
+mod audit_history;
 mod cases;
 mod check;
 #[cfg(feature = "shared-tests")]

@@ -60,7 +60,7 @@ fn answers_and_audit_records() {
     assert_snapshot!("answers", answers.join("\n"));
 
     let steady = |mut record: Value| {
-        for key in ["time", "uid", "peer", "durationMicros"] {
+        for key in ["time", "uid", "peer", "durationMicros", "replica"] {
             assert!(!record[key].is_null(), "no {key} in {record}");
             record[key] = "...".into();
         }

@@ -28,6 +28,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.pod }} cannot list the kind {{ $labels.kind }}, and may give its hosts to other namespaces."
+      - alert: IngressGuardSwitchedOff
+        expr: max by (namespace, job, kind) (ingress_guard_kind_unguarded{job="ingress-guard"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The API server does not send writes of the kind {{ $labels.kind }} to be judged."
       - alert: IngressGuardHostConflicts
         expr: max by (namespace, job) (ingress_guard_host_conflicts{job="ingress-guard"}) > 0
         for: 30m

@@ -34,9 +34,11 @@ for a moment, in which its calls must not fail writes. It is always empty in `he
 {{- end }}
 {{- end }}
 
-{{/* Takes root, phase, the resources of Ingresses and, optionally, a failurePolicy. */}}
+{{/* Takes root, phase (also deletes), the resources of Ingresses and, optionally, a failurePolicy. */}}
 {{- define "ingress-guard.webhook" -}}
-{{- $values := .root.Values -}}
+{{- $values := .root.Values }}
+{{- $forDeletes := eq .phase "deletes" }}
+{{- $operations := $forDeletes | ternary "[DELETE]" "[CREATE, UPDATE]" -}}
 name: {{ .phase }}.ingress-guard.internal
 admissionReviewVersions: [v1, v1beta1]
 clientConfig:
@@ -50,33 +52,33 @@ clientConfig:
   caBundle: {{ b64enc $values.tls.existingSecret.caBundle }}
   {{- end }}
 failurePolicy: {{ .failurePolicy | default $values.webhook.failurePolicy }}
-timeoutSeconds: {{ $values.webhook.timeoutSeconds }}
+timeoutSeconds: {{ $forDeletes | ternary (min 2 $values.webhook.timeoutSeconds) $values.webhook.timeoutSeconds }}
 matchPolicy: Equivalent
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ append ($values.webhook.excludeNamespaces | default list) .root.Release.Namespace | uniq | toJson }}
-{{- if or (eq .phase "validate") (include "ingress-guard.mutates" .root) }}
+{{- if or (ne .phase "mutate") (include "ingress-guard.mutates" .root) }}
 rules:
   {{- if include "ingress-guard.judgesIngresses" .root }}
   - apiGroups: [networking.k8s.io]
     apiVersions: [v1, v1beta1]
-    operations: [CREATE, UPDATE]
+    operations: {{ $operations }}
     resources: {{ toJson .resources }}
     scope: Namespaced
   - apiGroups: [extensions]
     apiVersions: [v1beta1]
-    operations: [CREATE, UPDATE]
+    operations: {{ $operations }}
     resources: {{ toJson .resources }}
     scope: Namespaced
   {{- end }}
-  {{- if eq .phase "validate" }}
+  {{- if ne .phase "mutate" }}
   {{- /* A write to the /status of a custom resource changes nothing else. */}}
   {{- range $group, $resources := include "ingress-guard.otherResources" .root | fromJson }}
   - apiGroups: [{{ $group }}]
     apiVersions: ["*"]
-    operations: [CREATE, UPDATE]
+    operations: {{ $operations }}
     resources: {{ toJson $resources }}
     scope: Namespaced
   {{- end }}

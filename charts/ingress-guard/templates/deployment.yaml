@@ -69,10 +69,10 @@ spec:
             - --listen={{ $address }}:{{ .Values.ports.webhook }}
             - --admin-listen={{ $address }}:{{ .Values.ports.admin }}
             - --policy=/etc/ingress-guard/policy/policy.yaml
+            - --webhook-config={{ $name }}
             {{- if $selfManaged }}
             - --tls-secret={{ $name }}-ca
             - --service={{ $name }}
-            - --webhook-config={{ $name }}
             - --ca-lifetime={{ $tls.caLifetime }}
             {{- else }}
             - --tls-cert=/etc/ingress-guard/tls/tls.crt
@@ -85,6 +85,9 @@ spec:
             - --reservation-ttl={{ .Values.reservationTtl }}
             - {{ printf "--audit-log=%s" .Values.audit.log | toYaml }}
             - --audit-failure={{ .Values.audit.onFailure }}
+            {{- if .Values.audit.stored }}
+            - --audit-stored
+            {{- end }}
             - --shutdown-delay={{ .Values.shutdownDelay }}
             - --log-level={{ .Values.logLevel }}
             {{- with .Values.extraArgs }}
@@ -127,6 +130,9 @@ spec:
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         - name: policy
           configMap:

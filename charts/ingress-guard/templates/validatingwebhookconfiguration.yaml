@@ -18,3 +18,7 @@ webhooks:
           || (has(object.metadata.labels) ? object.metadata.labels : {})
           != (has(oldObject.metadata.labels) ? oldObject.metadata.labels : {})
     {{- end }}
+  {{- /* Only for the audit log, so an outage fails no delete. */}}
+  {{- $deletes := dict "root" . "phase" "deletes" "resources" (list "ingresses") "failurePolicy" "Ignore" }}
+  - {{ include "ingress-guard.webhook" $deletes | indent 4 | trim }}
+    sideEffects: None

@@ -44,6 +44,19 @@ tests:
           - exp_labels: {job: ingress-guard, namespace: guard, pod: pod-a, kind: HTTPRoute, severity: critical}
             exp_annotations: {summary: "pod-a cannot list the kind HTTPRoute, and may give its hosts to other namespaces."}
 
+  - name: a webhook configuration that is gone
+    interval: 1m
+    input_series:
+      - series: 'ingress_guard_kind_unguarded{job="ingress-guard",namespace="guard",pod="pod-a",kind="Ingress"}'
+        values: "0 1 0x8 1x10"
+    alert_rule_test:
+      - {alertname: IngressGuardSwitchedOff, eval_time: 9m, exp_alerts: []}
+      - alertname: IngressGuardSwitchedOff
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: ingress-guard, namespace: guard, kind: Ingress, severity: critical}
+            exp_annotations: {summary: "The API server does not send writes of the kind Ingress to be judged."}
+
   - name: a watch that is up but silent
     interval: 1m
     input_series:

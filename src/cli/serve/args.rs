@@ -18,7 +18,7 @@ const LIMITS: &str = "Limits";
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("certificate").args(["tls_cert", "tls_secret"])))]
 pub struct Args {
-    /// HTTPS: POST /validate and POST /mutate
+    /// HTTPS: POST /validate, /mutate and /deletes
     #[arg(long, env = "INGRESS_GUARD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8443")]
     pub listen: SocketAddr,
     /// HTTP: /healthz, /readyz and /metrics
@@ -30,6 +30,9 @@ pub struct Args {
     /// Where audit records go; - is standard output
     #[arg(long, env = "INGRESS_GUARD_AUDIT_LOG", value_name = "FILE", default_value = "-")]
     pub audit_log: PathBuf,
+    /// Also record each change that is stored, and when this replica was watching
+    #[arg(long, env = "INGRESS_GUARD_AUDIT_STORED", value_parser = BoolishValueParser::new())]
+    pub audit_stored: bool,
     /// What to do when a record cannot be written
     #[arg(long, env = "INGRESS_GUARD_AUDIT_FAILURE", value_name = "ACTION", default_value = "log")]
     pub audit_failure: AuditFailure,
@@ -52,7 +55,7 @@ pub struct Args {
     /// With --tls-secret: the Service that the certificate is for
     #[arg(long, env = "INGRESS_GUARD_SERVICE", value_name = "NAME", default_value = "ingress-guard", help_heading = TLS)]
     pub service: String,
-    /// With --tls-secret: the webhook configurations whose caBundle is kept filled
+    /// The webhook configurations, whose loss is reported. With --tls-secret, their caBundle is kept filled
     #[arg(long, env = "INGRESS_GUARD_WEBHOOK_CONFIG", value_name = "NAME", default_value = "ingress-guard", help_heading = TLS)]
     pub webhook_config: String,
     /// With --tls-secret: how long each CA is valid

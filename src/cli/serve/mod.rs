@@ -21,13 +21,15 @@ use tracing::{Level, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::audit::Log;
+use crate::audit::journal::Journal;
 use crate::cluster::{self, Cluster, LiveFacts};
 use crate::hosts::Facts;
 use crate::metrics::Metrics;
 use crate::policy::{Policy, Sources};
 use crate::server::{self, App, Bodies, Listener, Turns};
 use crate::tls::{self, Identity};
-use crate::{audit, manifests, text};
+use crate::{manifests, text};
 
 pub use args::Args;
 
@@ -84,10 +86,18 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let identity = Identity::new(metrics.tls.clone());
     let ca_file = provide_certificate(&args, connection.as_ref(), &identity, &mut tasks)?;
     let tls = Arc::new(tls::server_config(identity.clone(), args.client_ca.as_deref())?);
+    let log = Arc::new(Log::open(&args.audit_log, metrics.audit_failures.clone())?);
+    let journal = args.audit_stored.then(|| Journal::start(log.clone()));
+    let cluster = connection.map(|options| {
+        let cluster =
+            Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), journal.clone(), &mut tasks);
+        tasks.spawn(cluster.check_registration(args.webhook_config.clone()));
+        cluster
+    });
     let app = Arc::new(App {
-        sink: audit::Sink::open(&args.audit_log)?,
-        cluster: connection
-            .map(|options| Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), &mut tasks)),
+        log,
+        journal,
+        cluster,
         policy,
         existing,
         facts,
@@ -100,6 +110,12 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     });
     server::count_conflicts(&app);
     tasks.spawn(server::keep_counting_conflicts(app.clone()));
+    if let Some(journal) = app.journal.clone() {
+        if app.cluster.is_none() {
+            warn!("standalone: --audit-stored has no cluster to watch, and records no change");
+        }
+        tasks.spawn(server::record_attendance(app.clone(), journal));
+    }
     if let Some(path) = args.policy {
         tasks.spawn(server::follow_policy(app.clone(), path, sources));
     }
@@ -132,6 +148,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     }
     drop(stop);
     serving.await?;
+    server::record_stop(&app).await;
     info!("stopped");
     Ok(())
 }

@@ -128,7 +128,7 @@ impl<M: Mirror> Follower<'_, M> {
 
     fn read_item(&self, listed: Listed) -> Option<M::Item> {
         let Listed::Item(text) = listed else { return None };
-        let read = |text: &str| Json::parse_within(text, Budget::STORED).map(|object| self.mirror.read(&object));
+        let read = |text: &str| Json::parse_within(text, Budget::STORED).map(|object| self.mirror.read(&object, text));
         let item = read_aside_if_heavy(text, read);
         item.inspect_err(|error| tracing::warn!("an item of {} is passed over: {error}", self.urls[0])).ok()
     }

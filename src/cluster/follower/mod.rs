@@ -32,7 +32,8 @@ pub trait Mirror: Send + Sync {
     /// What is kept of one object.
     type Item: Send + Sync;
 
-    fn read(&self, object: &Json) -> Self::Item;
+    /// `text` is what `object` was read from.
+    fn read(&self, object: &Json, text: &str) -> Self::Item;
     /// Whether storing or deleting it is too much for a thread that serves connections.
     fn is_heavy(&self, _: &Self::Item) -> bool {
         false

@@ -89,14 +89,20 @@ impl<M: Mirror> Follower<'_, M> {
     /// Also returns its resourceVersion.
     fn read_event(&self, line: &str) -> anyhow::Result<(Event<M::Item>, u64)> {
         let (mut sort, mut object, mut budget) = (Json::Null, Json::Null, Budget::STORED);
+        let mut text = "";
         Scanner::new(line).members(|scanner, key| match &*key {
             "type" => scanner.value(&mut budget).map(|json| sort = json),
-            "object" => scanner.value(&mut budget).map(|json| object = json),
+            "object" => {
+                let start = scanner.clone();
+                object = scanner.value(&mut budget)?;
+                text = scanner.since(&start);
+                Ok(())
+            }
             _ => scanner.skip(),
         })?;
         let event = match sort.text() {
-            "ADDED" | "MODIFIED" => Event::Stored(self.mirror.read(&object)),
-            "DELETED" => Event::Deleted(self.mirror.read(&object)),
+            "ADDED" | "MODIFIED" => Event::Stored(self.mirror.read(&object, text)),
+            "DELETED" => Event::Deleted(self.mirror.read(&object, text)),
             "BOOKMARK" => Event::Bookmark,
             _ => bail!("the watch ended: {}", object.get("message").text()),
         };

@@ -204,6 +204,6 @@ fn start(server: &watch::Sender<ApiServer>, replica: usize, kinds: &str) -> (Arc
     let policy = Arc::new(ArcSwap::from_pointee(testing::policy(&format!("kinds: {kinds}{POLICY}")).unwrap()));
     let (facts, metrics) = (Arc::new(LiveFacts::new(Facts::default())), Arc::new(Metrics::new()));
     let mut tasks = JoinSet::new();
-    let cluster = Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), &mut tasks);
+    let cluster = Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), None, &mut tasks);
     (Arc::new(Replica { cluster, metrics, policy, facts, turns: Turns::new(usize::MAX) }), tasks)
 }

@@ -47,6 +47,7 @@ pub static ALB: Controller = Controller {
     virtual_ports: &[USE_ANNOTATION],
     answers: Answers { breaks: breakages::find, ignores: ignored::find, fails_on },
     claims,
+    claims_by: &["/conditions."],
     serves,
     ..Controller::PLAIN
 };

@@ -7,7 +7,11 @@ use super::inspection::Answers;
 use super::{Companion, Served};
 use crate::model::{Mention, Place, Reading, Role};
 
-pub const CERT_MANAGER: Companion = Companion { claims, answers: Answers { ignores: ignored::find, ..Answers::NONE } };
+pub const CERT_MANAGER: Companion = Companion {
+    claims,
+    claims_by: &["cert-manager.io/", DEFAULT_ISSUER],
+    answers: Answers { ignores: ignored::find, ..Answers::NONE },
+};
 
 const ISSUER: &str = "cert-manager.io/issuer";
 const CLUSTER_ISSUER: &str = "cert-manager.io/cluster-issuer";

@@ -16,7 +16,7 @@ const LONGEST_MAPPED: usize = 2048;
 
 pub use lengths::overlong_label;
 
-pub const EXTERNAL_DNS: Companion = Companion { claims, answers: Answers::NONE };
+pub const EXTERNAL_DNS: Companion = Companion { claims, claims_by: &PREFIXES, answers: Answers::NONE };
 
 fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     let mut is_annotated = false;

@@ -35,6 +35,7 @@ pub static INGRESS_NGINX: Controller = Controller {
     answers: Answers { breaks: breakages::find, ignores: ignored::find, fails_on: variables::check },
     refuses_regex: pcre1::refusal,
     claims,
+    claims_by: &["/server-alias", "/from-to-www-redirect"],
     serves,
     ..Controller::PLAIN
 };

@@ -161,6 +161,11 @@ impl Cluster {
         run(self.as_admin(self.version.command("kubectl")).args(args), input)
     }
 
+    /// For a command that goes on, such as a watch.
+    pub fn spawn_kubectl(&self, args: &[&str]) -> Process {
+        Process::spawn(self.as_admin(self.version.command("kubectl")).args(args), &self.unique_path("kubectl"))
+    }
+
     pub fn helm(&self, args: &[&str], input: &str) -> Finished {
         run(self.as_admin(tools::command("helm")).args(args), input)
     }

@@ -34,6 +34,7 @@ overrides: [{match: {namespaces: [blog]}, rules: {snippets: {mode: audit}}, reas
             "hosts": ["blog.example.com"],
             "allowed": true, "findings": record["findings"], "patch": patch, "policy": record["policy"],
             "durationMicros": record["durationMicros"].as_u64().unwrap(),
+            "replica": records[0]["replica"].as_str().unwrap(), "sequence": if phase == "mutate" { 1 } else { 2 },
         });
         assert_eq!(record, &expected);
         let time: jiff::Timestamp = record["time"].as_str().unwrap().parse().unwrap();

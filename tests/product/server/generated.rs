@@ -41,12 +41,9 @@ fn alerts_and_the_dashboard_name_real_metrics() {
             let named = page.text.lines().filter(|line| line.split([' ', '{']).next() == Some(&found[1]));
             let series: String = named.collect();
             // With no cluster there is no watch, so the cluster suite looks at those.
-            assert!(
-                !series.is_empty()
-                    || ["ingress_guard_watch_up", "ingress_guard_watch_unavailable"].contains(&&found[1]),
-                "{file} names {}",
-                &found[1]
-            );
+            let of_a_cluster =
+                ["watch_up", "watch_unavailable", "kind_unguarded"].map(|name| format!("ingress_guard_{name}"));
+            assert!(!series.is_empty() || of_a_cluster.contains(&found[1].into()), "{file} names {}", &found[1]);
             for wanted in label.captures_iter(&found[0]) {
                 assert_has(&series, &format!("{}=\"{}\"", &wanted[1], &wanted[2]));
             }

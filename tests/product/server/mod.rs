@@ -2,6 +2,7 @@
 
 mod answers;
 mod audit;
+mod audit_trail;
 mod certificates;
 #[cfg(feature = "shared-tests")]
 mod corpus;
