@@ -83,8 +83,14 @@ impl Meter {
     }
 
     pub fn over_budget(&self) -> Option<Work> {
-        [Work::Regexes, Work::Patterns].into_iter().find(|work| self.0.get()[*work as usize] > BUDGET)
+        self.run(over_budget)
     }
+}
+
+/// Of the meter that is running.
+pub fn over_budget() -> Option<Work> {
+    let spent = SPENT.get()?;
+    [Work::Regexes, Work::Patterns].into_iter().find(|work| spent[*work as usize] > BUDGET)
 }
 
 /// Whether the work may be done. Outside a [`Meter`], it always may.
@@ -105,7 +111,7 @@ pub fn weigh(units: usize) -> bool {
 
 /// Whether the result of the task that is running will be thrown away, and the task run again elsewhere.
 pub fn is_given_up() -> bool {
-    !weigh(0)
+    SPENT_LIGHTLY.get().is_some_and(|spent| spent > LIGHT)
 }
 
 /// Gives up early on a task that is too much for a thread that serves connections.

@@ -1,9 +1,10 @@
 //! What a write would do to the stored object, and what ties its call to the change that a watch then shows.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::{Judge, Review, Verdict};
-use crate::edits::{Edits, Outline};
+use crate::edits::Edits;
 use crate::json::Json;
 use crate::kinds::{Object, Type};
 use crate::model::{Claimant, Metadata};
@@ -21,7 +22,8 @@ pub struct Effect {
 
 impl Effect {
     /// All that can be said of an object that is too large to read.
-    pub(super) fn in_outline(review: &Review, new: &Outline) -> Effect {
+    pub(super) fn in_outline(review: &Review) -> Effect {
+        let new = review.outline();
         let is_edit = review.updated().is_some_and(|old| old.content() != new.content());
         Effect { object_uid: new.uid.into(), checksum: is_edit.then(|| new.checksum()), ..Effect::default() }
     }
@@ -41,16 +43,16 @@ impl Verdict {
 impl Judge<'_> {
     /// `claimant` has the claims of the new object.
     pub(super) fn effect_of(&self, review: &Review, subject: &Subject, claimant: &Claimant) -> Effect {
-        let Some((old, text)) = review.updated().zip(review.object) else {
+        let Some(old) = review.updated() else {
             return Effect { object_uid: Metadata::of(subject.object).uid().into(), ..Effect::default() };
         };
-        let new = Outline::of(text);
-        let edits = Edits::between(subject.shape, old, &new, subject.object);
-        let mut effect = Effect::in_outline(review, &new);
+        let old_tree = LazyCell::new(|| old.essentials());
+        let edits = Edits::between(subject.shape, old, review.outline(), subject.object, || old_tree.as_ref());
+        let mut effect = Effect::in_outline(review);
         // An object past a limit has no claims, and no kind.
         if edits.may_remove_hosts
             && !claimant.kind.is_empty()
-            && let Some(old) = subject.old.json()
+            && let Some(old) = &*old_tree
         {
             let old = self.names_in(subject.shape, old, subject.namespace);
             effect.removed_hosts = old.hosts_not_in(claimant).cloned().collect();
@@ -61,7 +63,7 @@ impl Judge<'_> {
     pub(super) fn judge_delete(&self, review: &Review, shape: Option<Type>) -> Verdict {
         let mut verdict = Verdict::on_delete(review);
         if let Some((shape, old)) = shape.zip(review.old_object.as_ref())
-            && let Ok(old) = Json::parse(old.text)
+            && let Some(old) = old.essentials()
         {
             verdict.decision.claimant = self.names_in(shape, &old, review.namespace.text());
         }

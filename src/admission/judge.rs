@@ -59,9 +59,9 @@ pub struct Judge<'a> {
 }
 
 /// What a review turns out to be.
-enum Call<'a> {
-    /// It creates or updates an object that is judged. With the object's text.
-    Write(Type, &'a str),
+enum Call {
+    /// It creates or updates an object that is judged.
+    Write(Type),
     Delete,
     Connect,
     /// With the warning that says so.
@@ -72,7 +72,7 @@ enum Call<'a> {
 impl Judge<'_> {
     pub fn judge(&self, review: &Review) -> Judged {
         let mut judged = match self.classify(review) {
-            Call::Write(shape, text) => self.judge_write(review, shape, text),
+            Call::Write(shape) => self.judge_write(review, shape),
             Call::Delete => self.judge_delete(review, type_of(&review.kind)).into(),
             Call::Connect => Verdict::allow().into(),
             Call::OfAnotherKind(notice) => Verdict { notice: Some(notice), ..Verdict::allow() }.into(),
@@ -84,7 +84,7 @@ impl Judge<'_> {
         judged
     }
 
-    fn classify<'r>(&self, review: &Review<'r>) -> Call<'r> {
+    fn classify(&self, review: &Review) -> Call {
         if let Some(fault) = &review.fault {
             return Call::Malformed(fault.clone());
         }
@@ -103,7 +103,7 @@ impl Judge<'_> {
             return self.unjudged(&review.kind);
         };
         match review.object.filter(|text| text.starts_with('{')) {
-            Some(text) => Call::Write(shape, text),
+            Some(_) => Call::Write(shape),
             None => Call::Malformed("request.object is not an object".into()),
         }
     }
@@ -113,7 +113,7 @@ impl Judge<'_> {
         self.policy.families().include(kind) || self.facts.index.follows(kind.name)
     }
 
-    fn unjudged(&self, written: &Json) -> Call<'static> {
+    fn unjudged(&self, written: &Json) -> Call {
         let [group, version, kind] = ["group", "version", "kind"].map(|part| written.get(part).text());
         let sent = format!("{} of group {}", Quoted(kind), Quoted(group));
         match (kind, group) {
@@ -128,8 +128,8 @@ impl Judge<'_> {
         }
     }
 
-    fn judge_write(&self, review: &Review, shape: Type, text: &str) -> Judged {
-        let is_left_alone = || review.updated().is_some_and(|old| old.configures_the_same_as(&Outline::of(text)));
+    fn judge_write(&self, review: &Review, shape: Type) -> Judged {
+        let is_left_alone = || review.updated().is_some_and(|old| old.configures_the_same_as(review.outline()));
         if review.sub_resource.text() == "status" && (self.phase == Phase::Mutate || is_left_alone()) {
             return Verdict::allow().into();
         }
@@ -142,7 +142,7 @@ impl Judge<'_> {
             Err(error) => {
                 let refusal =
                     self.policy.refusal(shape.kind, Field::default(), format!("the object is past a limit: {error}"));
-                let effect = Effect::in_outline(review, &Outline::of(text));
+                let effect = Effect::in_outline(review);
                 return Verdict { decision: refusal.into(), effect, ..Verdict::allow() }.into();
             }
         };

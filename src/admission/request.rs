@@ -1,7 +1,7 @@
 //! Reads an AdmissionReview. Nothing in it is trusted, and only its uid must be readable.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use regex::bytes::Regex;
@@ -69,6 +69,7 @@ pub struct Review<'a> {
     pub old_object: Option<Outline<'a>>,
     /// `object`, where it was read on the way past.
     tree: Mutex<Option<Json<'a>>>,
+    outline: OnceLock<Outline<'a>>,
 }
 
 /// A body of this size or more may hold a tree that is large, which only one call at a time may have.
@@ -126,11 +127,17 @@ impl<'a> Review<'a> {
                 "name" => self.name = read(self)?,
                 "userInfo" => self.user_info = read(self)?,
                 "dryRun" => self.dry_run = read(self)? == Json::Bool(true),
+                "object" if self.operation() == Operation::Update => {
+                    let (outline, tree) = Outline::read_with_tree(scanner, &mut tree_budget())?;
+                    (self.object, self.tree, self.outline) = (Some(outline.text), tree.into(), outline.into());
+                }
                 "object" => {
                     let (tree, text) = scanner.value_or_skip(&mut tree_budget())?;
-                    (self.object, self.tree) = (Some(text), tree.ok().into());
+                    (self.object, self.tree, self.outline) = (Some(text), tree.ok().into(), OnceLock::new());
                 }
-                "oldObject" => self.old_object = Some(Outline::read(scanner)?).filter(|old| old.text != "null"),
+                "oldObject" => {
+                    self.old_object = Some(Outline::read(scanner, self.outline.get())?).filter(|old| old.text != "null")
+                }
                 _ => scanner.skip()?,
             }
             Ok(())
@@ -158,6 +165,11 @@ impl<'a> Review<'a> {
         self.tree.lock().take().map_or_else(|| Json::parse(self.object.unwrap_or_default()), Ok)
     }
 
+    /// Of `object`.
+    pub fn outline(&self) -> &Outline<'a> {
+        self.outline.get_or_init(|| Outline::of(self.object.unwrap_or_default()))
+    }
+
     /// Stands for a call of which only the envelope is known.
     pub fn unread(envelope: Envelope<'a>) -> Review<'a> {
         Review {
@@ -174,6 +186,7 @@ impl<'a> Review<'a> {
             object: None,
             old_object: None,
             tree: Mutex::new(None),
+            outline: OnceLock::new(),
         }
     }
 

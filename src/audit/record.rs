@@ -1,6 +1,5 @@
 //! One call as one line of JSON. It holds no object and no snippet, since annotations can hold credentials.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,7 +22,7 @@ const LISTED: usize = 100;
 pub struct Call<'a, 'body> {
     pub time: Timestamp,
     pub phase: Phase,
-    pub peer: &'a SocketAddr,
+    pub peer: &'a str,
     pub review: &'a Review<'body>,
     pub verdict: &'a Verdict,
     pub policy: &'a Policy,
@@ -42,7 +41,7 @@ struct Record<'a> {
     dry_run: bool,
     user: Plain<'a>,
     groups: Vec<Plain<'a>>,
-    peer: &'a SocketAddr,
+    peer: &'a str,
     api_version: Plain<'a>,
     kind: Plain<'a>,
     namespace: Plain<'a>,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kube::Client;
+use parking_lot::Mutex;
 
 use super::State;
 use super::follower::{Event, Follower, MANY_ITEMS, Mirror};
@@ -13,7 +14,7 @@ use crate::admission::LARGE;
 use crate::hosts::{self, Facts, Namespace, Namespaces, Revision};
 use crate::json::Json;
 use crate::kinds::{Kind, Object, Type};
-use crate::model::{Claimant, Classes, Metadata};
+use crate::model::{Claimant, Classes, CommonRoutes, Metadata};
 
 /// For as long as the kind is wanted, and again whenever it is.
 pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind) {
@@ -31,7 +32,7 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
             is_optional: !kind.is_ingress(),
             watch,
             metrics: state.metrics.of_watch(kind.name),
-            mirror: Objects { state: &state, kind, recorder },
+            mirror: Objects { state: &state, kind, recorder, common_routes: Mutex::default() },
         };
         tokio::select! {
             biased;
@@ -82,6 +83,7 @@ struct Objects<'a> {
     state: &'a State,
     kind: &'static Kind,
     recorder: Option<&'a Recorder>,
+    common_routes: Mutex<CommonRoutes>,
 }
 
 struct Item {
@@ -105,7 +107,8 @@ impl Mirror for Objects<'_> {
     fn read(&self, json: &Json, text: &str) -> Item {
         let (metadata, facts, policy) = (Metadata::of(json), self.state.facts.now(), self.state.policy.load());
         let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
-        let claimant = policy.claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
+        let mut claimant = policy.claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
+        claimant.share_routes(&mut self.common_routes.lock());
         // So a list takes memory only for what has changed.
         let known = facts.index.get(claimant.id()).map(|(known, _)| known).filter(|known| ***known == claimant);
         let claimant = known.map_or_else(|| Arc::new(claimant), Arc::clone);

@@ -11,7 +11,7 @@ use crate::admission::Operation;
 use crate::audit::journal::{Journal, Stored};
 use crate::audit::record::{Changes, Hosts};
 use crate::edits::{Edits, Outline};
-use crate::json::Json;
+use crate::json::{Budget, Scanner};
 use crate::kinds::{Kind, Type};
 use crate::model::Claimant;
 use crate::text::{self, Plain};
@@ -174,7 +174,9 @@ impl Recorder {
             None => Outline::default(),
         };
         let new = &new.copy.as_ref()?.text;
-        Some(Edits::between(Type::listed(self.kind), &old, &Outline::of(new), &Json::parse(new).ok()?))
+        let ((new, tree), old_tree) =
+            (Outline::read_with_tree(&mut Scanner::new(new), &mut { Budget::OBJECT }).ok()?, old.essentials());
+        Some(Edits::between(Type::listed(self.kind), &old, &new, &tree?, || old_tree.as_ref()))
     }
 
     fn record_of_delete<'a>(&'a self, old: &'a Sighting, source: Source) -> Stored<'a> {

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::LiveFacts;
 use super::copies::Copies;
+use super::follower::MANY_ITEMS;
 use super::recorder::Recorder;
 use super::watch::{Status, Watch};
 use crate::audit::journal::Journal;
@@ -98,7 +99,7 @@ impl State {
 
     /// A heavy change is made off the threads that serve connections.
     pub async fn change(&self, is_heavy: bool, change: impl FnOnce(&mut Facts)) {
-        let changes_classes = self.facts.change(|facts| {
+        let change = |facts: &mut Facts| {
             let classes = facts.classes.clone();
             if is_heavy {
                 tokio::task::block_in_place(|| change(facts))
@@ -106,8 +107,14 @@ impl State {
                 change(facts)
             }
             facts.classes != classes
-        });
-        if changes_classes.await {
+        };
+        // Each kind's first list would otherwise copy the tables of all that came before it.
+        let is_starting = !self.awaited_kinds().is_empty();
+        let changes_classes = match is_starting && self.facts.now().index.object_count() > MANY_ITEMS {
+            true => self.facts.change_in_place(change).await,
+            false => self.facts.change(change).await,
+        };
+        if changes_classes {
             self.read_objects_again();
         }
         self.advanced.notify_one();

@@ -92,7 +92,7 @@ pub struct Controller {
     pub refuses_regex: fn(&str) -> Option<&'static str>,
     /// Adds what its annotations claim. It runs for every object, since any class may be its own.
     claims: Step,
-    /// A part of the key of each annotation that `claims` reads to find hosts.
+    /// The start of the key, or of the key from its slash, of each annotation that `claims` reads to find hosts.
     claims_by: &'static [&'static str],
     /// Adds how it serves an Ingress of its own: ranks, internal names, and the meaning of paths and wildcards.
     serves: for<'a> fn(&Served<'a>, &Placement, &mut Reading<'a>),
@@ -167,5 +167,7 @@ pub fn named_objects<'a>(annotations: &[Annotation<'a>]) -> impl Iterator<Item =
 /// Whether an edit of this annotation can change which hosts an object claims.
 pub fn bears_on_hosts(key: &str) -> bool {
     let parts = CONTROLLERS.iter().map(|one| one.claims_by).chain(COMPANIONS.iter().map(|one| one.claims_by));
-    key == crate::kinds::ingress::CLASS_ANNOTATION || parts.flatten().any(|part| key.contains(part))
+    let from_slash = &key[key.find('/').unwrap_or(0)..];
+    key == crate::kinds::ingress::CLASS_ANNOTATION
+        || parts.flatten().any(|part| key.starts_with(part) || from_slash.starts_with(part))
 }

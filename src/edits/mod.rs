@@ -66,11 +66,17 @@ pub struct Edits {
 type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 
 impl Edits {
-    /// `object` is the tree of `new`.
-    pub fn between(shape: Type, old: &Outline, new: &Outline, object: &Json) -> Edits {
+    /// `object` is the tree of `new`. `old_tree` gives the [`Outline::essentials`] of `old`, and is seldom needed.
+    pub fn between<'t>(
+        shape: Type,
+        old: &Outline,
+        new: &Outline,
+        object: &Json,
+        old_tree: impl FnOnce() -> Option<&'t Json<'t>>,
+    ) -> Edits {
         let mut edits = Edits::default();
         if old.spec != new.spec {
-            edits.add_spec(shape, old.spec, object);
+            edits.add_spec(shape, old_tree(), object);
         }
         if old.annotations != new.annotations {
             edits.add_annotations(old, new);
@@ -78,12 +84,9 @@ impl Edits {
         edits
     }
 
-    fn add_spec(&mut self, shape: Type, old_spec: &str, new: &Json) {
-        let Ok(old_spec) = (if old_spec.is_empty() { Ok(Json::Null) } else { Json::parse(old_spec) }) else {
-            return self.add_unread("spec");
-        };
-        let old = Json::Object(vec![("spec".into(), old_spec)]);
-        let (before, after) = (Wiring::of(&Object::read(shape, &old, "")), Wiring::of(&Object::read(shape, new, "")));
+    fn add_spec(&mut self, shape: Type, old: Option<&Json>, new: &Json) {
+        let Some(old) = old else { return self.add_unread("spec") };
+        let (before, after) = (Wiring::of(&Object::read(shape, old, "")), Wiring::of(&Object::read(shape, new, "")));
         self.add_routes(&before.routes, &after.routes);
         self.add_value(What::Tls, &before.secrets, &after.secrets);
         self.add_value(What::Class, &before.class, &after.class);

@@ -5,7 +5,8 @@ use std::hash::Hash;
 
 use jiff::Timestamp;
 
-use crate::json::{Error, Scanner};
+use crate::json::{Budget, Error, Json, Note, Scanner, Within};
+use crate::model::LAST_APPLIED;
 use crate::text;
 
 /// Past this many, annotations are compared only as a whole.
@@ -25,49 +26,83 @@ pub struct Outline<'a> {
     pub deleted_at: Option<Timestamp>,
     pub spec: &'a str,
     labels: &'a str,
+    managed_fields: &'a str,
     pub(super) annotations: &'a str,
     /// Each key with its value's text.
     pub annotation_members: Vec<(Cow<'a, str>, &'a str)>,
 }
 
+impl<'a> Note<'a> for Outline<'a> {
+    fn note(&mut self, within: Within, key: &Cow<'a, str>, text: &'a str) {
+        // The API server allows nothing in these strings that JSON would escape.
+        let word = || text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
+        match (within, &**key) {
+            (Within::Object, "apiVersion") => self.api_version = word(),
+            (Within::Object, "spec") => self.spec = text,
+            (Within::Metadata, "name") => self.name = word(),
+            (Within::Metadata, "uid") => self.uid = word(),
+            (Within::Metadata, "resourceVersion") => self.resource_version = word().parse().unwrap_or(0),
+            (Within::Metadata, "deletionTimestamp") => self.deleted_at = word().parse().ok(),
+            (Within::Metadata, "labels") => self.labels = text,
+            (Within::Metadata, "managedFields") => self.managed_fields = text,
+            (Within::Metadata, "annotations") => self.annotations = text,
+            (Within::Annotations, _) if self.annotation_members.len() < MAX_ANNOTATIONS => {
+                self.annotation_members.push((key.clone(), text));
+            }
+            _ => {}
+        }
+    }
+}
+
 impl<'a> Outline<'a> {
     /// What is no object has no parts.
     pub fn of(text: &'a str) -> Outline<'a> {
-        Outline::read(&mut Scanner::new(text)).unwrap_or_default()
+        Outline::read(&mut Scanner::new(text), None).unwrap_or_default()
     }
 
-    /// Passes over one value.
-    pub fn read(scanner: &mut Scanner<'a>) -> Result<Outline<'a>, Error> {
-        let mut outline = Outline::default();
-        outline.text = members_of(scanner, |scanner, key| match &*key {
-            "metadata" => members_of(scanner, |scanner, key| outline.read_metadata(scanner, &key)).map(drop),
-            "apiVersion" => scanner.text().map(|value| outline.api_version = word(value)),
-            "spec" => scanner.text().map(|spec| outline.spec = spec),
-            _ => scanner.skip(),
-        })?;
-        Ok(outline)
+    /// Passes over one value. That is quicker where it is much `like` another version.
+    pub fn read(scanner: &mut Scanner<'a>, like: Option<&Outline>) -> Result<Outline<'a>, Error> {
+        let (start, mut outline) = (scanner.clone(), Outline::default());
+        scanner.skip_noted(
+            Within::Object,
+            &|within, key| like.map_or("", |like| like.long_part(within, key)),
+            &mut outline,
+        )?;
+        Ok(Outline { text: scanner.since(&start), ..outline })
     }
 
-    fn read_metadata(&mut self, scanner: &mut Scanner<'a>, key: &str) -> Result<(), Error> {
-        if key == "annotations" {
-            let members = &mut self.annotation_members;
-            self.annotations = members_of(scanner, |scanner, key| {
-                let value = scanner.text()?;
-                members.extend((members.len() < MAX_ANNOTATIONS).then_some((key, value)));
-                Ok(())
-            })?;
-            return Ok(());
+    /// With the value's tree, if that can be read within the budget.
+    pub fn read_with_tree(
+        scanner: &mut Scanner<'a>,
+        budget: &mut Budget,
+    ) -> Result<(Outline<'a>, Option<Json<'a>>), Error> {
+        let (start, mut outline) = (scanner.clone(), Outline::default());
+        if let Ok(tree) = scanner.value_noted(budget, &mut outline) {
+            return Ok((Outline { text: scanner.since(&start), ..outline }, Some(tree)));
         }
-        let value = scanner.text()?;
-        match key {
-            "name" => self.name = word(value),
-            "uid" => self.uid = word(value),
-            "resourceVersion" => self.resource_version = word(value).parse().unwrap_or(0),
-            "deletionTimestamp" => self.deleted_at = word(value).parse().ok(),
-            "labels" => self.labels = value,
-            _ => {}
+        *scanner = start;
+        Ok((Outline::read(scanner, None)?, None))
+    }
+
+    fn long_part(&self, within: Within, key: &str) -> &'a str {
+        match (within, key) {
+            (Within::Object, "spec") => self.spec,
+            (Within::Metadata, "managedFields") => self.managed_fields,
+            (Within::Annotations, LAST_APPLIED) => {
+                self.annotation_members.iter().take(100).find(|(known, _)| known == key).map_or("", |(_, text)| text)
+            }
+            _ => "",
         }
-        Ok(())
+    }
+
+    /// The tree of what says where requests go. `None` past the limits of a tree.
+    pub fn essentials(&self) -> Option<Json<'a>> {
+        let annotations = self.annotation_members.iter().filter(|(key, _)| key != LAST_APPLIED);
+        let annotations =
+            annotations.map(|(key, text)| Some((key.clone(), Json::parse_within(text, Budget::of(1)).ok()?)));
+        let metadata = vec![("annotations".into(), Json::Object(annotations.collect::<Option<_>>()?))];
+        let spec = if self.spec.is_empty() { Json::Null } else { Json::parse(self.spec).ok()? };
+        Some(Json::Object(vec![("metadata".into(), Json::Object(metadata)), ("spec".into(), spec)]))
     }
 
     /// What an edit is an edit of.
@@ -95,23 +130,4 @@ impl<'a> Outline<'a> {
         let spec = if self.spec.is_empty() { "null" } else { self.spec };
         format!(r#"{{"metadata":{{"annotations":{}}},"spec":{spec}}}"#, serde_json::Value::from(annotations))
     }
-}
-
-/// For a string in which the API server allows nothing that JSON would escape.
-fn word(value: &str) -> &str {
-    value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default()
-}
-
-/// Passes over a value, and returns its text. If it is an object, `each` gets its members.
-fn members_of<'a>(
-    scanner: &mut Scanner<'a>,
-    each: impl FnMut(&mut Scanner<'a>, Cow<'a, str>) -> Result<(), Error>,
-) -> Result<&'a str, Error> {
-    let start = scanner.clone();
-    if scanner.peek()? == b'{' {
-        scanner.members(each)?;
-    } else {
-        scanner.skip()?;
-    }
-    Ok(scanner.since(&start))
 }

@@ -1,12 +1,16 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::json::{Budget, Scanner};
 
 /// Also checks that an abridged object gives the same.
 fn edits(old: &Value, new: &Value) -> (Vec<String>, Edits) {
     let shape = Type::written_in(&Json::from(new)).unwrap();
     let between = |old: &str, new: &str| {
-        let edits = Edits::between(shape, &Outline::of(old), &Outline::of(new), &Json::parse(new).unwrap());
+        let (outline, tree) = Outline::read_with_tree(&mut Scanner::new(new), &mut { Budget::OBJECT }).unwrap();
+        let old = Outline::read(&mut Scanner::new(old), Some(&outline)).unwrap();
+        let old_tree = old.essentials();
+        let edits = Edits::between(shape, &old, &outline, &tree.unwrap(), || old_tree.as_ref());
         (edits.listed.iter().map(Edit::to_string).collect::<Vec<_>>(), edits)
     };
     let (old, new) = (old.to_string(), new.to_string());

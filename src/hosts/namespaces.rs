@@ -10,12 +10,11 @@ use serde::Deserialize;
 
 use super::grants::Grants;
 use crate::json::Json;
-use crate::model::{JoinedName, names};
+use crate::model::{JoinedName, LAST_APPLIED, names};
 use crate::shared_map::SharedMap;
 
 /// The API server sets it on every Namespace.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 type Pairs = Box<[(CompactString, CompactString)]>;
 

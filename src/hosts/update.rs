@@ -69,7 +69,7 @@ impl<'a> Update<'a> {
             name: name.clone(),
             created: 0,
             class: class.clone(),
-            share_with: if claims.is_empty() { Box::default() } else { share_with.clone() },
+            share_with: if claims.is_empty() { Default::default() } else { share_with.clone() },
             claims,
             detail: Detail { proxies, entry_points, joined, lifts: detail.lifts, ..Detail::default() },
         })

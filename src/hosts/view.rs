@@ -5,7 +5,7 @@
 use std::ops::{Deref, RangeInclusive};
 use std::sync::LazyLock;
 
-use super::index::{Rows, Tables, Whose};
+use super::index::{Rows, Tables, Whose, hint};
 use super::{Facts, HostTable, Index, Standing};
 use crate::model::{Claim, Claimant, JoinedName, Mark, Route};
 use crate::text::digest;
@@ -128,10 +128,12 @@ impl<'a> View<'a> {
     /// Some may come twice.
     pub(super) fn on_route(&self, host: &str, route: &Route, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> {
         let mut on_host = self.on_host(host, whose).peekable();
-        let key = on_host.peek().map(|_| digest(route));
+        // Most hosts have one object at most.
+        let first = on_host.next();
+        let key = on_host.peek().map(|_| hint(route));
         let with_route = key.map(|key| self.find(|tables| &tables.routes, key..=key, whose)).into_iter().flatten();
         // Each of the two lists has them all, so it is enough to go through the shorter.
-        let candidates = on_host.zip(with_route).flat_map(|(a, b)| [a, b]);
+        let candidates = first.into_iter().chain(on_host.zip(with_route).flat_map(|(a, b)| [a, b]));
         candidates.filter(move |found| found.claim(host).is_some_and(|claim| claim.routes.contains(route)))
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::index::{Whose, Zone};
+use super::index::{Whose, Zone, hint};
 use super::question::Question;
 use super::view::Found;
 use super::{ConflictKind, View};
@@ -42,7 +42,7 @@ impl View<'_> {
         let ((first, lowest), (last, highest)) = search.ranks.clone().into_inner();
         let mut found = Vec::new();
         for zone in &search.zones {
-            let keys = (digest(zone), first, lowest)..=(digest(zone), last, highest);
+            let keys = (hint(zone), first, lowest)..=(hint(zone), last, highest);
             let objects = self.find(|tables| &tables.zones, keys, Whose::AllBut(search.namespace));
             for object in objects.filter(|object| !object.shares_with(search.namespace)) {
                 for claim in self.allowance.limit(zone.claims_of(object.claimant), work::LOOK_UP) {

@@ -15,7 +15,7 @@ use serde::{Serialize, Serializer};
 pub use field::{Field, Step};
 pub use fills::{Fill, take_harmless};
 pub use instance::Instance;
-pub use parse::{Budget, MAX_DEPTH};
+pub use parse::{Budget, MAX_DEPTH, Note, Within};
 pub use patch::{PatchOp, diff};
 pub use scanner::{Error, Scanner};
 pub use walk::Trail;

@@ -1,5 +1,7 @@
 //! Reads a Kubernetes object into a tree of bounded size.
 
+use std::borrow::Cow;
+
 use super::Json;
 use super::scanner::{Error, Result, Scanner};
 
@@ -22,27 +24,43 @@ impl Budget {
     pub const fn of(limit: usize) -> Budget {
         Budget { limit, left: limit }
     }
+
+    fn spend_one(&mut self) -> Result<()> {
+        self.left.checked_sub(1).map(|left| self.left = left).ok_or(Error::TooLarge(self.limit))
+    }
 }
 
-/// How far a value lies on the way to `metadata.managedFields[].fieldsV1`.
+/// Where a value lies, as far as that matters to reading it.
 #[derive(Clone, Copy)]
-enum Within {
+pub enum Within {
     Object,
     Metadata,
+    Annotations,
     ManagedFields,
     FieldSet,
     Elsewhere,
 }
 
 impl Within {
+    /// Whether the members here are shown to a [`Note`].
+    fn is_noted(self) -> bool {
+        matches!(self, Within::Object | Within::Metadata | Within::Annotations)
+    }
+
     fn member(self, key: &str) -> Within {
         match (self, key) {
             (Within::Object, "metadata") => Within::Metadata,
+            (Within::Metadata, "annotations") => Within::Annotations,
             (Within::Metadata, "managedFields") => Within::ManagedFields,
             (Within::ManagedFields, "fieldsV1") => Within::FieldSet,
             _ => Within::Elsewhere,
         }
     }
+}
+
+/// Is shown the text of each member of an object, of its metadata and of its annotations.
+pub trait Note<'a> {
+    fn note(&mut self, within: Within, key: &Cow<'a, str>, text: &'a str);
 }
 
 impl<'a> Json<'a> {
@@ -74,8 +92,55 @@ impl<'a> Scanner<'a> {
         Ok((value, self.since(&start)))
     }
 
+    /// The same as [`Self::value`].
+    pub fn value_noted(&mut self, budget: &mut Budget, note: &mut impl Note<'a>) -> Result<Json<'a>> {
+        self.value_noted_at(0, Within::Object, budget, note)
+    }
+
+    fn value_noted_at(
+        &mut self,
+        depth: usize,
+        within: Within,
+        budget: &mut Budget,
+        note: &mut impl Note<'a>,
+    ) -> Result<Json<'a>> {
+        if !within.is_noted() || self.peek()? != b'{' {
+            return self.value_at(depth, within, budget);
+        }
+        budget.spend_one()?;
+        let mut members = Vec::with_capacity(8);
+        self.members(|scanner, key| {
+            let start = scanner.clone();
+            let value = scanner.value_noted_at(depth + 1, within.member(&key), budget, note)?;
+            note.note(within, &key, scanner.since(&start));
+            members.push((key, value));
+            Ok(())
+        })?;
+        Ok(Json::Object(members))
+    }
+
+    /// The same as [`Self::skip`]. `likely` guesses a member's text, which is quicker to confirm than to scan.
+    pub fn skip_noted<'l>(
+        &mut self,
+        within: Within,
+        likely: &impl Fn(Within, &str) -> &'l str,
+        note: &mut impl Note<'a>,
+    ) -> Result<()> {
+        if !within.is_noted() || self.peek()? != b'{' {
+            return self.skip();
+        }
+        self.members(|scanner, key| {
+            let start = scanner.clone();
+            if !scanner.skip_if_it_is(likely(within, &key))? {
+                scanner.skip_noted(within.member(&key), likely, note)?;
+            }
+            note.note(within, &key, scanner.since(&start));
+            Ok(())
+        })
+    }
+
     fn value_at(&mut self, depth: usize, within: Within, budget: &mut Budget) -> Result<Json<'a>> {
-        budget.left = budget.left.checked_sub(1).ok_or(Error::TooLarge(budget.limit))?;
+        budget.spend_one()?;
         if depth > MAX_DEPTH && budget.limit == Budget::STORED.limit {
             return self.skip().map(|()| Json::Null);
         } else if depth > MAX_DEPTH {

@@ -128,11 +128,14 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Passes over one value, and returns its text.
-    pub fn text(&mut self) -> Result<&'a str> {
-        self.peek()?;
-        let start = self.at;
-        self.skip().map(|()| &self.text[start..self.at])
+    /// `value` is the text of a whole value, or empty.
+    pub(super) fn skip_if_it_is(&mut self, value: &str) -> Result<bool> {
+        // A number could be the start of a longer one.
+        let is_there = matches!(self.peek()?, b'"' | b'{' | b'[')
+            && !value.is_empty()
+            && self.text.as_bytes()[self.at..].starts_with(value.as_bytes());
+        self.at += if is_there { value.len() } else { 0 };
+        Ok(is_there)
     }
 
     /// What may be a number, `true`, `false` or `null`.

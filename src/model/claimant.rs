@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::proxy::is_default;
-use super::{Claim, JoinedName, Mark, Proxy, names};
+use super::{Claim, CommonRoutes, JoinedName, Mark, Proxy, names};
 use crate::text::digest;
 
 pub const BARE_NAMES_KEPT: usize = 256;
@@ -15,6 +16,7 @@ pub const BARE_NAMES_KEPT: usize = 256;
 /// An object's `kind`, such as `HTTPRoute`.
 pub type KindName = CompactString;
 
+/// The index has one for each object, so a list that is usually empty is a `ThinVec`, which then takes one word.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claimant {
     pub kind: KindName,
@@ -25,7 +27,7 @@ pub struct Claimant {
     /// What the object is attached to: an Ingress's class, or a hash of a route's parents.
     pub class: CompactString,
     /// The namespaces that it invites, and a [`route_invitation`] for those that may have its very routes. Sorted.
-    pub share_with: Box<[CompactString]>,
+    pub share_with: ThinVec<CompactString>,
     /// In [`names::tree_order`].
     pub claims: Box<[Claim]>,
     pub detail: Detail,
@@ -40,7 +42,7 @@ pub struct Detail {
     pub proxies: Box<[Proxy]>,
     /// The proxy's ports that it is confined to. Empty for all of them.
     #[serde(skip_serializing_if = "is_default")]
-    pub entry_points: Box<[CompactString]>,
+    pub entry_points: ThinVec<CompactString>,
     /// Sorted.
     #[serde(skip_serializing_if = "is_default")]
     pub joined: Box<[JoinedName]>,
@@ -52,10 +54,10 @@ pub struct Detail {
     pub signatures: Box<[Signature]>,
     /// The hosts that a stored object holds beyond its claims: see [`Claimant::into_stored`]. Sorted.
     #[serde(skip)]
-    pub digested: Box<[u64]>,
+    pub digested: ThinVec<u64>,
     /// Sorted.
     #[serde(skip)]
-    pub marks: Box<[Mark]>,
+    pub marks: ThinVec<Mark>,
 }
 
 /// A digest of something that an object is attached to, or of one of its whole matches. Parents sort first.
@@ -110,6 +112,10 @@ impl Claimant {
         self
     }
 
+    pub fn share_routes(&mut self, common: &mut CommonRoutes) {
+        self.claims.iter_mut().for_each(|claim| common.share(&mut claim.routes));
+    }
+
     pub fn claim(&self, host: &str) -> Option<&Claim> {
         let found = self.claims.binary_search_by(|claim| names::tree_order(&claim.host, host));
         found.ok().map(|index| &self.claims[index])
@@ -135,7 +141,7 @@ impl Claimant {
     /// In the order of the audit log and of the ledger, which other releases search.
     pub fn claims_by_domain(&self) -> Vec<&Claim> {
         let mut claims: Vec<&Claim> = self.claims.iter().collect();
-        claims.sort_by_key(|claim| (names::domain_of(&claim.host), names::first_label(&claim.host)));
+        claims.sort_by_cached_key(|&claim| (names::domain_of(&claim.host), names::first_label(&claim.host)));
         claims
     }
 

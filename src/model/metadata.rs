@@ -4,6 +4,9 @@ use std::ops::Deref;
 
 use crate::json::Json;
 
+/// kubectl's copy of the manifest, which changes with everything else.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 #[derive(Clone, Copy)]
 pub struct Metadata<'a>(&'a Json<'a>);
 

@@ -21,7 +21,7 @@ pub use claim::{Claim, Reach, Serving, Spot, Stakes, Threat};
 pub use claimant::{BARE_NAMES_KEPT, Claimant, Detail, KindName, ObjectId, Signature};
 pub use classes::Classes;
 pub use mark::Mark;
-pub use metadata::Metadata;
+pub use metadata::{LAST_APPLIED, Metadata};
 pub use old::Old;
 pub use part::{Part, Port};
 pub use place::Place;
@@ -31,4 +31,4 @@ pub use reading::{
     Unbound, listed,
 };
 pub use route::{PathType, Route, Routed, bounded};
-pub use routes::Routes;
+pub use routes::{CommonRoutes, Routes};

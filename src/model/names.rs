@@ -22,12 +22,12 @@ pub fn covering_base(host: &str) -> Option<&str> {
 }
 
 pub fn first_label(host: &str) -> &str {
-    split_at(host, b'.').map_or(host, |(label, _)| label)
+    label_and_domain(host).0
 }
 
 /// All but the first label.
 pub fn domain_of(host: &str) -> &str {
-    split_at(host, b'.').map_or("", |(_, domain)| domain)
+    label_and_domain(host).1
 }
 
 /// What follows each dot.
@@ -37,7 +37,23 @@ pub fn domains(host: &str) -> impl Iterator<Item = &str> {
 
 /// An order in which the names directly under a domain lie together, and so do those further under it.
 pub fn tree_order(a: &str, b: &str) -> Ordering {
-    backwards(domain_of(a), domain_of(b)).then_with(|| first_label(a).cmp(first_label(b)))
+    let [(a_label, a_domain), (b_label, b_domain)] = [a, b].map(label_and_domain);
+    backwards(a_domain, b_domain).then_with(|| a_label.cmp(b_label))
+}
+
+#[inline(always)]
+pub fn label_and_domain(host: &str) -> (&str, &str) {
+    // Eight bytes at a time: the lowest set bit marks the first dot.
+    const ONES: u64 = u64::MAX / 255;
+    let dots = |word: &[u8; 8]| {
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'.'));
+        word.wrapping_sub(ONES) & !word & (ONES << 7)
+    };
+    let mut words = host.as_bytes().as_chunks().0.iter().map(dots).enumerate();
+    match words.find(|(_, dots)| *dots != 0).map(|(index, dots)| index * 8 + dots.trailing_zeros() as usize / 8) {
+        Some(at) => (&host[..at], &host[at + 1..]),
+        None => split_at(host, b'.').unwrap_or((host, "")),
+    }
 }
 
 /// Compares from the last byte.

@@ -251,7 +251,7 @@ impl<'a> Reading<'a> {
                 signatures: sorted(
                     self.parents.iter().copied().map(Signature::of_parent).chain(matches.map(Signature::of_match)),
                 ),
-                digested: Box::default(),
+                digested: Default::default(),
                 marks: sorted(self.marks.iter().copied()),
                 lifts: self.lifts.as_ref().map(|(proxy, _)| *proxy),
             },
@@ -314,7 +314,7 @@ fn stakes(on_host: &[(usize, &Mention)]) -> Option<Box<Stakes>> {
     (!threats.is_empty() || !draws.is_empty()).then(|| Box::new(Stakes { threats, draws }))
 }
 
-fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Box<[T]> {
+fn sorted<T: Ord, List: From<Vec<T>>>(items: impl Iterator<Item = T>) -> List {
     let mut items: Vec<T> = items.collect();
     items.sort_unstable();
     items.dedup();

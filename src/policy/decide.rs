@@ -88,16 +88,21 @@ impl Policy {
         let (mut judgement, meter) = (Judgement::default(), Meter::default());
         // Most rules find nothing, and leave it as it is for the next.
         let mut report = Report::default();
-        for applied in selection.rules(cx.is_solver).take_while(|_| !work::is_given_up()) {
-            report.only = selection.scope_of(applied);
-            meter.run(|| applied.rule.check.add_to(cx, &mut report));
-            if !report.is_empty() {
-                judgement.reports.push((applied, std::mem::take(&mut report)));
+        meter.run(|| {
+            for applied in selection.rules(cx.is_solver) {
+                report.only = selection.scope_of(applied);
+                applied.rule.check.add_to(cx, &mut report);
+                if !report.is_empty() {
+                    judgement.reports.push((applied, std::mem::take(&mut report)));
+                }
+                if let Some(work) = work::over_budget() {
+                    judgement.excess.get_or_insert_with(|| self.too_much_work(work, &applied.rule.id));
+                }
+                if work::is_given_up() {
+                    break;
+                }
             }
-            if let Some(work) = meter.over_budget() {
-                judgement.excess.get_or_insert_with(|| self.too_much_work(work, &applied.rule.id));
-            }
-        }
+        });
         judgement.excess = judgement.excess.or_else(|| self.past_an_index_limit(cx));
         judgement
     }

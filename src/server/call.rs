@@ -1,6 +1,5 @@
 //! One admission call, from its body to its audit record and answer.
 
-use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::Ordering;
 
@@ -24,7 +23,7 @@ struct Call<'a> {
     app: &'a App,
     policy: &'a Policy,
     phase: Phase,
-    peer: SocketAddr,
+    peer: &'a str,
     uri: &'a Uri,
     time: Timestamp,
     started: Instant,
@@ -32,7 +31,7 @@ struct Call<'a> {
     bytes: usize,
 }
 
-pub async fn answer(app: &App, phase: Phase, request: Request, peer: SocketAddr) -> Response {
+pub async fn answer(app: &App, phase: Phase, request: Request, peer: &str) -> Response {
     let (time, started) = (Timestamp::now(), Instant::now());
     let (head, body) = request.into_parts();
     let received = app.bodies.read(body).await;
@@ -105,7 +104,7 @@ impl Call<'_> {
     }
 
     async fn record(&self, review: &Review<'_>, verdict: &Verdict) -> std::io::Result<()> {
-        let Call { time, phase, ref peer, policy, .. } = *self;
+        let Call { time, phase, peer, policy, .. } = *self;
         let duration = self.started.elapsed();
         let record = record::Call { time, phase, peer, review, verdict, policy, duration }.record();
         self.app.log.write(record).await

@@ -19,7 +19,10 @@ pub async fn keep_counting_conflicts(app: Arc<App>) {
     loop {
         let current = (Arc::downgrade(&app.facts.now()), Arc::downgrade(&app.policy.load()));
         let began = Instant::now();
-        if !(current.0.ptr_eq(&counted.0) && current.1.ptr_eq(&counted.1)) {
+        let is_counted = current.0.ptr_eq(&counted.0) && current.1.ptr_eq(&counted.1);
+        // Its hold on the facts would make the first lists copy them.
+        let is_starting = app.cluster.as_ref().is_some_and(|cluster| cluster.why_not_ready().is_some());
+        if !is_counted && !is_starting {
             let app = app.clone();
             let _ = tokio::task::spawn_blocking(move || count_conflicts(&app)).await;
             counted = current;

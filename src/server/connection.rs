@@ -79,6 +79,7 @@ pub async fn serve(
     activity: Arc<Activity>,
     mut stop: watch::Receiver<()>,
 ) {
+    let peer = &peer.to_string();
     let service = hyper::service::service_fn(|request: hyper::Request<hyper::body::Incoming>| {
         activity.enter(IN_CALL);
         let (routes, activity) = (&routes, &activity);

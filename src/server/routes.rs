@@ -1,6 +1,5 @@
 //! The routes of both listeners.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Router;
@@ -24,7 +23,7 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub async fn answer(&self, request: Request, peer: SocketAddr) -> Response {
+    pub async fn answer(&self, request: Request, peer: &str) -> Response {
         let phase = match (request.method(), request.uri().path()) {
             (&Method::POST, "/validate" | DELETES) => Some(Phase::Validate),
             (&Method::POST, "/mutate") => Some(Phase::Mutate),

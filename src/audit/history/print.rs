@@ -10,12 +10,11 @@ use super::{Basis, History, Line};
 use crate::admission::Operation;
 use crate::audit::table::{Columns, cell};
 use crate::edits::Edit;
+use crate::model::LAST_APPLIED;
 use crate::text::Plain;
 
 /// This many rows are lined up with each other.
 const PAGE: usize = 10_000;
-/// It changes with everything else.
-const KUBECTL_COPY: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -94,7 +93,7 @@ fn changes(Entry { operation, subject, changes, omitted_changes, .. }: &Entry) -
         _ => hosts("removed", &subject.removed_hosts),
     };
     let edits = changes.as_deref().unwrap_or_default();
-    parts.extend(edits.iter().filter(|edit| edit.name != KUBECTL_COPY || edits.len() == 1).map(Edit::to_string));
+    parts.extend(edits.iter().filter(|edit| edit.name != LAST_APPLIED || edits.len() == 1).map(Edit::to_string));
     if *omitted_changes > 0 {
         parts.push(format!("{omitted_changes} more"));
     }

@@ -1,6 +1,7 @@
 //! What an object is filed under.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::rows::{Row, Rows};
@@ -47,16 +48,21 @@ pub enum Tag<'a> {
 pub struct Tables {
     /// By the digest of the host.
     pub hosts: Rows<u64, i64>,
-    /// By the digest of the route, on whichever host.
-    pub routes: Rows<u64>,
+    /// By the [`hint`] of the route, on whichever host.
+    pub routes: Rows<u32>,
     /// By the digest of the domain and the reach.
     pub wildcards: Rows<u64, i64>,
-    /// By the digest of the zone, and the lowest rank that the object has there on one proxy.
-    pub zones: Rows<(u64, Proxy, i32)>,
+    /// By the [`hint`] of the zone, and the lowest rank that the object has there on one proxy.
+    pub zones: Rows<(u32, Proxy, i32)>,
     /// Controllers' marks, tags and joined names.
     pub marks: Rows<Mark>,
     /// How many different hosts there are.
     pub host_count: usize,
+}
+
+/// A shorter key, for a table whose finds are all checked. Two values may have the same.
+pub fn hint(value: impl Hash) -> u32 {
+    digest(value) as u32
 }
 
 impl Tag<'_> {
@@ -123,10 +129,10 @@ impl Tables {
             }
         }
         for route in routes(claimant) {
-            self.routes.set(Row { key: digest(route), namespace, age: (), object }, is_there);
+            self.routes.set(Row { key: hint(route), namespace, age: (), object }, is_there);
         }
         for ((zone, proxy), rank) in lowest_ranks(claimant) {
-            self.zones.set(Row { key: (digest(zone), proxy, rank), namespace, age: (), object }, is_there);
+            self.zones.set(Row { key: (hint(zone), proxy, rank), namespace, age: (), object }, is_there);
         }
         for key in marks(claimant) {
             self.marks.set(Row { key, namespace, age: (), object }, is_there);

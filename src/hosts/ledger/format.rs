@@ -189,7 +189,7 @@ impl<'a> Entry<'a> {
             name: self.name,
             created: 0,
             class: self.class,
-            share_with: self.share_with.into(),
+            share_with: self.share_with.into_owned().into(),
             claims,
             detail: details.object.into_owned(),
         };
