@@ -208,7 +208,7 @@ impl fmt::Display for Edit {
         if !self.name.is_empty() {
             write!(f, " {}", Plain(&self.name))?;
         }
-        let shown = |value| Plain(if value == "" { "none" } else { value });
+        let shown = |value| Plain(if str::is_empty(value) { "none" } else { value });
         match (self.action, &*self.before, &*self.after) {
             (_, "", "") => Ok(()),
             (Action::Changed, before, after) => write!(f, ": {} -> {}", shown(before), shown(after)),

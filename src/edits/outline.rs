@@ -33,10 +33,10 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Note<'a> for Outline<'a> {
-    fn note(&mut self, within: Within, key: &Cow<'a, str>, text: &'a str) {
+    fn note(&mut self, within: Within, key: Cow<'a, str>, text: &'a str) {
         // The API server allows nothing in these strings that JSON would escape.
         let word = || text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
-        match (within, &**key) {
+        match (within, &*key) {
             (Within::Object, "apiVersion") => self.api_version = word(),
             (Within::Object, "spec") => self.spec = text,
             (Within::Metadata, "name") => self.name = word(),
@@ -47,7 +47,7 @@ impl<'a> Note<'a> for Outline<'a> {
             (Within::Metadata, "managedFields") => self.managed_fields = text,
             (Within::Metadata, "annotations") => self.annotations = text,
             (Within::Annotations, _) if self.annotation_members.len() < MAX_ANNOTATIONS => {
-                self.annotation_members.push((key.clone(), text));
+                self.annotation_members.push((key, text));
             }
             _ => {}
         }

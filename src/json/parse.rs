@@ -60,7 +60,7 @@ impl Within {
 
 /// Is shown the text of each member of an object, of its metadata and of its annotations.
 pub trait Note<'a> {
-    fn note(&mut self, within: Within, key: &Cow<'a, str>, text: &'a str);
+    fn note(&mut self, within: Within, key: Cow<'a, str>, text: &'a str);
 }
 
 impl<'a> Json<'a> {
@@ -112,7 +112,7 @@ impl<'a> Scanner<'a> {
         self.members(|scanner, key| {
             let start = scanner.clone();
             let value = scanner.value_noted_at(depth + 1, within.member(&key), budget, note)?;
-            note.note(within, &key, scanner.since(&start));
+            note.note(within, key.clone(), scanner.since(&start));
             members.push((key, value));
             Ok(())
         })?;
@@ -134,7 +134,7 @@ impl<'a> Scanner<'a> {
             if !scanner.skip_if_it_is(likely(within, &key))? {
                 scanner.skip_noted(within.member(&key), likely, note)?;
             }
-            note.note(within, &key, scanner.since(&start));
+            note.note(within, key, scanner.since(&start));
             Ok(())
         })
     }
