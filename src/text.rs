@@ -1,5 +1,6 @@
 //! Puts users' text into messages so that it stays text: on one line, short, with no escape codes.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::io;
@@ -19,13 +20,22 @@ impl Display for Plain<'_> {
     }
 }
 
+impl<'a> Plain<'a> {
+    /// Whether it displays the text itself, and JSON would escape nothing in that.
+    pub fn is_json_as_it_is(&self) -> bool {
+        let is_safe = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+        self.0.len() <= LONGEST_NAME && self.0.bytes().fold(true, |all, byte| all & is_safe(byte))
+    }
+
+    /// What it displays.
+    pub fn text(&self) -> Cow<'a, str> {
+        if self.0.len() <= LONGEST_NAME && is_plain(self.0) { self.0.into() } else { self.to_string().into() }
+    }
+}
+
 impl serde::Serialize for Plain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0.len() <= LONGEST_NAME && is_plain(self.0) {
-            serializer.serialize_str(self.0)
-        } else {
-            serializer.collect_str(self)
-        }
+        serializer.serialize_str(&self.text())
     }
 }
 

@@ -157,7 +157,7 @@ impl Judge<'_> {
             caller: Some(Caller { user: review.user(), groups: &groups }),
             origin: Origin::ApiServer,
         };
-        let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).to_string();
+        let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).text().into();
         let verdict = Verdict { name, ..self.verdict(review, &subject) };
         let request = || self.policy.request(&subject, &verdict.decision, self.facts, review.dry_run);
         Judged {

@@ -8,40 +8,33 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use super::log::{Log, Unnumbered};
-use super::record::{Changes, Hosts};
+use super::draft::Draft;
+use super::log::Log;
+use super::record::{add_edits, add_hosts};
 use crate::admission::Operation;
-use crate::text::Plain;
+use crate::edits::Edits;
+use crate::model::Claimant;
 
 /// Past this, records are lost, and their numbers show it.
 const QUEUED_BYTES: usize = 32 << 20;
 
 /// A create, a delete, or a change of spec or annotations, as a watch or a list has shown it.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Stored<'a> {
     pub operation: Operation,
     pub api_version: &'a str,
-    pub kind: &'a str,
-    pub namespace: Plain<'a>,
-    pub name: Plain<'a>,
-    #[serde(flatten)]
-    pub hosts: Hosts<'a>,
-    pub object_uid: Plain<'a>,
+    pub claimant: &'a Claimant,
+    pub object_uid: &'a str,
     /// Of a delete that only a list has shown, it is not known.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<u64>,
     /// The write was made to this version, or after a gap, to a later one.
     pub old_resource_version: u64,
     pub checksum: u16,
     /// A list has shown it, so it may be the sum of several writes.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub after_gap: bool,
     /// The start of that gap, or the time of a delete that finalizers held up.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Timestamp>,
-    #[serde(flatten)]
-    pub changes: Changes<'a>,
+    pub removed_hosts: Vec<Arc<str>>,
+    pub edits: Option<Edits>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -60,27 +53,8 @@ pub enum Event {
     Unknown,
 }
 
-#[derive(Serialize)]
-struct OfReplica<'a> {
-    event: Event,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    policy: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    since: Option<Timestamp>,
-}
-
-#[derive(Serialize)]
-struct Dated<T> {
-    time: Timestamp,
-    phase: &'static str,
-    #[serde(flatten)]
-    record: T,
-}
-
 enum Message {
-    Record(Unnumbered, OwnedSemaphorePermit),
+    Record(Draft, OwnedSemaphorePermit),
     End(oneshot::Sender<()>),
 }
 
@@ -113,16 +87,37 @@ impl Journal {
     }
 
     pub fn stored(&self, stored: Stored) {
-        self.add("stored", stored);
+        self.add("stored", |record| {
+            record.value("operation", stored.operation);
+            record.text("apiVersion", stored.api_version);
+            record.text("kind", &stored.claimant.kind);
+            record.text("namespace", &stored.claimant.namespace);
+            record.text("name", &stored.claimant.name);
+            add_hosts(record, stored.claimant);
+            record.text("objectUid", stored.object_uid);
+            record.value_if("resourceVersion", stored.resource_version);
+            record.value("oldResourceVersion", stored.old_resource_version);
+            record.value("checksum", stored.checksum);
+            record.value_if("afterGap", stored.after_gap.then_some(true));
+            record.value_if("since", stored.since);
+            add_edits(record, &stored.removed_hosts, stored.edits.as_ref());
+        });
     }
 
     /// `policy` is the hash of the one in force.
     pub fn note(&self, event: Event, policy: &str) {
-        self.add("replica", OfReplica { event, policy: Some(policy), kind: None, since: None });
+        self.add("replica", |record| {
+            record.value("event", event);
+            record.text("policy", policy);
+        });
     }
 
     pub fn gap(&self, kind: &str, since: Timestamp) {
-        self.add("replica", OfReplica { event: Event::Gap, policy: None, kind: Some(kind), since: Some(since) });
+        self.add("replica", |record| {
+            record.value("event", Event::Gap);
+            record.text("kind", kind);
+            record.value("since", since);
+        });
     }
 
     /// Returns once all is written. It takes no record afterwards.
@@ -133,8 +128,11 @@ impl Journal {
         let _ = is_done.await;
     }
 
-    fn add(&self, phase: &'static str, record: impl Serialize) {
-        let record = Unnumbered::new(&Dated { time: Timestamp::now(), phase, record });
+    fn add(&self, phase: &str, members: impl FnOnce(&mut Draft)) {
+        let mut record = Draft::new();
+        record.value("time", Timestamp::now());
+        record.text("phase", phase);
+        members(&mut record);
         match self.room.clone().try_acquire_many_owned(record.bytes() as u32) {
             Ok(room) => _ = self.queue.send(Message::Record(record, room)),
             Err(_) => self.log.lose("too many records are waiting"),

@@ -1,34 +1,18 @@
 //! Numbers the records of one process, so that a reader can tell when one is missing.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use prometheus_client::metrics::counter::Counter;
-use serde::Serialize;
 
+use super::draft::Draft;
 use super::sink::Sink;
-
-/// A record that has no number yet.
-pub struct Unnumbered(Vec<u8>);
-
-impl Unnumbered {
-    pub fn new(record: &impl Serialize) -> Unnumbered {
-        let mut json = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut json, record).expect("every key is a string");
-        Unnumbered(json)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.0.capacity()
-    }
-}
 
 pub struct Log {
     sink: Sink,
-    /// What every record has between its own keys and its number.
-    before_number: String,
+    replica: String,
     next_number: AtomicU64,
     failures: Counter,
 }
@@ -38,15 +22,14 @@ impl Log {
     pub fn open(target: &Path, failures: Counter) -> anyhow::Result<Log> {
         // A pod keeps its name when its container restarts.
         let replica = format!("{}-{:08x}", rustix::system::uname().nodename().to_string_lossy(), fastrand::u32(..));
-        let before_number = format!(r#","replica":{},"sequence":"#, serde_json::Value::from(replica));
-        Ok(Log { sink: Sink::open(target)?, before_number, next_number: 1.into(), failures })
+        Ok(Log { sink: Sink::open(target)?, replica, next_number: 1.into(), failures })
     }
 
     /// A record that cannot be written has still used its number.
-    pub async fn write(&self, Unnumbered(mut line): Unnumbered) -> io::Result<()> {
-        line.pop();
-        line.extend_from_slice(self.before_number.as_bytes());
-        writeln!(line, "{}}}", self.next_number.fetch_add(1, Ordering::Relaxed))?;
+    pub async fn write(&self, mut record: Draft) -> io::Result<()> {
+        record.text("replica", &self.replica);
+        record.value("sequence", self.next_number.fetch_add(1, Ordering::Relaxed));
+        let line = record.into_line();
         self.sink.write(&line).await.inspect_err(|error| self.report_loss(error))
     }
 

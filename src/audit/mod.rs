@@ -9,6 +9,7 @@ mod sink;
 
 // Reading.
 pub mod coverage;
+mod draft;
 pub mod filter;
 pub mod history;
 pub mod lines;
@@ -16,4 +17,4 @@ pub mod read;
 pub mod summary;
 pub mod table;
 
-pub use log::{Log, Unnumbered};
+pub use log::Log;

@@ -9,12 +9,11 @@ use parking_lot::Mutex;
 use super::copies::{Abridged, Copies};
 use crate::admission::Operation;
 use crate::audit::journal::{Journal, Stored};
-use crate::audit::record::{Changes, Hosts};
 use crate::edits::{Edits, Outline};
 use crate::json::{Budget, Scanner};
 use crate::kinds::{Kind, Type};
 use crate::model::Claimant;
-use crate::text::{self, Plain};
+use crate::text;
 
 /// One version of an object.
 pub struct Sighting {
@@ -159,11 +158,11 @@ impl Recorder {
             return;
         }
         let removed = old.into_iter().flat_map(|old| old.claimant.hosts_not_in(&new.claimant));
-        let (removed_hosts, edits): (Vec<_>, _) = (removed.cloned().collect(), self.edits(old, new));
         self.journal.stored(Stored {
             operation: if old.is_some() { Operation::Update } else { Operation::Create },
             old_resource_version: old.map_or(0, |old| old.resource_version),
-            changes: Changes::new(&removed_hosts, edits.as_ref()),
+            removed_hosts: removed.cloned().collect(),
+            edits: self.edits(old, new),
             ..self.record_of(new, source)
         });
     }
@@ -194,17 +193,15 @@ impl Recorder {
         Stored {
             operation: Operation::Other,
             api_version: &self.api_versions[usize::from(object.api_version)],
-            kind: self.kind.name,
-            namespace: Plain(&object.claimant.namespace),
-            name: Plain(&object.claimant.name),
-            hosts: Hosts::of(&object.claimant),
-            object_uid: Plain(&object.uid),
+            claimant: &object.claimant,
+            object_uid: &object.uid,
             resource_version: Some(object.resource_version),
             old_resource_version: 0,
             checksum: object.checksum,
             after_gap: source.gap().is_some(),
             since: source.gap(),
-            changes: Changes::new(&[], None),
+            removed_hosts: Vec::new(),
+            edits: None,
         }
     }
 }

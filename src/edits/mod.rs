@@ -180,12 +180,12 @@ impl Action {
 
 impl Edit {
     fn new<T>(what: What, pair: Pair<T>, name: &str) -> Edit {
-        let (name, before, after) = (Plain(name).to_string(), String::new(), String::new());
+        let (name, before, after) = (name.into(), String::new(), String::new());
         Edit { what, action: Action::of(pair), name, before, after }
     }
 
     fn with(self, before: &str, after: &str) -> Edit {
-        Edit { before: Plain(before).to_string(), after: Plain(after).to_string(), ..self }
+        Edit { before: before.into(), after: after.into(), ..self }
     }
 }
 

@@ -126,7 +126,7 @@ impl Wiring {
                 ("tls", "secretName" | "certificateRefs") => write_reference(&mut self.secrets, json),
                 ("spec", "ingressClassName" | "gatewayClassName") => self.class = json.text().into(),
                 ("spec", "parentRef" | "parentRefs") => write_reference(&mut self.parents, json),
-                (owner, key) => self.fields.push((format_compact!("{owner}.{key}"), digest((place, json)))),
+                (owner, key) => self.fields.push(([owner, ".", key].into_iter().collect(), digest((place, json)))),
             }
             false
         });

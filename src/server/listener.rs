@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::io::BufReader;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -14,6 +15,8 @@ use super::connection::{self, Activity};
 use super::routes::Routes;
 use crate::metrics::{Metrics, Refusal};
 
+/// rustls reads 4 KiB at a time, which would take two system calls for most updates.
+const READ_AHEAD: usize = 8 << 10;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// For calls in flight at shutdown. The API server gives up on a call after 30 s at the latest.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
@@ -59,6 +62,7 @@ impl Listener {
                 let Some(tls) = tls else {
                     return Box::pin(connection::serve(stream, peer, routes, activity, stop)).await;
                 };
+                let stream = BufReader::with_capacity(READ_AHEAD, stream);
                 match timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await.unwrap_or_else(|late| Err(late.into())) {
                     Ok(stream) => connection::serve(stream, peer, routes, activity, stop).await,
                     Err(error) => {

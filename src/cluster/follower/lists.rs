@@ -68,6 +68,10 @@ impl<M: Mirror> Follower<'_, M> {
         for url in &self.urls {
             let mut items = Vec::new();
             let listed = listing::list(&self.client, url, self.depth, |listed| {
+                if let Listed::Page { remaining } = listed {
+                    // The allocator is slow to give back the large blocks that growing would leave.
+                    let _ = items.try_reserve_exact(remaining as usize);
+                }
                 items.extend(self.read_item(listed));
                 furthest.fetch_max(items.len(), Ordering::Relaxed);
             });

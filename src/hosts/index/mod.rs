@@ -104,10 +104,12 @@ impl Index {
 
     /// Makes `listed` the only objects of their kind.
     pub fn replace(&mut self, kind: &str, listed: Vec<(Arc<Claimant>, Revision)>, cursor: u64, now: Duration) {
-        let kept: HashSet<u64> = listed.iter().map(|(claimant, _)| digest(claimant.id())).collect();
-        for (_, (claimant, revision)) in self.objects.clone().iter() {
-            if claimant.kind == kind && !kept.contains(&digest(claimant.id())) {
-                self.delete(claimant.id(), *revision, now);
+        if self.count_of(kind) > 0 {
+            let kept: HashSet<u64> = listed.iter().map(|(claimant, _)| digest(claimant.id())).collect();
+            for (_, (claimant, revision)) in self.objects.clone().iter() {
+                if claimant.kind == kind && !kept.contains(&digest(claimant.id())) {
+                    self.delete(claimant.id(), *revision, now);
+                }
             }
         }
         listed.into_iter().for_each(|(claimant, revision)| self.store(claimant, revision));

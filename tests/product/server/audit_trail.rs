@@ -82,6 +82,27 @@ fn a_delete_is_recorded_with_its_user_and_hosts_and_is_never_refused() {
 }
 
 #[test]
+fn a_flood_of_large_writes_does_not_crowd_out_the_record_of_a_delete() {
+    let server = Server::start("--max-body-size 1MiB --max-in-flight 8MiB");
+    let mut large = ingress();
+    large["metadata"]["uid"] = "u".into();
+    large["spec"]["rules"] = (0..10_000).map(|number| json!({"host": format!("{number}.example.com")})).collect();
+    server.connect().call("/deletes", &delete(&large)).assert_allowed();
+    std::thread::scope(|scope| {
+        for mut connection in [(); 10].map(|()| server.connect()) {
+            let review = create(&large);
+            scope.spawn(move || connection.call("/validate", &review));
+        }
+        wait::until("the flood", || server.records().len() > 1);
+        server.connect().call("/deletes", &delete(&large)).assert_allowed();
+    });
+    let deletes: Vec<_> = server.records().into_iter().filter(|record| record["operation"] == "DELETE").collect();
+    assert_eq!(deletes[0]["omittedHosts"], 9900);
+    assert_eq!(json!([deletes[1]["name"], deletes[1]["objectUid"]]), json!([large["metadata"]["name"], "u"]));
+    assert!(deletes[1]["durationMicros"].as_u64() < Some(2_000_000), "{}", deletes[1]["durationMicros"]);
+}
+
+#[test]
 fn a_replica_records_its_start_a_new_policy_and_its_stop_only_when_asked() {
     for (flag, expected) in [("--audit-stored", json!(["start", null, "policy", "stop"])), ("", json!([null]))] {
         let folder = empty_folder();
