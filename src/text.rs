@@ -24,7 +24,7 @@ impl<'a> Plain<'a> {
     /// Whether it displays the text itself, and JSON would escape nothing in that.
     pub fn is_json_as_it_is(&self) -> bool {
         let is_safe = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
-        self.0.len() <= LONGEST_NAME && self.0.bytes().fold(true, |all, byte| all & is_safe(byte))
+        self.0.len() <= LONGEST_NAME && has_only(self.0, is_safe)
     }
 
     /// What it displays.
@@ -48,7 +48,16 @@ impl Display for Quoted<'_> {
 }
 
 fn is_plain(text: &str) -> bool {
-    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"'))
+    has_only(text, |byte| matches!(byte, b' '..=b'~') & (byte != b'"'))
+}
+
+/// By blocks, which the compiler tests at once. The last one overlaps the one before.
+fn has_only(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    let passes = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & test(*byte));
+    match text.as_bytes().last_chunk::<16>() {
+        Some(last) => passes(last) && text.as_bytes().as_chunks::<16>().0.iter().all(|block| passes(block)),
+        None => passes(text.as_bytes()),
+    }
 }
 
 fn escape(f: &mut fmt::Formatter, text: &str, limit: usize, quoted: bool) -> fmt::Result {

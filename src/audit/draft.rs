@@ -97,7 +97,11 @@ mod tests {
 
     #[test]
     fn it_writes_what_serde_would() {
-        for text in (0..200).filter_map(char::from_u32).map(|c| format!("a{c}")).chain(["".into(), "x".repeat(400)]) {
+        for text in (0..200)
+            .filter_map(char::from_u32)
+            .map(|c| format!("{}{c}", "a".repeat(c as usize % 40)))
+            .chain(["".into(), "x".repeat(400)])
+        {
             let mut draft = Draft::new();
             draft.text("a", &text);
             draft.texts("b", [&*text, ","].into_iter());

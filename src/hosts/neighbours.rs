@@ -6,6 +6,11 @@ use super::view::Found;
 use crate::model::{Claimant, Mark, Route, Routed, Signature};
 
 impl View<'_> {
+    /// It usually is, and then none of its routes there need be looked up.
+    pub fn is_alone_on(&self, own: &Claimant, host: &str) -> bool {
+        stored_beside(own, self.on_host(host, Whose::Anyones)).next().is_none()
+    }
+
     /// Those that have this very route, in any namespace.
     pub fn others_with_route(&self, own: &Claimant, host: &str, route: &Route) -> impl Iterator<Item = &Claimant> {
         stored_beside(own, self.on_route(host, route, Whose::Anyones))

@@ -37,23 +37,13 @@ pub fn domains(host: &str) -> impl Iterator<Item = &str> {
 
 /// An order in which the names directly under a domain lie together, and so do those further under it.
 pub fn tree_order(a: &str, b: &str) -> Ordering {
-    let [(a_label, a_domain), (b_label, b_domain)] = [a, b].map(label_and_domain);
+    let ((a_label, a_domain), (b_label, b_domain)) = (label_and_domain(a), label_and_domain(b));
     backwards(a_domain, b_domain).then_with(|| a_label.cmp(b_label))
 }
 
 #[inline(always)]
-pub fn label_and_domain(host: &str) -> (&str, &str) {
-    // Eight bytes at a time: the lowest set bit marks the first dot.
-    const ONES: u64 = u64::MAX / 255;
-    let dots = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'.'));
-        word.wrapping_sub(ONES) & !word & (ONES << 7)
-    };
-    let mut words = host.as_bytes().as_chunks().0.iter().map(dots).enumerate();
-    match words.find(|(_, dots)| *dots != 0).map(|(index, dots)| index * 8 + dots.trailing_zeros() as usize / 8) {
-        Some(at) => (&host[..at], &host[at + 1..]),
-        None => split_at(host, b'.').unwrap_or((host, "")),
-    }
+fn label_and_domain(host: &str) -> (&str, &str) {
+    split_at(host, b'.').unwrap_or((host, ""))
 }
 
 /// Compares from the last byte.
@@ -82,9 +72,19 @@ pub fn words<'n>(names: impl IntoIterator<Item = &'n str>) -> CompactString {
     words
 }
 
-/// `split_once` for an ASCII byte. On names this short, setting up a search costs more than the loop.
+/// `split_once` for an ASCII byte, eight bytes at a time. On names this short, setting up a search would cost more.
+#[inline]
 pub fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
-    text.bytes().position(|byte| byte == separator).map(|at| (&text[..at], &text[at + 1..]))
+    const ONES: u64 = u64::MAX / 255;
+    let (words, rest) = text.as_bytes().as_chunks();
+    let in_words = words.iter().enumerate().find_map(|(index, word)| {
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(separator));
+        // The lowest set bit marks the first byte that is zero.
+        let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        (zeros != 0).then(|| index * 8 + zeros.trailing_zeros() as usize / 8)
+    });
+    let at = in_words.or_else(|| Some(words.len() * 8 + rest.iter().position(|byte| *byte == separator)?))?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 const LOWER_OR_DIGIT: u8 = 1;
@@ -179,4 +179,20 @@ pub fn literal_path_fault(path: &str) -> Option<String> {
     let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|part| path.contains(part));
     let at_end = || ["/..", "/."].into_iter().find(|part| path.ends_with(part));
     inside.map(|part| format!("contains {part}")).or_else(|| at_end().map(|part| format!("ends in {part}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn split_at_is_split_once() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let text: String = (0..rng.usize(..30))
+                .map(|_| rng.choice("aaaaaaaa//-é®.".chars().collect::<Vec<_>>()).unwrap())
+                .collect();
+            assert_eq!(split_at(&text, b'.'), text.split_once('.'));
+        }
+    }
 }

@@ -31,10 +31,11 @@ impl Check for DuplicateRoute {
         }
         // Claims hold each route once, so fewer routes than paths means a repeat within this Ingress.
         let routes: usize = cx.claimant.claims.iter().map(|claim| claim.routes.len()).sum();
-        let paths = || cx.reading.mentions.iter().flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path)));
-        let has_repeats = cx.object.kind.is_ingress() && routes < paths().count();
+        let mentions = || cx.reading.mentions.iter().filter(|mention| !mention.paths.is_empty());
+        let has_repeats = cx.object.kind.is_ingress() && routes < mentions().map(|one| one.paths.len()).sum();
+        let in_doubt = mentions().filter(|mention| has_repeats || !cx.view.is_alone_on(&cx.claimant, &mention.name));
         let mut seen = HashSet::new();
-        for (host, path) in paths() {
+        for (host, path) in in_doubt.flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path))) {
             let place = match cx.view.twin(&cx.claimant, host, path) {
                 Some(twin) => format!("{} {}", twin.kind, Plain(&twin.name)),
                 None if has_repeats && !seen.insert((host, &path.route)) => "this Ingress".into(),

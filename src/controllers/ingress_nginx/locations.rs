@@ -94,9 +94,10 @@ impl<'a> Server<'a> {
 fn stored_twin<'i>(inspection: &Inspection<'i>, location: Location) -> Option<&'i Claimant> {
     let Location { host, by, path } = location;
     let bare = path.strip_suffix('/').unwrap_or(path);
+    let is_alone = || inspection.view.is_alone_on(inspection.claimant, host);
     let routes: &[Route] = match by {
         Match::Exact if path == "/" => &[Route::exact(path)],
-        Match::Prefix if !bare.is_empty() && !bare.ends_with('/') => {
+        Match::Prefix if !bare.is_empty() && !bare.ends_with('/') && !is_alone() => {
             &[Route::prefix(bare), if bare == path { Route::other(&[bare, "/"].concat()) } else { Route::other(bare) }]
         }
         _ => return None,
