@@ -29,8 +29,8 @@ struct Replica {
     is_watching: bool,
     start: Option<Timestamp>,
     has_stopped: bool,
-    /// Each with its kind.
-    gaps: Vec<(String, Period)>,
+    /// The end of each, by its kind and start. One that is open is recorded again and again.
+    gaps: BTreeMap<(String, Timestamp), Timestamp>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ impl Replica {
     }
 
     fn covered(&self, kind: Option<&str>) -> Vec<Period> {
-        let gaps = self.gaps.iter().filter(|(of, _)| Some(&**of) == kind).map(|(_, gap)| gap.clone());
+        let gaps = self.gaps.iter().filter(|((of, _), _)| Some(&**of) == kind).map(|((_, start), end)| *start..*end);
         self.duty().map(|duty| without(duty, &gaps.collect::<Vec<_>>())).unwrap_or_default()
     }
 
@@ -114,7 +114,8 @@ impl Coverage {
             Some(Event::Start) => replica.start = Some(record.time),
             Some(Event::Stop) => replica.has_stopped = true,
             Some(Event::Gap) => {
-                replica.gaps.extend(record.since.map(|since| (record.kind.clone(), since..record.time)))
+                let end = replica.gaps.entry((record.kind.clone(), record.since.unwrap_or(record.time))).or_default();
+                *end = record.time.max(*end);
             }
             _ => {}
         }
@@ -168,7 +169,7 @@ impl Coverage {
         let words = |Range { start, end }: &Period| format!("No replica covered {start:.3} to {end:.3}");
         let mut lapses: Vec<_> = of_all.iter().map(|lapse| words(lapse) + ".").collect();
         let kinds: BTreeSet<_> =
-            self.replicas.values().flat_map(|replica| &replica.gaps).map(|(kind, _)| kind).collect();
+            self.replicas.values().flat_map(|replica| replica.gaps.keys()).map(|(kind, _)| kind).collect();
         for kind in kinds {
             let own = self.uncovered(period.clone(), Some(kind)).into_iter().flat_map(|lapse| without(lapse, &of_all));
             lapses.extend(own.map(|lapse| format!("{}, for the kind {}.", words(&lapse), Plain(kind))));

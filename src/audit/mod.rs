@@ -1,6 +1,7 @@
 //! The audit log: writing records, and reading them back.
 
 // Writing.
+mod draft;
 pub mod journal;
 mod log;
 mod outlet;
@@ -9,7 +10,6 @@ mod sink;
 
 // Reading.
 pub mod coverage;
-mod draft;
 pub mod filter;
 pub mod history;
 pub mod lines;

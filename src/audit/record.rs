@@ -35,7 +35,7 @@ impl Call<'_, '_> {
         record.value("phase", self.phase);
         record.text("uid", &review.envelope.uid);
         record.text("operation", review.operation.text());
-        record.value_if("subResource", review.sub_resource.as_word().map(Plain));
+        record.value_if("subResource", review.sub_resource.as_str().map(Plain));
         record.value("dryRun", review.dry_run);
         record.text("user", review.user());
         record.texts("groups", review.groups().take(LISTED));

@@ -97,10 +97,13 @@ impl<'a> Outline<'a> {
 
     /// The tree of what says where requests go. `None` past the limits of a tree.
     pub fn essentials(&self) -> Option<Json<'a>> {
-        let annotations = self.annotation_members.iter().filter(|(key, _)| key != LAST_APPLIED);
-        let annotations =
-            annotations.map(|(key, text)| Some((key.clone(), Json::parse_within(text, Budget::of(1)).ok()?)));
-        let metadata = vec![("annotations".into(), Json::Object(annotations.collect::<Option<_>>()?))];
+        let members = self.annotation_members.iter().filter(|(key, _)| key != LAST_APPLIED);
+        let members = members.map(|(key, text)| Some((key.clone(), Json::parse_within(text, Budget::of(1)).ok()?)));
+        let annotations = match self.annotation_members.len() {
+            MAX_ANNOTATIONS => Json::parse(self.annotations).ok()?,
+            _ => Json::Object(members.collect::<Option<_>>()?),
+        };
+        let metadata = vec![("annotations".into(), annotations)];
         let spec = if self.spec.is_empty() { Json::Null } else { Json::parse(self.spec).ok()? };
         Some(Json::Object(vec![("metadata".into(), Json::Object(metadata)), ("spec".into(), spec)]))
     }

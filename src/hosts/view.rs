@@ -133,7 +133,7 @@ impl<'a> View<'a> {
         let key = on_host.peek().map(|_| hint(route));
         let with_route = key.map(|key| self.find(|tables| &tables.routes, key..=key, whose)).into_iter().flatten();
         // Each of the two lists has them all, so it is enough to go through the shorter.
-        let candidates = first.into_iter().chain(on_host.zip(with_route).flat_map(|(a, b)| [a, b]));
+        let candidates = first.into_iter().chain(on_host.zip(with_route).flat_map(|(a, b)| [b, a]));
         candidates.filter(move |found| found.claim(host).is_some_and(|claim| claim.routes.contains(route)))
     }
 

@@ -173,8 +173,9 @@ fn a_call_just_before_a_lapse_may_have_been_stored() {
 #[test]
 fn a_change_that_a_restore_undoes_is_a_change() {
     let undone = merged(stored(9, "UPDATE", [20, 10], 1), json!({"afterGap": true}));
-    let log = numbered("a", [stored(1, "CREATE", [0, 10], 1), stored(2, "UPDATE", [10, 20], 2), undone]).concat();
-    assert_eq!(users(&log, ""), "- - -");
+    let first = [event(0, "start"), stored(1, "CREATE", [0, 10], 1), stored(2, "UPDATE", [10, 15], 3)];
+    let second = [call(3, "ann", "UPDATE", 15, 2), stored(4, "UPDATE", [15, 20], 2), undone];
+    assert_eq!(users(&numbered("a", [first, second].concat()).concat(), ""), "- - ann -");
 }
 
 #[test]

@@ -101,7 +101,9 @@ pub fn cause_of(change: &StoredChange, calls: &[Call]) -> Option<usize> {
         place(keys.start)..place(keys.end)
     };
     let version = |version| Key::Version(first.object, version);
-    let later = &calls[among(version(first.old_version.saturating_add(1))..version(first.version.saturating_add(1)))];
+    let later = among(version(first.old_version.saturating_add(1))..version(first.version.saturating_add(1)));
+    // After a restore of etcd, the versions can run backwards.
+    let later = calls.get(later).unwrap_or_default();
     let likelihood = |at: &usize| {
         let call = &calls[*at];
         let came_too_late = later.iter().any(|other| other.key > call.key && call.is_retried_by(other));

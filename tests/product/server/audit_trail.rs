@@ -12,6 +12,8 @@ use crate::support::review::{SNIPPET, annotated, create, ingress, update};
 use crate::support::server::{Server, empty_folder, mount};
 use crate::support::{assert_has, read, wait};
 
+const ALIAS: &str = "nginx.ingress.kubernetes.io/server-alias";
+
 fn delete(old: &Value) -> Value {
     let mut review = update(old, old);
     (review["request"]["operation"], review["request"]["object"]) = ("DELETE".into(), Value::Null);
@@ -50,7 +52,13 @@ fn a_host_is_recorded_as_removed_wherever_it_was_written() {
     for old in [
         with("/spec/rules/0/host", json!("www.blog.example.com")),
         with("/spec/tls", json!([{"hosts": ["www.blog.example.com"]}])),
-        annotated(json!({"nginx.ingress.kubernetes.io/server-alias": "www.blog.example.com"})),
+        annotated(json!({ALIAS: "www.blog.example.com"})),
+        annotated(
+            (0..10_000)
+                .map(|number| (number.to_string(), ""))
+                .chain([(ALIAS.into(), "www.blog.example.com")])
+                .collect(),
+        ),
         annotated(json!({"nginx.ingress.kubernetes.io/from-to-www-redirect": "true"})),
         annotated(json!({"external-dns.alpha.kubernetes.io/hostname": "www.blog.example.com"})),
         annotated(json!({"alb.ingress.kubernetes.io/conditions.web": conditions.to_string()})),
