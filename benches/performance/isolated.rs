@@ -18,13 +18,9 @@ pub fn run(options: &Options, figures: &mut Figures) {
             cases.iter().flat_map(|case| servers.iter().map(|server| Trial::new(server, case.clone()))).collect();
         load::interleave(options, &mut trials);
         for (name, pair) in names.iter().zip(trials.chunks(2)) {
-            let (strict, isolated) = (pair[0].cpu(), pair[1].cpu());
-            rows.push(format!(
-                "{name} | {} | {strict:.1} | {isolated:.1} | {:.2}×",
-                grouped(namespaces),
-                isolated / strict
-            ));
-            ratios.push(isolated / strict);
+            let (strict, isolated, ratio) = (pair[0].cpu(), pair[1].cpu(), pair[1].cpu_against(&pair[0]));
+            rows.push(format!("{name} | {} | {strict:.1} | {isolated:.1} | {ratio:.2}×", grouped(namespaces)));
+            ratios.push(ratio);
         }
     }
     table("CPU for an allowed create, by preset", "kind | namespaces | strict, µs | isolated, µs | ratio", rows);

@@ -53,6 +53,12 @@ impl<'a> Trial<'a> {
         self.samples(|round| round.cpu_micros).median()
     }
 
+    /// The median of each round's ratio. The machine's speed changes less between neighbours than between rounds.
+    pub fn cpu_against(&self, other: &Trial) -> f64 {
+        let rounds = self.rounds.iter().zip(&other.rounds);
+        rounds.map(|(own, other)| own.cpu_micros / other.cpu_micros).collect::<Samples>().median()
+    }
+
     /// Under [`COLUMNS`].
     pub fn cells(&self) -> String {
         let median = |figure| self.samples(figure).median();

@@ -19,13 +19,16 @@ pub fn run(options: &Options, figures: &mut Figures) {
         cases.iter().flat_map(|case| servers.iter().map(|server| Trial::new(server, case.clone()))).collect();
     load::interleave(options, &mut trials);
 
-    let pairs = || trials.chunks(2).map(|pair| (pair[0].cpu(), pair[1].cpu()));
+    let pairs = || trials.chunks(2).map(|pair| (pair[0].cpu(), pair[1].cpu(), pair[1].cpu_against(&pair[0])));
     table(
         "CPU a review, beside the last release",
         "case | last release, µs | this build, µs | ratio",
-        names.iter().zip(pairs()).map(|(name, (old, new))| format!("{name} | {old:.1} | {new:.1} | {:.2}×", new / old)),
+        names
+            .iter()
+            .zip(pairs())
+            .map(|(name, (old, new, ratio))| format!("{name} | {old:.1} | {new:.1} | {ratio:.2}×")),
     );
-    let ratios = || pairs().map(|(old, new)| new / old);
+    let ratios = || pairs().map(|(_, _, ratio)| ratio);
     figures.to_last_release = ratios().take(4).reduce(f64::max);
     figures.rerouting_to_last_release = ratios().skip(4).reduce(f64::max);
 }
