@@ -135,7 +135,10 @@ fn a_call_that_failed_is_not_taken_for_a_later_change() {
     let retry = |operation, version| merged(call(2, "bob", operation, version, 0), json!({"checksum": null}));
     let stale =
         |operation| vec![call(1, "ann", operation, 10, 1), call(2, "bob", operation, 10, 1), retry(operation, 20)];
+    let mut repeated = stale("UPDATE");
+    repeated[2]["time"] = "2020-03-01T00:00:02.2Z".into();
     for (records, expected) in [
+        ([repeated, vec![stored(3, "UPDATE", [10, 20], 1)]].concat(), "bob"),
         ([stale("UPDATE"), vec![stored(3, "UPDATE", [10, 20], 1)]].concat(), "ann"),
         ([stale("DELETE"), vec![held_up(1)]].concat(), "ann"),
         (vec![call(1, "ann", "DELETE", 10, 0), stored(900, "DELETE", [10, 20], 1)], "-"),

@@ -14,7 +14,9 @@ use crate::text::digest;
 const SKEW: SignedDuration = SignedDuration::from_secs(2);
 /// From a call until a watch shows its write, at most: the API server's own limit, and then a silent watch.
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(60 + super::SILENCE.as_secs());
-const RETRY: SignedDuration = SignedDuration::from_millis(500);
+/// How soon the API server calls again for one write. Users often repeat an update themselves, so that limit is tight.
+const RETRY_OF_UPDATE: SignedDuration = SignedDuration::from_millis(50);
+const RETRY_OF_DELETE: SignedDuration = SignedDuration::from_millis(500);
 
 /// An admitted write. It may never have been stored.
 pub struct Call {
@@ -82,7 +84,8 @@ impl Call {
 
     /// The API server first tries a write on its cached copy of the object. If that was stale, it calls again.
     fn is_retried_by(&self, other: &Call) -> bool {
-        !other.may_change && other.user == self.user && other.time.duration_since(self.time).abs() < RETRY
+        let limit = if self.operation == Operation::Delete { RETRY_OF_DELETE } else { RETRY_OF_UPDATE };
+        !other.may_change && other.user == self.user && other.time.duration_since(self.time).abs() < limit
     }
 }
 

@@ -8,8 +8,8 @@ use crate::objects::Object;
 
 pub const OWN: &str = "blog.example.org";
 const ANY_PATH: &str = "~/|xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx";
-/// Where two objects tie, the winner can change at each reload.
-const RELOADS: usize = 30;
+/// Where two objects tie, the winner can change at each reload, though seldom.
+const RELOADS: usize = 120;
 
 /// Under `baseline` and `strict`, the last object is the one that `rule` denies.
 #[track_caller]
