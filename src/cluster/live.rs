@@ -30,8 +30,8 @@ impl LiveFacts {
         result
     }
 
-    /// The same, but readers wait, so no copy is needed. Only for a replica that is not ready, whose probes may
-    /// then wait about a second for each 100,000 objects.
+    /// The same, but readers wait, so no copy is needed. Only for a replica that is not ready, since its probes may
+    /// wait too.
     pub async fn change_in_place<T>(&self, change: impl FnOnce(&mut Facts) -> T) -> T {
         let _turn = self.changing.lock().await;
         change(Arc::make_mut(&mut self.current.write()))

@@ -13,7 +13,7 @@ const HEARTBEAT: Duration = Duration::from_secs(60);
 const UNTIL_LISTED: Duration = Duration::from_millis(10);
 
 pub async fn record_attendance(app: Arc<App>, journal: Journal) {
-    while app.cluster.as_ref().is_some_and(|cluster| cluster.why_not_ready().is_some()) {
+    while app.is_listing() {
         sleep(UNTIL_LISTED).await;
     }
     let mut event = Event::Start;

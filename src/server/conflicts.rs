@@ -21,8 +21,7 @@ pub async fn keep_counting_conflicts(app: Arc<App>) {
         let began = Instant::now();
         let is_counted = current.0.ptr_eq(&counted.0) && current.1.ptr_eq(&counted.1);
         // Its hold on the facts would make the first lists copy them.
-        let is_starting = app.cluster.as_ref().is_some_and(|cluster| cluster.why_not_ready().is_some());
-        if !is_counted && !is_starting {
+        if !is_counted && !app.is_listing() {
             let app = app.clone();
             let _ = tokio::task::spawn_blocking(move || count_conflicts(&app)).await;
             counted = current;

@@ -61,6 +61,11 @@ pub struct App {
 }
 
 impl App {
+    /// Whether it still waits for its first lists.
+    fn is_listing(&self) -> bool {
+        self.cluster.as_ref().is_some_and(|cluster| cluster.why_not_ready().is_some())
+    }
+
     /// Why calls should go to another replica.
     fn why_not_ready(&self) -> Option<String> {
         if self.is_draining.load(Ordering::Relaxed) {
