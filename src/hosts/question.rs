@@ -92,7 +92,12 @@ impl<'a> Question<'a> {
             if (is_contested || !self.by_digest.is_empty())
                 && let Some(rival) = self.rival(host)
             {
-                return self.add(host, ConflictKind::Host, rival, host, !self.held_before(host));
+                let is_new = !self.held_before(host);
+                self.add(host, ConflictKind::Host, rival, host, is_new);
+                // An old conflict denies nothing, so it must not hide a new one over a route.
+                if is_new {
+                    return;
+                }
             }
         }
         if is_contested {

@@ -152,3 +152,13 @@ async fn a_replica_with_an_older_policy_follows_a_kind_that_others_reserve() {
     world.create_and_settle(0, route("a", HOST).of("HTTPRoute")).await;
     assert_eq!(world.attempt(1, &route("b", HOST)).await, taken());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_guest_that_is_stored_before_its_inviter_does_not_get_the_inviters_route() {
+    let world = World::new().await;
+    world.admit(0, &route("a", HOST).at("/a").inviting("c")).await;
+    world.create(0, route("c", HOST).at("/c")).await;
+    sleep(SECOND / 2).await;
+    let old = world.etcd().routes[&route("c", HOST).key()].clone();
+    assert_eq!(world.replicas[1].review(&old.clone().at("/a"), Some(&old), false).await, taken());
+}
