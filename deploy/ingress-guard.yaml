@@ -25,10 +25,10 @@ metadata:
   name: ingress-guard
   namespace: "ingress-guard"
   labels:
-    app.kubernetes.io/name: "ingress-guard"
-    app.kubernetes.io/instance: "ingress-guard"
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -53,6 +53,9 @@ metadata:
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
     app.kubernetes.io/version: 0.1.0
+    ingress-guard/policy-of: ingress-guard
+  annotations:
+    ingress-guard/image: "ingress-guard:0.1.0"
 data:
   policy.yaml: |
     {}
@@ -68,15 +71,26 @@ metadata:
     app.kubernetes.io/name: ingress-guard
     app.kubernetes.io/version: 0.1.0
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ingress-guard-holds
+  namespace: "ingress-guard"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ingress-guard
   labels:
-    app.kubernetes.io/name: "ingress-guard"
-    app.kubernetes.io/instance: "ingress-guard"
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses, ingressclasses]
@@ -94,10 +108,10 @@ kind: ClusterRoleBinding
 metadata:
   name: ingress-guard
   labels:
-    app.kubernetes.io/name: "ingress-guard"
-    app.kubernetes.io/instance: "ingress-guard"
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -121,7 +135,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [ingress-guard-reservations]
+    resourceNames: [ingress-guard-reservations, ingress-guard-holds]
     verbs: [get, create, update, patch]
   - apiGroups: [""]
     resources: [secrets]
@@ -298,10 +312,10 @@ kind: MutatingWebhookConfiguration
 metadata:
   name: ingress-guard
   labels:
-    app.kubernetes.io/name: "ingress-guard"
-    app.kubernetes.io/instance: "ingress-guard"
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
 webhooks:
   - name: mutate.ingress-guard.internal
     admissionReviewVersions: [v1, v1beta1]
@@ -327,10 +341,10 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: ingress-guard
   labels:
-    app.kubernetes.io/name: "ingress-guard"
-    app.kubernetes.io/instance: "ingress-guard"
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: ingress-guard
+    app.kubernetes.io/name: ingress-guard
+    app.kubernetes.io/version: 0.1.0
 webhooks:
   - name: validate.ingress-guard.internal
     admissionReviewVersions: [v1, v1beta1]
@@ -396,3 +410,26 @@ webhooks:
         resources: ["ingresses"]
         scope: Namespaced
     sideEffects: None
+  - name: policy.ingress-guard.internal
+    admissionReviewVersions: [v1, v1beta1]
+    clientConfig:
+      service:
+        name: ingress-guard
+        namespace: "ingress-guard"
+        port: 443
+        path: /policy
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "ingress-guard"
+    objectSelector:
+      matchLabels:
+        ingress-guard/policy-of: "ingress-guard"
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [configmaps]
+        scope: Namespaced

@@ -179,6 +179,8 @@ pub struct Metrics {
     index_sync: IndexSync,
     pub host_conflicts: Gauge,
     pub reservations_pending: Gauge,
+    pub holds: Gauge,
+    pub hold_failures: Counter,
     pub policy_reload_failures: Counter,
     pub policy_last_reload_successful: Gauge,
     pub audit_failures: Counter,
@@ -248,6 +250,8 @@ impl Metrics {
             },
             host_conflicts: add(r, "host_conflicts", "Hosts that several namespaces hold without consent"),
             reservations_pending: add(r, "reservations_pending", "Entries in the ledger when it was last seen"),
+            holds: add(r, "holds", "Holds that are in force"),
+            hold_failures: add(r, "hold_failures", "Holds that had no room, and failures to save them"),
             policy_reload_failures: add(r, "policy_reload_failures", "Changes to the policy that were refused"),
             policy_last_reload_successful: add(
                 r,

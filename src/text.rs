@@ -87,8 +87,11 @@ pub fn sha256_prefix(bytes: &[u8]) -> String {
 }
 
 pub fn sha256_number(bytes: &[u8]) -> u64 {
-    let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
-    u64::from_be_bytes(*hash.as_ref().first_chunk().expect("32 bytes"))
+    u64::from_be_bytes(sha256_start(bytes))
+}
+
+pub fn sha256_start<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    *aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes).as_ref().first_chunk().expect("32 bytes")
 }
 
 /// At most `limit` bytes of `text`, cut between characters.

@@ -17,6 +17,8 @@ imagePullSecrets: []
 
 nameOverride: ""
 fullnameOverride: ""
+# On every object and pod.
+commonLabels: {}
 replicaCount: 2
 
 webhook:
@@ -126,11 +128,25 @@ extraVolumeMounts: []
 # Beside the webhook, such as one that ships the audit log.
 extraContainers: []
 
+# A CronJob that keeps each namespace's findings in a Report, which the role view may read. Needs the OpenReports CRD.
+reports:
+  enabled: false
+  schedule: "*/15 * * * *"
+  # It holds all the cluster's routes at once.
+  resources:
+    requests:
+      cpu: 10m
+      memory: 64Mi
+    limits:
+      memory: 1Gi
+
 # These two need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+  relabelings: []
+  metricRelabelings: []
 prometheusRule:
   enabled: false
   labels: {}

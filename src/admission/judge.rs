@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 
 use jiff::Timestamp;
+use serde_json::json;
 
 use super::{Effect, Phase, Review, Verdict};
 use crate::edits::Outline;
 use crate::hosts::ledger::Request;
 use crate::hosts::{Facts, Index};
-use crate::json::{self, Field, Json};
+use crate::json::{self, Json};
 use crate::kinds::{Families, Kind, Type};
 use crate::model::{Metadata, Old};
 use crate::policy::{Caller, Origin, Policy, Subject};
@@ -133,18 +134,13 @@ impl Judge<'_> {
         if review.sub_resource.text() == "status" && (self.phase == Phase::Mutate || is_left_alone()) {
             return Verdict::allow().into();
         }
-        let object = match review.take_tree() {
-            Ok(object) => object,
+        let (object, excess) = match review.take_tree() {
+            Ok(object) => (object, None),
             Err(error) if !error.is_limit() => {
                 return Verdict::error(format!("request.object cannot be read: {error}")).into();
             }
             Err(_) if self.phase == Phase::Mutate || is_left_alone() => return Verdict::allow().into(),
-            Err(error) => {
-                let refusal =
-                    self.policy.refusal(shape.kind, Field::default(), format!("the object is past a limit: {error}"));
-                let effect = Effect::in_outline(review);
-                return Verdict { decision: refusal.into(), effect, ..Verdict::allow() }.into();
-            }
+            Err(error) => (Json::from(&json!({"metadata": {"name": review.name.text()}})), Some(error)),
         };
         let old = OldObject { outline: review.updated(), json: OnceCell::new() };
         let (metadata, groups) = (Metadata::of(&object), review.groups().collect::<Vec<_>>());
@@ -157,14 +153,17 @@ impl Judge<'_> {
             caller: Some(Caller { user: review.user(), groups: &groups }),
             origin: Origin::ApiServer,
         };
+        let lacks_namespace = self.policy.reads_namespaces() && !self.facts.namespaces.contains(subject.namespace);
+        if let Some(error) = excess {
+            let message = format!("the object is past a limit: {error}");
+            let decision = self.policy.refuse_unread(&subject, self.facts, self.now, message);
+            let verdict = Verdict { decision, effect: Effect::in_outline(review), ..Verdict::allow() };
+            return Judged { verdict, request: None, lacks_namespace };
+        }
         let name = Plain(metadata.get("name").as_str().unwrap_or(metadata.generate_name())).text().into();
         let verdict = Verdict { name, ..self.verdict(review, &subject) };
         let request = || self.policy.request(&subject, &verdict.decision, self.facts, review.dry_run);
-        Judged {
-            lacks_namespace: self.policy.reads_namespaces() && !self.facts.namespaces.contains(subject.namespace),
-            request: self.reserves.then(request).flatten(),
-            verdict,
-        }
+        Judged { lacks_namespace, request: self.reserves.then(request).flatten(), verdict }
     }
 
     fn verdict(&self, review: &Review, subject: &Subject) -> Verdict {
@@ -176,7 +175,7 @@ impl Judge<'_> {
                 verdict.effect = self.effect_of(review, subject, &verdict.decision.claimant);
             }
             Phase::Mutate => {
-                verdict.decision = self.policy.claims_of(subject, self.facts);
+                verdict.decision = self.policy.claims_of(subject, self.facts, self.now);
                 if verdict.decision.findings.is_empty()
                     && let Some(defaulted) = self.policy.with_defaults(subject, self.facts, self.now)
                 {

@@ -10,12 +10,12 @@ mod tests;
 use serde::Serialize;
 
 use crate::json::PatchOp;
-use crate::policy::Decision;
+use crate::policy::{Decision, Mode, Policy};
 
 pub use effect::Effect;
 pub use judge::{Judge, Judged};
 pub use request::{Envelope, LARGE, Operation, Review};
-pub use response::respond;
+pub use response::{respond, respond_plainly};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,6 +58,11 @@ impl Verdict {
 
     pub fn error(message: impl Into<String>) -> Verdict {
         Verdict { error: Some(message.into()), ..Verdict::default() }
+    }
+
+    /// The cap on this call.
+    pub fn max_mode(&self, policy: &Policy) -> Mode {
+        self.decision.max_mode.unwrap_or(policy.max_mode())
     }
 
     pub fn allowed(&self) -> bool {

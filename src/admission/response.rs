@@ -21,7 +21,7 @@ struct Answer<'a> {
     response: Response<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Response<'a> {
     uid: &'a str,
@@ -34,7 +34,8 @@ struct Response<'a> {
     patch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    audit_annotations: AuditAnnotations,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit_annotations: Option<AuditAnnotations>,
 }
 
 /// Always 403: on a 409 or 422, `kubectl apply --force` deletes the live Ingress.
@@ -43,6 +44,12 @@ struct Status {
     code: u16,
     reason: &'static str,
     message: String,
+}
+
+impl Status {
+    fn forbidden(message: String) -> Status {
+        Status { code: 403, reason: "Forbidden", message }
+    }
 }
 
 #[derive(Serialize)]
@@ -58,15 +65,25 @@ pub fn respond(review: &Review, verdict: &Verdict) -> Vec<u8> {
     let response = Response {
         uid: &review.envelope.uid,
         allowed,
-        status: (!allowed).then(|| Status { code: 403, reason: "Forbidden", message: denial(review, verdict) }),
+        status: (!allowed).then(|| Status::forbidden(denial(review, verdict))),
         patch_type: patch.is_some().then_some("JSONPatch"),
         patch,
         warnings: warnings(verdict),
-        audit_annotations: AuditAnnotations {
+        audit_annotations: Some(AuditAnnotations {
             verdict: if allowed { "allowed" } else { "denied" },
             rules: rule_ids(verdict.decision.findings.iter()).join(","),
-        },
+        }),
     };
+    enveloped(review, response)
+}
+
+/// For a call that is about no route.
+pub fn respond_plainly(review: &Review, refusal: Option<String>, warning: Option<String>) -> Vec<u8> {
+    let (uid, allowed, status) = (&*review.envelope.uid, refusal.is_none(), refusal.map(Status::forbidden));
+    enveloped(review, Response { uid, allowed, status, warnings: Vec::from_iter(warning), ..Response::default() })
+}
+
+fn enveloped(review: &Review, response: Response) -> Vec<u8> {
     to_json(&Answer { api_version: review.envelope.api_version, kind: "AdmissionReview", response })
 }
 

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Draft;
 use super::entries::Names;
-use super::exceptions::{EXCEPT, Override, Relief};
-use crate::rules::{About, Group};
+use super::exceptions::Exceptions;
+use crate::text::Plain;
 
 /// A list that would be wider gets a line for each item.
 const WIDTH: usize = 90;
@@ -51,22 +51,16 @@ impl Display for Draft {
                 writeln!(f, "  - namespaces: [{}]\n    names: {}", scalar(namespace), inline(at_any_depth))?;
             }
             let settle =
-                "A conflict to settle: the first namespace is the oldest holder. Keep the owner, and remove shared.";
-            write_entries(f, &entries.conflicts, Some(settle))?;
-            write_entries(f, &entries.agreed, Some("Agreed: the first namespace has invited the others."))?;
-            write_entries(f, &entries.owned, None)?;
+                "A conflict to settle: the first namespace is the oldest holder. Keep the owner, or add shared.";
+            write_entries(f, &entries.conflicts, Some(settle), false)?;
+            write_entries(f, &entries.agreed, Some("Agreed: the first namespace has invited the others."), true)?;
+            write_entries(f, &entries.owned, None, false)?;
         }
-        let overrides = self.exceptions.overrides();
-        if !overrides.is_empty() {
-            writeln!(f, "\n# Each admits stored objects that would be denied. Mend them, and remove it.\noverrides:")?;
-            overrides.iter().try_for_each(|one| write_override(f, one))?;
-        }
-        Ok(())
+        write_overrides(f, &self.exceptions)
     }
 }
 
-/// Those with a comment are shared.
-fn write_entries(f: &mut Formatter, entries: &Names, comment: Option<&str>) -> fmt::Result {
+fn write_entries(f: &mut Formatter, entries: &Names, comment: Option<&str>, are_shared: bool) -> fmt::Result {
     for (namespaces, names) in entries {
         comment.iter().try_for_each(|comment| writeln!(f, "  # {comment}"))?;
         writeln!(f, "  - namespaces: {}", inline(namespaces))?;
@@ -77,28 +71,37 @@ fn write_entries(f: &mut Formatter, entries: &Names, comment: Option<&str>) -> f
                 names.iter().try_for_each(|name| writeln!(f, "      - {}", scalar(name)))?;
             }
         }
-        comment.iter().try_for_each(|_| writeln!(f, "    shared: true"))?;
+        if are_shared {
+            writeln!(f, "    shared: true")?;
+        }
     }
     Ok(())
 }
 
-fn write_override(f: &mut Formatter, one: &Override) -> fmt::Result {
-    let kinds = format!(", kinds: [{}]", one.kind);
-    let hosts = one.hosts.map(|hosts| format!(", hosts: {}", inline(hosts))).unwrap_or_default();
-    writeln!(f, "  - match: {{namespaces: {}, names: {}{kinds}{hosts}}}", inline(&one.namespaces), inline(&one.names))?;
-    let rule = |(rule, relief): (&&str, &&Relief)| match relief {
-        Relief::Keys(keys) => format!("{rule}: {{{EXCEPT}: {}}}", inline(keys)),
-        Relief::Hosts(_) | Relief::Whole => format!("{rule}: {{mode: warn}}"),
+fn write_overrides(f: &mut Formatter, Exceptions { accepted, relaxed }: &Exceptions) -> fmt::Result {
+    const REASON: &str = "    reason: stored before enforcement";
+    if !accepted.is_empty() || !relaxed.is_empty() {
+        writeln!(f, "\n# Each admits findings as they are stored now. Mend them, and remove it.\noverrides:")?;
+    }
+    let write_match = |f: &mut Formatter, namespace: &str, kind: &str, names: String| {
+        writeln!(f, "  - match: {{namespaces: [{}], names: {names}, kinds: [{kind}]}}", scalar(namespace))
     };
-    writeln!(f, "    rules: {{{}}}", one.rules.iter().map(rule).collect::<Vec<_>>().join(", "))?;
-    let is_conflict =
-        |rule: &&str| About::of(rule).is_some_and(|about| about.group == Group::Tenancy && about.guards.is_some());
-    let reason = if one.rules.keys().any(is_conflict) {
-        "a conflict from before enforcement"
-    } else {
-        "stored before enforcement"
-    };
-    writeln!(f, "    reason: {reason}")
+    for ((namespace, kind), objects) in accepted {
+        write_match(f, namespace, kind, inline(objects.keys()))?;
+        writeln!(f, "    accept:")?;
+        for (name, findings) in objects {
+            for (fingerprint, finding) in findings {
+                writeln!(f, "      - \"{fingerprint}\"  # {}: {finding}", Plain(name))?;
+            }
+        }
+        writeln!(f, "{REASON}")?;
+    }
+    for ((namespace, kind, name), rules) in relaxed {
+        write_match(f, namespace, kind, inline([name]))?;
+        let rules: Vec<String> = rules.iter().map(|rule| format!("{rule}: {{mode: warn}}")).collect();
+        writeln!(f, "    rules: {{{}}}\n{REASON}, with too many findings to list", rules.join(", "))?;
+    }
+    Ok(())
 }
 
 fn inline<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {

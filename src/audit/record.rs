@@ -12,7 +12,7 @@ use crate::controllers::annotations;
 use crate::edits::Edits;
 use crate::json::PatchOp;
 use crate::model::Claimant;
-use crate::policy::{Policy, fair_share};
+use crate::policy::{Mode, Policy, fair_share};
 use crate::text::Plain;
 
 /// Of findings, hosts, groups and patch operations, each.
@@ -59,7 +59,7 @@ impl Call<'_, '_> {
         record.omitted("omittedPatchOperations", patch.len().saturating_sub(LISTED));
         record.text("policy", policy.hash());
         record.value("durationMicros", self.duration.as_micros() as u64);
-        record.value_if("maxMode", (!policy.may_deny()).then(|| policy.max_mode()));
+        record.value_if("maxMode", Some(verdict.max_mode(policy)).filter(|cap| *cap != Mode::Deny));
 
         if !effect.object_uid.is_empty() {
             record.text("objectUid", &effect.object_uid);

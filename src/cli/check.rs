@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
+use super::policy::PolicyFile;
 use crate::json::Json;
 use crate::manifests::{Change, Checker, Exclusion, Options, Reader, Report, Variables};
 use crate::manifests::{assignment, ignore_closed_pipe, is_stdin, namespace_name};
@@ -17,9 +18,8 @@ pub struct Args {
     /// Files or folders of YAML or JSON, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// The policy [default: the baseline preset]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyFile,
     /// Manifests to treat as already stored; may be repeated
     #[arg(long, value_name = "PATH")]
     existing: Vec<PathBuf>,
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         [&args.paths, &args.existing, &args.deleted, &args.vars].into_iter().flatten().filter(|path| is_stdin(path));
     ensure!(from_stdin.count() <= 1, "- is named twice, but standard input can be read only once");
 
-    let report = match Policy::load(args.policy.as_deref()) {
+    let report = match args.policy.load() {
         Ok(policy) => check(&args, policy)?,
         Err(error) => Report::of_policy_error(&error),
     };

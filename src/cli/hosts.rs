@@ -1,27 +1,23 @@
 //! `ingress-guard hosts`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use super::policy::PolicyArgs;
 use super::source::Source;
 use crate::glob::Globs;
 use crate::hosts::{Tenancy, View};
 use crate::model::names;
-use crate::policy::Policy;
 use crate::text::{self, Plain, Quoted};
 
 #[derive(clap::Args)]
+#[command(mut_arg("live_policy", |flag| flag.conflicts_with("existing")))]
 pub struct Args {
     /// A host, or a glob in which * is any text [default: all]
     pattern: Option<String>,
-    /// The policy whose `hosts` to show [default: the baseline preset]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Use the policy that the chart installed
-    #[arg(long, conflicts_with_all = ["policy", "existing"])]
-    live_policy: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     source: Source,
     /// What to print
@@ -38,15 +34,12 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let policy = match args.live_policy {
-        true => args.source.cluster.connect()?.installed_policy()??,
-        false => Policy::load(args.policy.as_deref())?,
-    };
+    let policy = args.policy.load(&args.source.cluster)?.0?;
     let mut listing = args.source.list(policy.families(), policy.reads_namespaces())?;
     if let Some(note) = listing.drop_unjudged(&policy) {
         writeln!(io::stderr(), "note: {note}")?;
     }
-    let facts = listing.facts(&listing.oldest_first(), &policy);
+    let facts = listing.facts_with_holds(&policy);
     let (view, pattern) = (policy.view(&facts), names::canonical_host(args.pattern.as_deref().unwrap_or("*")));
     let mut hosts: Vec<Tenancy> = matching(&view, &pattern).iter().map(|host| view.tenancy(host)).collect();
     hosts.retain(|host| args.source.only().is_none_or(|only| host.objects.iter().any(|one| one.namespace == only)));
@@ -81,11 +74,12 @@ fn rows(tenancy: &Tenancy) -> Vec<[String; 6]> {
         [cell(&tenancy.host), cell(namespace), cell(object), role.into(), shared.clone(), entry]
     };
     let objects = tenancy.objects.iter().map(|one| {
-        let role = match one.guest {
-            true => "guest",
-            false if tenancy.holders.first() == Some(&one.namespace) => "holder",
-            false if tenancy.agreed => "sharer",
-            false => "conflict",
+        let role = match one.held_until {
+            Some(end) => &format!("held until {end}"),
+            None if one.guest => "guest",
+            None if tenancy.holders.first() == Some(&one.namespace) => "holder",
+            None if tenancy.agreed => "sharer",
+            None => "conflict",
         };
         row(&one.namespace, &format!("{}/{}", one.kind, one.name), role)
     });

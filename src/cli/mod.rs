@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod hosts;
 mod init;
+mod policy;
 mod probe;
 mod scan;
 mod serve;

@@ -1,21 +1,18 @@
 //! `ingress-guard scan`
 
-use std::path::PathBuf;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::source::ClusterArgs;
-use crate::manifests::{Options, Report, namespace_name, replay};
+use super::policy::PolicyArgs;
+use super::source::{ClusterArgs, Connection};
+use crate::manifests::{Options, PolicyUsed, Report, namespace_name, publish, replay};
 use crate::policy::Policy;
 use crate::rules::BACKEND_EXISTS;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The candidate policy [default: the baseline preset]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// Use the policy that the chart installed
-    #[arg(long, conflicts_with = "policy")]
-    live_policy: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
     /// The namespace to judge [default: the context's]
@@ -36,26 +33,32 @@ pub struct Args {
     /// Also read the certificates that the objects refer to, and report those that name another namespace's host
     #[arg(long)]
     secrets: bool,
+    /// Keep a Report in each namespace that has findings. The exit code then says only whether that worked
+    #[arg(long, conflicts_with_all = ["rule", "fail_on", "fail_on_empty"])]
+    publish: bool,
     #[command(flatten)]
     report: Options,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let policy = match args.live_policy {
-        true => args.cluster.connect()?.installed_policy()?,
-        false => Policy::load(args.policy.as_deref()),
+    let (policy, origin) = match args.policy.load(&args.cluster)? {
+        (Ok(policy), origin) => (policy, origin),
+        (Err(error), _) => return Report::of_policy_error(&error).finish(&args.report, anstream::stdout()),
     };
-    let report = match policy {
-        Ok(policy) => scan(&args, policy)?,
-        Err(error) => Report::of_policy_error(&error),
-    };
-    report.finish(&args.report, anstream::stdout())
-}
-
-fn scan(args: &Args, policy: Policy) -> anyhow::Result<Report> {
     args.rule.iter().try_for_each(|id| policy.check_rule_id(id)).map_err(anyhow::Error::msg)?;
     let connection = args.cluster.connect()?;
     let only = (!args.all_namespaces).then(|| args.namespace.as_deref().unwrap_or(connection.default_namespace()));
+    let used = PolicyUsed { origin, hash: policy.hash().into() };
+    let report = Report { policy: Some(used), ..scan(&args, &connection, only, policy)? };
+    let code = report.finish(&args.report, anstream::stdout())?;
+    if !args.publish || !report.errors.is_empty() {
+        return Ok(code);
+    }
+    writeln!(io::stderr(), "{}", connection.run(publish(&connection.client, &report, only))?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn scan(args: &Args, connection: &Connection, only: Option<&str>, policy: Policy) -> anyhow::Result<Report> {
     let mut listing = connection.list(policy.families(), only)?;
     let note = if policy.may_use(BACKEND_EXISTS) { connection.add_services(&mut listing, only)? } else { None };
     let certificates = args.secrets.then(|| connection.certificates(&listing, only)).transpose()?;

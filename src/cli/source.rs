@@ -11,8 +11,7 @@ use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use crate::kinds::Families;
-use crate::manifests::{Certificates, Listing, Problem, blind_spots, installed_policy, namespace_name};
-use crate::policy::{Policy, PolicyError};
+use crate::manifests::{Certificates, Installation, Listing, Problem, blind_spots, namespace_name};
 
 #[derive(clap::Args)]
 pub struct ClusterArgs {
@@ -26,7 +25,7 @@ pub struct ClusterArgs {
 
 pub struct Connection {
     runtime: Runtime,
-    client: Client,
+    pub client: Client,
     server: String,
 }
 
@@ -67,20 +66,24 @@ impl Connection {
         let style = ProgressStyle::with_template("Reading {bar:30} {pos}/{len} {elapsed}")?;
         let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         progress.enable_steady_tick(Duration::from_millis(200));
-        self.runtime.block_on(Listing::fetch(&self.client, families, only, &progress)).context(self.server.clone())
+        self.run(Listing::fetch(&self.client, families, only, &progress))
     }
 
     /// Returns a note where they may not be listed.
     pub fn add_services(&self, listing: &mut Listing, only: Option<&str>) -> Result<Option<Problem>> {
-        self.runtime.block_on(listing.fetch_services(&self.client, only)).context(self.server.clone())
+        self.run(listing.fetch_services(&self.client, only))
     }
 
     pub fn certificates(&self, listing: &Listing, only: Option<&str>) -> Result<Certificates> {
-        self.runtime.block_on(Certificates::fetch(&self.client, listing, only)).context(self.server.clone())
+        self.run(Certificates::fetch(&self.client, listing, only))
     }
 
-    pub fn installed_policy(&self) -> Result<Result<Policy, PolicyError>> {
-        self.runtime.block_on(installed_policy(&self.client)).context(self.server.clone())
+    pub fn installation(&self) -> Result<Installation> {
+        self.run(Installation::find(&self.client))
+    }
+
+    pub fn run<T>(&self, calls: impl Future<Output = Result<T>>) -> Result<T> {
+        self.runtime.block_on(calls).context(self.server.clone())
     }
 }
 

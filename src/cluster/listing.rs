@@ -57,6 +57,11 @@ impl<'a> Pages<'a> {
         Pages { client, url, depth, params: ListParams::default().limit(PAGE) }
     }
 
+    /// Only the objects with this name.
+    pub fn named(self, name: &str) -> Self {
+        Pages { params: self.params.fields(&format!("metadata.name={name}")), ..self }
+    }
+
     /// Returns the list's resourceVersion after its last page.
     pub async fn next(&mut self, mut each: impl FnMut(Listed)) -> Result<Option<u64>> {
         let request = match self.depth {

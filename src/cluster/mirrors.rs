@@ -1,5 +1,6 @@
 //! Feeds the facts from the watches: the index from each judged kind, and the Namespaces and IngressClasses.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use kube::Client;
@@ -11,7 +12,7 @@ use super::listing::{Depth, INGRESS_CLASSES, NAMESPACES};
 use super::recorder::{Recorder, Sighting};
 use super::watch::Status;
 use crate::admission::LARGE;
-use crate::hosts::{self, Facts, Namespace, Namespaces, Revision};
+use crate::hosts::{self, Facts, Hold, Namespace, Namespaces, Revision, Terms};
 use crate::json::Json;
 use crate::kinds::{Kind, Object, Type};
 use crate::model::{Claimant, Classes, CommonRoutes, Metadata};
@@ -99,6 +100,24 @@ impl Objects<'_> {
             tell(recorder, *sighting);
         }
     }
+
+    /// What the objects of this kind leave behind if `listed` takes their place.
+    fn left_by_all(&self, facts: &Facts, listed: &[Item], terms: Terms) -> Vec<Arc<Hold>> {
+        if terms.seconds == 0 || facts.index.count_of(self.kind.name) == 0 {
+            return Vec::new();
+        }
+        let listed: HashMap<_, _> = listed.iter().map(|item| (item.claimant.id(), &*item.claimant)).collect();
+        let cursor = facts.index.cursor(self.kind.name);
+        let known = facts.index.all().filter(|object| object.kind == self.kind.name);
+        known.flat_map(|object| facts.left_by(object.id(), listed.get(&object.id()).copied(), cursor, terms)).collect()
+    }
+
+    fn add_holds(&self, facts: &mut Facts, holds: &[Arc<Hold>], terms: Terms) {
+        if !holds.is_empty() {
+            self.state.metrics.hold_failures.inc_by(facts.add_holds(holds, terms) as u64);
+            self.state.holds_added.notify_one();
+        }
+    }
 }
 
 impl Mirror for Objects<'_> {
@@ -134,26 +153,39 @@ impl Mirror for Objects<'_> {
         if let Some(recorder) = self.recorder {
             recorder.listed(listed.iter_mut().filter_map(|item| Some(*item.sighting.take()?)), true);
         }
+        let policy = self.state.policy.load();
+        let terms = policy.terms_of_holds((self.state.clock)());
+        let left = self.left_by_all(facts, &listed, terms);
         let listed = listed.into_iter().map(|item| (item.claimant, item.revision)).collect();
         facts.index.replace(self.kind.name, listed, resource_version, self.state.started.elapsed());
+        self.add_holds(facts, &left, terms);
+        facts.review_holds(terms);
+        *self.state.last_list.lock() = tokio::time::Instant::now();
     }
 
-    fn apply(&self, Facts { index, .. }: &mut Facts, event: Event<Item>, resource_version: u64) {
-        let now = self.state.started.elapsed();
+    fn apply(&self, facts: &mut Facts, event: Event<Item>, resource_version: u64) {
+        let (now, policy) = (self.state.started.elapsed(), self.state.policy.load());
+        let terms = policy.terms_of_holds((self.state.clock)());
+        let before = resource_version.saturating_sub(1);
         match event {
-            Event::Stored(item) => {
-                self.tell_recorder(item.sighting, Recorder::stored);
-                index.store(item.claimant, item.revision);
+            Event::Stored(Item { claimant, revision, sighting }) => {
+                self.tell_recorder(sighting, Recorder::stored);
+                let left = facts.left_by(claimant.id(), Some(&claimant), before, terms);
+                facts.index.store(claimant.clone(), revision);
+                self.add_holds(facts, &left, terms);
+                facts.settle_holds(claimant.hosts().map(|claim| &*claim.host), terms);
             }
-            Event::Deleted(item) => {
-                self.tell_recorder(item.sighting, Recorder::deleted);
-                index.delete(item.claimant.id(), item.revision, now);
+            Event::Deleted(Item { claimant, revision, sighting }) => {
+                self.tell_recorder(sighting, Recorder::deleted);
+                let left = facts.left_by(claimant.id(), None, before, terms);
+                facts.index.delete(claimant.id(), revision, now);
+                self.add_holds(facts, &left, terms);
             }
             Event::Bookmark => {}
         }
         self.recorder.into_iter().for_each(Recorder::advanced);
-        index.set_cursor(self.kind.name, resource_version);
-        index.forget_deletions_before(now.saturating_sub(self.state.ttl));
+        facts.index.set_cursor(self.kind.name, resource_version);
+        facts.index.forget_deletions_before(now.saturating_sub(self.state.ttl));
     }
 
     /// Any other version is for the watch to bring, or it has brought a later one.

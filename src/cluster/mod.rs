@@ -6,6 +6,7 @@
 mod catching_up;
 mod copies;
 mod follower;
+mod holds;
 pub mod listing;
 mod live;
 mod mirrors;
@@ -13,6 +14,7 @@ mod patience;
 mod recorder;
 mod registration;
 mod reserve;
+mod slot;
 mod state;
 mod store;
 #[cfg(test)]
@@ -38,6 +40,8 @@ use crate::model::names;
 use crate::policy::Policy;
 use crate::text::{self, Plain, Quoted};
 use crate::work;
+pub use holds::HOLDS_KEY;
+use holds::HoldSaver;
 pub use live::LiveFacts;
 pub use patience::patient;
 pub use reserve::Reply;
@@ -54,12 +58,14 @@ pub struct Options {
     pub namespace: String,
     pub ledger: String,
     pub ttl: Duration,
+    pub clock: fn() -> jiff::Timestamp,
 }
 
 pub struct Cluster {
     state: Arc<State>,
     namespaces: Api<Namespace>,
     queue: mpsc::Sender<Waiter>,
+    holds: Arc<HoldSaver>,
 }
 
 impl Cluster {
@@ -71,7 +77,7 @@ impl Cluster {
         journal: Option<Journal>,
         tasks: &mut JoinSet<()>,
     ) -> Cluster {
-        let state = Arc::new(State::new(policy, facts, metrics, journal, options.ttl));
+        let state = Arc::new(State::new(policy, facts, metrics, journal, &options));
         let (queue, requests) = mpsc::channel(QUEUE);
         let client = || options.client.clone();
         tasks.spawn(mirrors::follow_namespaces(client(), state.clone()));
@@ -80,13 +86,24 @@ impl Cluster {
             tasks.spawn(mirrors::follow_kind(client(), state.clone(), kind));
         }
         tasks.spawn(Reserver::new(store::Store::new(&options), state.clone(), requests).run());
-        Cluster { state, namespaces: Api::all(options.client), queue }
+        let holds = Arc::new(HoldSaver::new(&options, state.clone()));
+        tasks.spawn(holds.clone().run());
+        Cluster { state, namespaces: Api::all(options.client), queue, holds }
     }
 
     pub fn why_not_ready(&self) -> Option<String> {
         let awaited = self.state.awaited_kinds();
-        (!awaited.is_empty())
-            .then(|| format!("{} are not listed yet", text::list(awaited.into_iter().map(text::plural), "and")))
+        if !awaited.is_empty() {
+            return Some(format!("{} are not listed yet", text::list(awaited.into_iter().map(text::plural), "and")));
+        }
+        (!*self.state.has_holds.borrow()).then(|| "the holds are not read yet".into())
+    }
+
+    /// Before the replica stops, since it may be the only one.
+    pub async fn save_holds(&self) {
+        if *self.state.has_holds.borrow() {
+            let _ = self.holds.exchange().await;
+        }
     }
 
     /// Reports it when this ValidatingWebhookConfiguration no longer sends every judged kind.

@@ -69,9 +69,7 @@ impl Reserver {
     }
 
     pub async fn run(mut self) {
-        while !self.state.awaited_kinds().is_empty() {
-            self.state.advanced.notified().await;
-        }
+        let _ = self.state.has_holds.subscribe().wait_for(|has_holds| *has_holds).await;
         while self.wait_for_work().await {
             if let Err(error) = self.round().await {
                 let trouble = format!("the reservation ledger cannot be reached: {}", Plain(&error.to_string()));

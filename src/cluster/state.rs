@@ -6,15 +6,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
+use jiff::Timestamp;
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::time::Instant;
 
-use super::LiveFacts;
 use super::copies::Copies;
 use super::follower::MANY_ITEMS;
 use super::recorder::Recorder;
 use super::watch::{Status, Watch};
+use super::{LiveFacts, Options};
 use crate::audit::journal::Journal;
 use crate::hosts::Facts;
 use crate::hosts::ledger::{Ledger, Watchlist};
@@ -28,6 +29,7 @@ pub struct State {
     pub metrics: Arc<Metrics>,
     pub ttl: Duration,
     pub started: Instant,
+    pub clock: fn() -> Timestamp,
     pub namespaces: Watch,
     pub classes: Watch,
     kinds: BTreeMap<&'static str, Watch>,
@@ -38,6 +40,11 @@ pub struct State {
     has_been_ready: AtomicBool,
     /// A watch has moved on.
     pub advanced: Notify,
+    /// When a list of objects last took effect.
+    pub last_list: Mutex<Instant>,
+    pub holds_added: Notify,
+    /// The saved holds have been read, or could not be.
+    pub has_holds: watch::Sender<bool>,
     /// Why the last round with the ledger did not finish.
     pub trouble: Mutex<Option<String>>,
 }
@@ -48,7 +55,7 @@ impl State {
         facts: Arc<LiveFacts>,
         metrics: Arc<Metrics>,
         journal: Option<Journal>,
-        ttl: Duration,
+        options: &Options,
     ) -> State {
         let copies = Copies::default();
         let recorders =
@@ -57,7 +64,8 @@ impl State {
             policy,
             facts,
             metrics,
-            ttl,
+            ttl: options.ttl,
+            clock: options.clock,
             started: Instant::now(),
             namespaces: Watch::default(),
             classes: Watch::default(),
@@ -66,6 +74,9 @@ impl State {
             watchlist: Mutex::default(),
             has_been_ready: AtomicBool::new(false),
             advanced: Notify::new(),
+            last_list: Mutex::new(Instant::now()),
+            holds_added: Notify::new(),
+            has_holds: watch::Sender::new(false),
             trouble: Mutex::new(Some("this replica has not listed the cluster's objects yet".into())),
         };
         state.follow_policy();
@@ -95,6 +106,13 @@ impl State {
             all.filter(|(_, watch)| watch.status() == Status::Unlisted).map(|(kind, _)| kind).collect();
         self.has_been_ready.fetch_or(awaited.is_empty(), Ordering::AcqRel);
         awaited
+    }
+
+    /// For one task only.
+    pub async fn until_listed(&self) {
+        while !self.awaited_kinds().is_empty() {
+            self.advanced.notified().await;
+        }
     }
 
     /// A heavy change is made off the threads that serve connections.

@@ -1,15 +1,14 @@
-//! The ledger's ConfigMap: read, and written by compare-and-swap.
+//! The ledger's ConfigMap, and the objects that its protocol looks up.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use anyhow::Context;
 use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{GetParams, Patch, PatchParams, PostParams};
+use kube::api::GetParams;
 use kube::core::{PartialObjectMeta, Request};
-use kube::{Api, Client, ResourceExt};
-use serde_json::json;
+use kube::{Client, ResourceExt};
 
+use super::slot::{Slot, timed};
 use super::{Options, listing};
 use crate::hosts::ledger::{Ledger, Texts};
 use crate::kinds::Kind;
@@ -17,8 +16,6 @@ use crate::model::{KindName, ObjectId, names};
 
 const LEDGER: &str = "ledger";
 const KINDS: &str = "kinds";
-const MANAGER: &str = "ingress-guard";
-const CALL_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A ledger, with the version of the ConfigMap that holds it.
 pub struct Stored {
@@ -34,27 +31,17 @@ impl Stored {
 
 pub struct Store {
     client: Client,
-    config_maps: Api<ConfigMap>,
-    name: String,
+    slot: Slot,
 }
 
 impl Store {
     pub fn new(options: &Options) -> Store {
-        let config_maps = Api::namespaced(options.client.clone(), &options.namespace);
-        Store { client: options.client.clone(), config_maps, name: options.ledger.clone() }
+        Store { client: options.client.clone(), slot: Slot::new(options, options.ledger.clone()) }
     }
 
     /// `first_floors` gives the floors of a ledger that is new to this cluster.
     pub async fn read(&self, first_floors: impl FnOnce() -> BTreeMap<KindName, u64>) -> anyhow::Result<Stored> {
-        let mut config_map = match timed(self.config_maps.get_opt(&self.name)).await?? {
-            Some(config_map) => config_map,
-            // By apply, because RBAC can tie that to one name and cannot tie a POST.
-            None => {
-                let empty =
-                    Patch::Apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.name}}));
-                timed(self.config_maps.patch(&self.name, &PatchParams::apply(MANAGER), &empty)).await??
-            }
-        };
+        let mut config_map = self.slot.read().await?;
         let mut take = |key| config_map.data.as_mut().and_then(|data| data.remove(key));
         let texts = Texts { ledger: take(LEDGER), kinds: take(KINDS) };
         let ledger = Ledger::from_texts(&texts, &config_map.uid().unwrap_or_default(), first_floors)?;
@@ -64,17 +51,10 @@ impl Store {
     /// `None` if someone else has written since `stored` was read.
     pub async fn write(&self, stored: Stored, ledger: Ledger) -> anyhow::Result<Option<Stored>> {
         let mut config_map = stored.config_map;
-        // Left out, they are kept as they are.
-        config_map.metadata.managed_fields = None;
         let texts = ledger.to_texts();
         let values = [(LEDGER, texts.ledger), (KINDS, texts.kinds)].into_iter();
         config_map.data.get_or_insert_default().extend(values.filter_map(|(key, text)| Some((key.to_owned(), text?))));
-        let params = PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() };
-        match timed(self.config_maps.replace(&self.name, &params, &config_map)).await? {
-            Ok(config_map) => Ok(Some(Stored { ledger, config_map })),
-            Err(kube::Error::Api(status)) if status.code == 409 || status.code == 404 => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        Ok(self.slot.write(config_map).await?.map(|config_map| Stored { ledger, config_map }))
     }
 
     /// If no watch can reach `floor`, the resourceVersion of the kind's newest object, or 0 if it has none.
@@ -112,8 +92,4 @@ impl Store {
 
 fn resource_version(object: &impl ResourceExt) -> u64 {
     object.resource_version().and_then(|version| version.parse().ok()).unwrap_or(0)
-}
-
-async fn timed<T>(call: impl Future<Output = T>) -> anyhow::Result<T> {
-    tokio::time::timeout(CALL_TIMEOUT, call).await.ok().context("the API server did not answer in time")
 }

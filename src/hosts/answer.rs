@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use jiff::Timestamp;
 
 use super::Standing;
 use crate::model::{JoinedName, Route, Spot};
@@ -29,16 +30,28 @@ pub struct Conflict {
     pub namespace: CompactString,
     /// It differs from ours where a wildcard or a rule with no host is at fault.
     pub their_host: Arc<str>,
-    /// Their write was admitted, but has not been seen stored.
-    pub pending: bool,
+    pub tenure: Tenure,
     pub is_new: bool,
+}
+
+/// By what the other namespace has what we run into.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tenure {
+    Stored,
+    HeldUntil(Timestamp),
+    /// Its write was admitted, but has not been seen stored.
+    Pending,
 }
 
 impl Conflict {
     /// Such as `belongs to namespace shop`.
     pub fn whose(&self) -> String {
-        let state = if self.pending { "is reserved for" } else { "belongs to" };
-        format!("{state} namespace {}", Plain(&self.namespace))
+        let namespace = Plain(&self.namespace);
+        match self.tenure {
+            Tenure::Stored => format!("belongs to namespace {namespace}"),
+            Tenure::HeldUntil(end) => format!("is held for namespace {namespace} until {end}"),
+            Tenure::Pending => format!("is reserved for namespace {namespace}"),
+        }
     }
 }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::holders::oldest;
 use super::index::{Whose, Zone};
 use super::table::Speaker;
-use super::view::Found;
+use super::view::{Found, Stage};
 use super::wildcards::Search;
 use super::{Standing, View};
 use crate::model::{Claim, Claimant, KindName, Presence, Reach};
@@ -47,11 +48,15 @@ pub struct Occupant {
     pub kind: KindName,
     pub name: CompactString,
     pub guest: bool,
+    /// Where the object has left the host, the end of its hold.
+    #[serde(rename = "heldUntil", skip_serializing_if = "Option::is_none")]
+    pub held_until: Option<Timestamp>,
 }
 
 impl View<'_> {
     pub fn stored_hosts(&self) -> BTreeSet<&Arc<str>> {
-        self.facts.index.all().flat_map(Claimant::hosts).map(|claim| &claim.host).collect()
+        let objects = self.facts.index.all().chain(self.facts.holds.in_force.all());
+        objects.flat_map(Claimant::hosts).map(|claim| &claim.host).collect()
     }
 
     pub fn tenancy(&self, host: &Arc<str>) -> Tenancy {
@@ -62,8 +67,16 @@ impl View<'_> {
             kind: object.kind.clone(),
             name: object.name.clone(),
             guest: !self.holds(&object, host),
+            held_until: None,
         };
-        let mut objects: Vec<Occupant> = self.on_host(host, Whose::Anyones).map(occupant).collect();
+        let held = self.facts.holds.in_force_on(host).map(|hold| Occupant {
+            namespace: hold.namespace.clone(),
+            kind: hold.kind.clone(),
+            name: hold.name.clone(),
+            guest: false,
+            held_until: Some(self.facts.holds.end_of(hold)),
+        });
+        let mut objects: Vec<Occupant> = self.stored_on(host).map(occupant).chain(held).collect();
         objects.sort_by_cached_key(|one| (one.guest, places.get(&*one.namespace).copied(), one.name.clone()));
         Tenancy {
             host: host.clone(),
@@ -108,7 +121,7 @@ impl View<'_> {
         for host in joint_hosts {
             let holders = self.holders(host);
             if !self.is_agreed(host, &holders) {
-                holders.iter().for_each(|holder| add(host, &holder.namespace));
+                holders.iter().filter(|holder| is_stored(holder)).for_each(|holder| add(host, &holder.namespace));
             }
             self.differing_tls_options(host).into_iter().flatten().for_each(|namespace| add(host, namespace));
         }
@@ -119,13 +132,18 @@ impl View<'_> {
             let view = views.entry(&object.namespace).or_insert_with(|| self.for_one_review());
             for claim in &object.claims {
                 let beaten = view.all_beaten_by(object, claim).into_iter();
-                for victim in beaten.flat_map(|beats| view.victims(object, claim, beats, VICTIMS_OF_ONE_RULE)) {
+                let victims = beaten.flat_map(|beats| view.victims(object, claim, beats, VICTIMS_OF_ONE_RULE));
+                for victim in victims.filter(|victim| is_stored(&victim.object)) {
                     add(&victim.claim.host, &victim.object.namespace);
                     add(&victim.claim.host, &object.namespace);
                 }
             }
         }
         found.into_iter().map(|(host, namespaces)| HostConflict { host, namespaces }).collect()
+    }
+
+    fn stored_on(&self, host: &str) -> impl Iterator<Item = Found<'_>> {
+        self.on_host(host, Whose::Anyones).filter(is_stored)
     }
 
     /// Whom the oldest holders invite, each after the namespace that does.
@@ -140,10 +158,11 @@ impl View<'_> {
         let has_consent = |holder: &Found| {
             invited.contains(&*holder.namespace) || self.entitlement(host, &holder.namespace) == Standing::SHARED
         };
-        match holders.iter().filter(|holder| !has_consent(holder)).collect::<Vec<_>>()[..] {
+        let stored = || holders.iter().filter(|holder| is_stored(holder));
+        match stored().filter(|holder| !has_consent(holder)).collect::<Vec<_>>()[..] {
             [] => true,
             // Any of the oldest may be the one that was first.
-            [only] => only.age() == holders[0].age(),
+            [only] => stored().all(|holder| only.age() <= holder.age()),
             _ => false,
         }
     }
@@ -151,7 +170,7 @@ impl View<'_> {
     /// A namespace with TLS options on `host`, with each other one whose routes there cancel them.
     fn differing_tls_options(&self, host: &str) -> Vec<[&CompactString; 2]> {
         let mut presences: Vec<(&Claimant, &Presence)> = Vec::new();
-        for Found { claimant, .. } in self.on_host(host, Whose::Anyones) {
+        for Found { claimant, .. } in self.stored_on(host) {
             let own = claimant.claim(host).into_iter().flat_map(|claim| &claim.serving.presences);
             presences.extend(own.map(|presence| (claimant, presence)));
         }
@@ -167,4 +186,9 @@ impl View<'_> {
         });
         presences.iter().map(|(other, _)| [&owner.namespace, &other.namespace]).collect()
     }
+}
+
+/// A hold gets no request, so it is in no conflict.
+fn is_stored(found: &Found) -> bool {
+    found.stage == Stage::Stored
 }

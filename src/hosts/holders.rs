@@ -1,11 +1,10 @@
 //! Who holds a host, and who has the right to join them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::index::{Tag, Whose};
 use super::view::Found;
 use super::{Standing, View};
-use crate::model::Claimant;
 use crate::text::digest;
 use crate::work;
 
@@ -21,7 +20,7 @@ pub(super) enum Access<'a> {
 /// Why a namespace may be on a host beside others.
 pub(super) enum Right<'a> {
     /// It holds the host already, by this object.
-    Holds(&'a Claimant),
+    Holds(Found<'a>),
     /// The oldest holder lists it in `share-with`, on this object.
     InvitedBy(Found<'a>),
     /// Nothing is stored there, and its write was the first to be admitted.
@@ -31,7 +30,7 @@ pub(super) enum Right<'a> {
 impl Found<'_> {
     /// Less is older. Whatever is stored is older than whatever is pending.
     pub fn age(&self) -> (bool, i64) {
-        (self.pending, self.created)
+        (self.is_pending(), self.created)
     }
 }
 
@@ -47,7 +46,7 @@ impl View<'_> {
 
         // A newcomer with no right was admitted because the host was free. So the object that gives us ours has been
         // deleted, though the index still shows it.
-        match others().find(|other| other.pending && self.right(host, &other.namespace, &holders).is_none()) {
+        match others().find(|other| other.is_pending() && self.right(host, &other.namespace, &holders).is_none()) {
             Some(newcomer) => Access::RefusedBy(newcomer),
             None => Access::Joint(right),
         }
@@ -74,8 +73,21 @@ impl View<'_> {
                 holders.extend(self.objects_of(first, host).find(|later| self.holds(later, host)));
             }
         }
+        if self.facts.holds.bytes() > 0 {
+            self.give_back_ages(host, &mut holders);
+        }
         holders.sort_by_key(|holder| (holder.age(), &holder.claimant.namespace));
         holders
+    }
+
+    /// A namespace that has come back to a host is as old there as it was, and comes once.
+    fn give_back_ages(&self, host: &str, holders: &mut Vec<Found>) {
+        let mut seen = HashSet::new();
+        holders.retain(|holder| holder.is_pending() || seen.insert(&holder.claimant.namespace));
+        for holder in holders.iter_mut().filter(|holder| !holder.is_pending()) {
+            let holds = self.allowance.limit(self.facts.holds.of(host, &holder.claimant.namespace), work::LOOK_UP);
+            holder.created = holds.map(|hold| hold.created).fold(holder.created, i64::min);
+        }
     }
 
     /// Those of the holders that count against `namespace`. The policy outranks whoever was stored against it.
@@ -85,10 +97,10 @@ impl View<'_> {
         holders
     }
 
-    /// The stored objects of the same namespace on `host`, or the pending ones if `one` is pending.
+    /// The stored objects and holds of the same namespace on `host`, or the pending ones if `one` is pending.
     pub(super) fn objects_of(&self, one: Found, host: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
-        let pending = one.pending;
-        self.on_host(host, Whose::Only(&one.namespace)).filter(move |found| found.pending == pending)
+        let is_pending = one.is_pending();
+        self.on_host(host, Whose::Only(&one.namespace)).filter(move |found| found.is_pending() == is_pending)
     }
 
     fn right(&self, host: &str, namespace: &str, holders: &[Found]) -> Option<Right<'_>> {
@@ -99,24 +111,20 @@ impl View<'_> {
         if let Some(inviter) = self.invitation(host, namespace, holders) {
             return Some(Right::InvitedBy(inviter));
         }
-        (holders[0].pending && holders[0].namespace == namespace).then_some(Right::FirstInFlight)
+        (holders[0].is_pending() && holders[0].namespace == namespace).then_some(Right::FirstInFlight)
     }
 
-    /// A stored object by which `namespace` holds `host`.
-    pub(super) fn holding(&self, host: &str, namespace: &str) -> Option<&Claimant> {
+    /// A stored object, or else a hold, by which `namespace` holds `host`.
+    pub(super) fn holding(&self, host: &str, namespace: &str) -> Option<Found<'_>> {
         self.stored_objects(host, namespace).find(|own| self.holds(own, host))
     }
 
     /// The object on which the oldest holder lists `namespace`.
     pub(super) fn invitation(&self, host: &str, namespace: &str, holders: &[Found]) -> Option<Found<'_>> {
         let mut inviters = oldest(holders).iter().filter(|holder| holder.namespace != namespace);
-        inviters.find_map(|holder| match holder.pending {
+        inviters.find_map(|holder| match holder.is_pending() {
             true => self.objects_of(*holder, host).find(|object| object.shares_with(namespace)),
-            false => {
-                let claimant =
-                    self.stored_objects(host, &holder.namespace).find(|object| object.shares_with(namespace))?;
-                Some(Found { claimant, pending: false })
-            }
+            false => self.stored_objects(host, &holder.namespace).find(|object| object.shares_with(namespace)),
         })
     }
 

@@ -8,6 +8,7 @@ mod census;
 mod grants;
 mod guests;
 mod holders;
+mod holds;
 mod index;
 pub mod ledger;
 mod namespaces;
@@ -16,6 +17,7 @@ mod outranking;
 mod pattern;
 mod patterns;
 mod question;
+mod room;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -25,13 +27,14 @@ mod wildcards;
 
 use std::sync::Arc;
 
-pub use answer::{Answer, Conflict, ConflictKind, Guard, HostStanding, Overreach, Stray};
+pub use answer::{Answer, Conflict, ConflictKind, Guard, HostStanding, Overreach, Stray, Tenure};
 pub use census::{HostConflict, Tenancy};
+pub use holds::{Hold, Holds, SavedHolds, Terms};
 pub use index::{Index, Revision, bytes_of};
 pub use namespaces::{Namespace, Namespaces, Selector};
 pub use pattern::Pattern;
 pub use question::Written;
-pub use table::{HostEntry, HostTable, Standing};
+pub use table::{HostEntry, HostTable, StaleEntry, Standing};
 pub use view::{MAX_LOOK_UPS, View};
 
 use crate::model::Classes;
@@ -41,6 +44,7 @@ use crate::services::Services;
 #[derive(Clone, Default)]
 pub struct Facts {
     pub index: Index,
+    pub holds: Holds,
     pub namespaces: Namespaces,
     pub classes: Arc<Classes>,
     pub services: Arc<Services>,

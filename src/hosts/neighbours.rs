@@ -2,7 +2,7 @@
 
 use super::View;
 use super::index::{Tag, Whose};
-use super::view::Found;
+use super::view::{Found, Stage};
 use crate::model::{Claimant, Mark, Route, Routed, Signature};
 
 impl View<'_> {
@@ -46,5 +46,5 @@ impl View<'_> {
 }
 
 fn stored_beside<'a>(own: &Claimant, found: impl Iterator<Item = Found<'a>>) -> impl Iterator<Item = &'a Claimant> {
-    found.filter(move |found| !found.pending && found.id() != own.id()).map(|found| found.claimant)
+    found.filter(move |found| found.stage == Stage::Stored && found.id() != own.id()).map(|found| found.claimant)
 }

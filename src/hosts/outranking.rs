@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::index::{Tag, Whose, Zone};
 use super::question::Question;
-use super::view::Found;
+use super::view::{Found, Stage};
 use super::wildcards::{ANY_RANK, Search, Theirs};
 use super::{ConflictKind, View};
 use crate::model::{Claim, Claimant, Presence, Proxy, Threat, Ties};
@@ -98,7 +98,7 @@ impl Question<'_> {
 
     /// The first new route that loses to a stored rule with no host.
     fn about_being_outranked(&mut self) {
-        let (view, update, object) = (self.view, self.update, Found { claimant: self.new.claimant, pending: false });
+        let (view, update, object) = (self.view, self.update, Found::new(self.new.claimant, Stage::Stored));
         for other in view.marked(Tag::HostlessThreat.mark(), Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED) {
             let Some(hostless) = other.claim("").filter(|_| !object.shares_with(&other.namespace)) else { continue };
             for beats in view.all_beaten_by(&other, hostless) {

@@ -11,9 +11,9 @@ use super::answer::HostStanding;
 use super::holders::{Access, Right, oldest};
 use super::index::{Tag, Whose, Zone};
 use super::update::Update;
-use super::view::Found;
+use super::view::{Found, Stage};
 use super::wildcards::Search;
-use super::{Answer, Conflict, ConflictKind, Standing, View};
+use super::{Answer, Conflict, ConflictKind, Standing, Tenure, View};
 use crate::model::{Claim, Claimant, Mention, Presence, Reach, Reading, Role, Route, TlsOptions};
 use crate::text::digest;
 
@@ -62,7 +62,12 @@ impl View<'_> {
 impl<'a> Question<'a> {
     pub fn add(&mut self, host: &Arc<str>, kind: ConflictKind, other: Found, their_host: &Arc<str>, is_new: bool) {
         let (host, their_host, namespace) = (host.clone(), their_host.clone(), other.namespace.clone());
-        self.answer.conflicts.push(Conflict { host, kind, namespace, their_host, pending: other.pending, is_new });
+        let tenure = match other.stage {
+            Stage::Stored => Tenure::Stored,
+            Stage::Held => Tenure::HeldUntil(self.view.facts.holds.last_end(&their_host, &namespace)),
+            Stage::Pending => Tenure::Pending,
+        };
+        self.answer.conflicts.push(Conflict { host, kind, namespace, their_host, tenure, is_new });
     }
 
     /// Whether the stored object was on `host` as more than a guest.
@@ -154,7 +159,7 @@ impl<'a> Question<'a> {
         let invites_us = || view.has_consent(other, host, |object| object.shares_routes_with(ours));
         // A namespace that came by our invitation does not turn against us.
         let came_by_our_invitation = || {
-            let has_route = |own: &Claimant| own.claim(host).is_some_and(|claim| claim.routes.contains(route));
+            let has_route = |own: Found| own.claim(host).is_some_and(|claim| claim.routes.contains(route));
             self.new.claimant.shares_routes_with(theirs) && view.stored_objects(host, ours).any(has_route)
         };
         is_on_another_proxy
@@ -179,8 +184,10 @@ impl<'a> Question<'a> {
     fn holder_of_other_options(&self, host: &str, ours: &Presence) -> Option<Found<'a>> {
         let (view, mark) = (self.view, Tag::TlsOptions { host, proxy: ours.proxy }.with(ours.tls_options));
         let came_before_us = LazyCell::new(|| {
-            let (holders, own) = (view.holders_against(host, self.namespace), view.holding(host, self.namespace));
-            let is_later = |holder: &Found| own.is_some_and(|own| holder.pending || holder.created > own.created);
+            let holders = view.holders_against(host, self.namespace);
+            let own = holders.iter().find(|holder| holder.namespace == self.namespace).map(Found::age);
+            let own = own.filter(|_| view.holding(host, self.namespace).is_some());
+            let is_later = |holder: &Found| own.is_some_and(|own| holder.age() > own);
             holders
                 .into_iter()
                 .filter(|holder| !is_later(holder))

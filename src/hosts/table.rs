@@ -1,5 +1,6 @@
 //! The policy's `hosts`: which namespaces may use which names.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -12,8 +13,8 @@ use super::patterns::Patterns;
 use super::{Namespaces, Selector};
 use crate::glob::Globs;
 use crate::json::Field;
-use crate::model::{Claim, Route};
-use crate::text::{self, Quoted};
+use crate::model::{Claim, Route, names};
+use crate::text::{self, Plain, Quoted};
 use crate::work::{Allowance, LOOK_UP};
 
 /// Gives host names to namespaces.
@@ -60,6 +61,15 @@ impl HostEntry {
         }
     }
 
+    /// The namespaces that it names and that do not exist. If none that exists may use it, also its globs and selector.
+    fn missing(&self, namespaces: &Namespaces) -> Vec<String> {
+        let is_dead = LazyCell::new(|| !namespaces.names().any(|name| self.admits(&Captured(None), name, namespaces)));
+        let is_missing = |glob: &&str| if names::is_dns_label(glob) { !namespaces.contains(glob) } else { *is_dead };
+        let globs = self.namespaces.iter().flat_map(Globs::patterns).filter(is_missing);
+        let selector = self.namespace_selector.iter().filter(|_| *is_dead).map(|_| "those of its selector");
+        globs.chain(selector).map(|text| Plain(text).to_string()).collect()
+    }
+
     /// Whether no other namespace can ever match it.
     fn names_only(&self, namespace: &str) -> bool {
         self.namespaces.as_ref().is_some_and(|globs| globs.patterns().all(|pattern| pattern == namespace))
@@ -98,6 +108,16 @@ pub struct Speaker {
     pub name: String,
     /// In words.
     pub grantees: String,
+}
+
+/// An entry that gives its hosts to namespaces which do not exist. Whoever creates one gets them.
+#[derive(Serialize)]
+pub struct StaleEntry {
+    /// In the policy's `hosts`.
+    pub index: usize,
+    /// The first of its names, or its annotation.
+    pub name: String,
+    pub gone: Vec<String>,
 }
 
 #[derive(Default)]
@@ -161,6 +181,14 @@ impl HostTable {
 
     pub fn reads_namespaces(&self) -> bool {
         !self.grants.is_empty() || self.entries.iter().any(|entry| entry.namespace_selector.is_some())
+    }
+
+    pub fn stale_entries(&self, namespaces: &Namespaces) -> Vec<StaleEntry> {
+        let stale = self.entries.iter().enumerate().filter_map(|(index, entry)| {
+            let name = entry.names.first().map(|name| name.text.clone()).or(entry.namespace_annotation.clone())?;
+            Some(StaleEntry { index, name, gone: entry.missing(namespaces) })
+        });
+        stale.filter(|entry| !entry.gone.is_empty()).collect()
     }
 
     pub fn has_classes(&self) -> bool {

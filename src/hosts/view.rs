@@ -19,6 +19,8 @@ pub struct View<'a> {
     pub table: &'a HostTable,
     /// Unsettled reservations, where the ledger is being consulted.
     pending: Option<&'a Index>,
+    /// `None` where no hold is in force, as is usual.
+    held: Option<&'a Index>,
     /// The stored objects that a right or a consent may rest on.
     sure_to_be_there: &'a Index,
     /// Every look-up ends early once this is spent, and its result is then worthless.
@@ -29,8 +31,28 @@ pub struct View<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Found<'a> {
     pub claimant: &'a Claimant,
+    pub stage: Stage,
+    /// The object's, or in a list of holders, its namespace's age on the host.
+    pub created: i64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Stored,
+    /// It has left the host, and this is its hold.
+    Held,
     /// Its write was admitted, but has not been seen stored.
-    pub pending: bool,
+    Pending,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(claimant: &'a Claimant, stage: Stage) -> Self {
+        Found { claimant, stage, created: claimant.created }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.stage == Stage::Pending
+    }
 }
 
 impl Deref for Found<'_> {
@@ -43,7 +65,8 @@ impl Deref for Found<'_> {
 
 impl<'a> View<'a> {
     pub fn new(facts: &'a Facts, table: &'a HostTable) -> Self {
-        View { facts, table, pending: None, sure_to_be_there: &facts.index, allowance: Allowance::default() }
+        let held = Some(&facts.holds.in_force).filter(|index| !index.tables.hosts.is_empty());
+        View { facts, table, pending: None, held, sure_to_be_there: &facts.index, allowance: Allowance::default() }
     }
 
     pub fn with_pending(self, pending: Option<&'a Index>) -> Self {
@@ -54,7 +77,7 @@ impl<'a> View<'a> {
     /// is sure to be there to give a right.
     pub fn in_any_order(self) -> Self {
         static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
-        View { sure_to_be_there: &NOTHING, ..self }
+        View { sure_to_be_there: &NOTHING, held: None, ..self }
     }
 
     /// The same view, with the allowance of one review.
@@ -67,7 +90,7 @@ impl<'a> View<'a> {
 impl<'a> View<'a> {
     /// Of the namespace on this host, guests' paths aside.
     pub fn entitlement(&self, host: &str, namespace: &str) -> Standing {
-        let is_stored_there = || self.on_host(host, Whose::Only(namespace)).any(|found| !found.pending);
+        let is_stored_there = || self.on_host(host, Whose::Only(namespace)).any(|found| !found.is_pending());
         match self.table.entitlement(host, namespace, &self.facts.namespaces) {
             // A grant on another Namespace evicts nobody.
             Standing::Excluded if !self.table.names(host) && is_stored_there() => Standing::Unlisted,
@@ -100,7 +123,7 @@ impl<'a> View<'a> {
     }
 }
 
-/// Look-ups. Each gives stored objects first, and then pending ones.
+/// Look-ups. Each gives stored objects first, then holds, and then pending ones.
 impl<'a> View<'a> {
     pub(super) fn find<K: Ord + Copy + 'static, A: Ord + Copy + 'static>(
         &self,
@@ -108,15 +131,34 @@ impl<'a> View<'a> {
         keys: RangeInclusive<K>,
         whose: Whose<&str>,
     ) -> impl Iterator<Item = Found<'_>> + use<'_, K, A> {
-        let find_in = |index: &'a Index, pending| {
-            let claimants = index.find(table(&index.tables), keys.clone(), whose, &self.allowance);
-            claimants.map(move |claimant| Found { claimant, pending })
-        };
-        find_in(&self.facts.index, false).chain(self.pending.map(|index| find_in(index, true)).into_iter().flatten())
+        let stored = self.find_in(&self.facts.index, Stage::Stored, table, keys.clone(), whose);
+        // Boxed, so that the usual look-up stays small.
+        let others = (self.held.is_some() || self.pending.is_some()).then(|| {
+            let find = |index, stage| self.find_in(index, stage, table, keys.clone(), whose);
+            let held = self.held.map(|index| find(index, Stage::Held));
+            let pending = self.pending.map(|index| find(index, Stage::Pending));
+            Box::new(held.into_iter().chain(pending).flatten()) as Box<dyn Iterator<Item = Found>>
+        });
+        stored.chain(others.into_iter().flatten())
+    }
+
+    fn find_in<'v, K: Ord + Copy + 'static, A: Ord + Copy + 'static>(
+        &'v self,
+        index: &'v Index,
+        stage: Stage,
+        table: fn(&Tables) -> &Rows<K, A>,
+        keys: RangeInclusive<K>,
+        whose: Whose<&str>,
+    ) -> impl Iterator<Item = Found<'v>> + use<'v, K, A> {
+        index.find(table(&index.tables), keys, whose, &self.allowance).map(move |claimant| Found::new(claimant, stage))
     }
 
     pub(super) fn has_any<K: Ord + Copy, A: Ord + Copy>(&self, table: fn(&Tables) -> &Rows<K, A>) -> bool {
-        [&self.facts.index].into_iter().chain(self.pending).any(|index| !table(&index.tables).is_empty())
+        [&self.facts.index]
+            .into_iter()
+            .chain(self.held)
+            .chain(self.pending)
+            .any(|index| !table(&index.tables).is_empty())
     }
 
     /// Within a namespace, the oldest comes first.
@@ -152,10 +194,12 @@ impl<'a> View<'a> {
         others.flat_map(move |marks| self.find(|tables| &tables.marks, marks, whose))
     }
 
-    /// The namespace's stored objects on `host`, where they may be relied on.
-    pub(super) fn stored_objects(&self, host: &str, namespace: &str) -> impl Iterator<Item = &Claimant> + use<'_> {
-        let (index, key) = (self.sure_to_be_there, digest(host));
-        index.find(&index.tables.hosts, key..=key, Whose::Only(namespace), &self.allowance)
+    /// The namespace's stored objects on `host`, where they may be relied on, and then its holds.
+    pub(super) fn stored_objects(&self, host: &str, namespace: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        let key = digest(host);
+        let find = |index, stage| self.find_in(index, stage, |all| &all.hosts, key..=key, Whose::Only(namespace));
+        let held = self.held.map(|index| find(index, Stage::Held));
+        find(self.sure_to_be_there, Stage::Stored).chain(held.into_iter().flatten())
     }
 
     /// A joined name may be that of a backend in a third namespace. If there is no such namespace, no proxy has it.
@@ -169,6 +213,6 @@ impl<'a> View<'a> {
 
     /// Whether the object consents, or another by which its namespace is on `host`.
     pub(super) fn has_consent(&self, of: &Claimant, host: &str, consents: impl Fn(&Claimant) -> bool) -> bool {
-        consents(of) || self.stored_objects(host, &of.namespace).any(consents)
+        consents(of) || self.stored_objects(host, &of.namespace).any(|one| consents(&one))
     }
 }

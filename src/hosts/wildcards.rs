@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::index::{Whose, Zone, hint};
 use super::question::Question;
-use super::view::Found;
+use super::view::{Found, Stage};
 use super::{ConflictKind, View};
 use crate::model::{Claim, Proxy, Reach, names};
 use crate::text::digest;
@@ -82,8 +82,11 @@ impl View<'_> {
 impl<'a> Question<'a> {
     pub(super) fn about_overlap(&mut self, claim: &Claim) {
         let Some(theirs) = self.wildcard_over(&claim.host).or_else(|| self.host_under(claim)) else { return };
-        let reaches_further = |before: &Claim| before.serving.reach < claim.serving.reach;
-        let is_new = !self.held_before(&claim.host) || self.update.before(&claim.host).is_some_and(reaches_further);
+        // Whoever comes back to a held host finds the overlaps that it left.
+        let hold = || self.view.stored_objects(&claim.host, self.namespace).find(|own| own.stage == Stage::Held);
+        let before = self.update.old.filter(|_| self.held_before(&claim.host)).or_else(|| Some(hold()?.claimant));
+        let before = before.and_then(|before| before.claim(&claim.host));
+        let is_new = before.is_none_or(|before| before.serving.reach < claim.serving.reach);
         self.add(&claim.host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
     }
 

@@ -61,6 +61,11 @@ impl Kind {
         KINDS.iter().copied().find(|kind| kind.name == name)
     }
 
+    /// The one that a watch tries first.
+    pub fn api_version(&self) -> String {
+        format!("{}/{}", self.group, self.versions[0])
+    }
+
     /// `namespace` is empty for all of them.
     pub fn url(&self, version: &str, namespace: &str) -> String {
         let Kind { group, resource, .. } = self;

@@ -94,7 +94,7 @@ impl Certificates {
         for verdict in &mut report.results {
             for finding in judge.findings(by_id[&[verdict.kind.name, &verdict.namespace, &verdict.name]]) {
                 verdict.allowed &= finding.mode != Mode::Deny;
-                verdict.findings.push(Located { finding, span: None });
+                verdict.findings.push(Located::new(finding));
             }
         }
     }
@@ -161,6 +161,7 @@ impl Judge<'_> {
         let json = as_stored(item.text);
         let object = Object::read(item.shape, &json, &item.namespace);
         let is_pooled = Served::new(&object, self.policy.setup(&self.facts.classes)).may_pool_certificates();
+        let max_mode = self.policy.max_mode_for(&item.subject(&json), &self.facts, jiff::Timestamp::now());
         let mut findings = Vec::new();
         for (id, field) in references(&object) {
             let Some(certificate) = self.certificates.read.get(&id) else { continue };
@@ -177,7 +178,7 @@ impl Judge<'_> {
                     "Traefik picks a certificate by its names, so it can show this one for that host. Reissue it.";
                 // A wildcard is often shared on purpose.
                 let uncapped_mode = if is_pooled && by.is_empty() { Mode::Deny } else { Mode::Warn };
-                let mode = if self.policy.may_deny() { uncapped_mode } else { Mode::Warn };
+                let mode = if max_mode == Mode::Deny { uncapped_mode } else { Mode::Warn };
                 findings.push(Finding {
                     uncapped_mode,
                     ..Finding::new(HOST_OWNERSHIP, mode, field.clone(), message, help)

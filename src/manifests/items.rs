@@ -1,5 +1,6 @@
 //! A listing as objects in the order of their age, and as the facts that they add up to.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,9 +11,10 @@ use super::find::Sort;
 use super::input::{Input, Reader};
 use super::listing::Listing;
 use super::stored::{mistyped, refuse_any};
-use crate::hosts::Facts;
+use crate::hosts::{Facts, Revision, Terms};
 use crate::json::{Budget, Field, Json};
 use crate::kinds::{Object, Type};
+use crate::model::ObjectId;
 use crate::policy::{Origin, Policy, Subject};
 
 /// A manifest that was never stored is younger than any that was. It is fixed, so that a run can be repeated.
@@ -88,6 +90,13 @@ impl Listing {
     pub fn oldest_first(&self) -> Vec<Item<'_>> {
         let head = |text| serde_json::from_str::<Head>(text).unwrap_or_default().metadata;
         let mut all: Vec<_> = self.objects.iter().map(|(shape, text)| (head(text), *shape, text)).collect();
+        // An object that was created again while its host was held is as old as it was.
+        let ages: HashMap<ObjectId, i64> = self.holds.holds.iter().map(|hold| (hold.object(), hold.created)).collect();
+        for (Metadata { namespace, name, creation_timestamp, .. }, shape, _) in &mut all {
+            let age = ages.get(&ObjectId { kind: shape.kind.name, namespace, name }).copied();
+            let age = age.and_then(|age| Timestamp::from_second(age).ok());
+            *creation_timestamp = age.unwrap_or(Timestamp::MAX).min(*creation_timestamp);
+        }
         // Creation times have one-second steps. Within one, the order of the last writes is the best guess.
         all.sort_by_cached_key(|(metadata, ..)| {
             (metadata.creation_timestamp, metadata.resource_version.as_str().and_then(|text| text.parse::<u64>().ok()))
@@ -123,8 +132,17 @@ impl Listing {
         for item in items {
             let json = as_stored(item.text);
             let object = Object::read(item.shape, &json, &item.namespace);
-            facts.index.insert(policy.whole_claimant(&object, &facts.classes, item.created));
+            let revision = Revision::new(object.metadata.uid(), object.metadata.resource_version());
+            facts.index.store(policy.whole_claimant(&object, &facts.classes, item.created).into(), revision);
         }
+        facts
+    }
+
+    /// With the holds that are in force now.
+    pub fn facts_with_holds(&self, policy: &Policy) -> Facts {
+        let mut facts = self.facts(&self.oldest_first(), policy);
+        let terms = Terms { seconds: self.holds.seconds, ..policy.terms_of_holds(Timestamp::now()) };
+        facts.add_holds(&self.holds.holds, terms);
         facts
     }
 }

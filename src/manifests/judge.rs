@@ -11,7 +11,7 @@ use crate::hosts::{Facts, HostConflict};
 use crate::json::{self, Field, Json};
 use crate::kinds::ingress::{INGRESS, Version};
 use crate::kinds::{Object, Type};
-use crate::policy::{Caller, Finding, Mode, Origin, Policy, Subject};
+use crate::policy::{Caller, Finding, Fingerprints, Mode, Origin, Policy, Subject};
 use crate::rules;
 use crate::text::{Quoted, count};
 
@@ -95,10 +95,15 @@ pub fn admit<'a>(policy: &Policy, subject: Subject<'a>, facts: &Facts, now: Time
     let defaulted = policy.with_defaults(&subject, facts, now);
     let object = defaulted.as_ref().unwrap_or(subject.object);
     let decision = policy.decide(&Subject { object, ..subject }, &policy.view(facts), now);
-    let verdict = Verdict {
+    let read = Object::read(subject.shape, object, subject.namespace);
+    let mut fingerprints = Fingerprints::new(&read, &decision.claimant);
+    let of_denial = |finding: &Finding| (finding.uncapped_mode == Mode::Deny).then(|| fingerprints.of(finding))?;
+    let fingerprints: Vec<_> = decision.findings.iter().map(of_denial).collect();
+    let mut verdict = Verdict {
         patch: defaulted.as_ref().map(|after| json::diff(subject.object, after)).unwrap_or_default(),
-        ..Verdict::new(subject.shape.kind, subject.namespace, object.get("metadata").get("name").text(), decision)
+        ..Verdict::new(subject.shape.kind, subject.namespace, read.metadata.name(), decision)
     };
+    verdict.findings.iter_mut().zip(fingerprints).for_each(|(located, fingerprint)| located.fingerprint = fingerprint);
     (verdict, defaulted)
 }
 

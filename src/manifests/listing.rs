@@ -6,9 +6,11 @@ use kube::Client;
 use kube::api::GetParams;
 use kube::core::Request;
 
+use super::Installation;
 use super::report::Problem;
 use super::stored::PassedOver;
 use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
+use crate::hosts::SavedHolds;
 use crate::kinds::{Families, KINDS, Kind, Type};
 use crate::policy::Policy;
 use crate::services;
@@ -26,6 +28,8 @@ pub struct Listing {
     /// `None` where the caller may not read them.
     pub namespaces: Option<Vec<String>>,
     pub classes: Option<Vec<String>>,
+    /// None, where the caller may not read them.
+    pub holds: SavedHolds,
     pub services: Vec<String>,
     pub services_listed: services::Listed,
 }
@@ -68,6 +72,7 @@ impl Listing {
         listing.namespaces = unless_forbidden(namespaces).context("cannot read Namespaces")?;
         let classes = lister.list(INGRESS_CLASSES, Depth::Whole).await;
         listing.classes = unless_forbidden(classes).context("cannot list IngressClasses")?;
+        listing.holds = async { Installation::find(client).await?.holds().await }.await.unwrap_or_default();
         Ok(listing)
     }
 

@@ -25,7 +25,7 @@ pub use metadata::{LAST_APPLIED, Metadata};
 pub use old::Old;
 pub use part::{Part, Port};
 pub use place::Place;
-pub use proxy::{JoinedName, Presence, Proxy, Ties, TlsOptions};
+pub use proxy::{JoinedName, Presence, Proxy, Ties, TlsOptions, is_default};
 pub use reading::{
     DEFAULTED_TLS, Exposure, Fault, MAX_INVITED, Mention, OWN_KEYS, Rank, Reading, Role, SHARE_ROUTES_WITH, SHARE_WITH,
     Unbound, listed,

@@ -38,6 +38,10 @@ impl Policy {
         object: &Object,
         view: &View,
     ) -> Decision {
+        self.find_under(overrides, subject, object, view).capped(self.max_mode_under(overrides))
+    }
+
+    fn find_under(&self, overrides: &[usize], subject: &Subject, object: &Object, view: &View) -> Decision {
         let (view, second_view) = (&view.for_one_review(), &view.for_one_review());
         let is_solver = self.is_acme_solver(subject, object);
         let circumstances = Circumstances { is_solver, ..self.circumstances(subject, view) };
@@ -69,6 +73,7 @@ impl Policy {
         for (applied, report) in judgement.reports {
             decision.add(applied.rule, report);
         }
+        self.accept(overrides, object, &mut decision);
         decision.drop_echoes();
         decision.findings.splice(..0, judgement.excess);
         decision

@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use jiff::Timestamp;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
 use super::defaults::Defaults;
@@ -25,7 +30,7 @@ pub struct PolicyFile {
     _version: Option<u32>,
     /// The mode of each rule that `rules` does not name. By default `baseline`; `none` ignores them all.
     pub preset: Option<Preset>,
-    /// Caps every rule. `warn` or `audit` makes a safe first rollout.
+    /// Caps every rule, unless an override has a cap of its own. `warn` or `audit` makes a safe first rollout.
     pub max_mode: Option<MaxMode>,
     /// The families of kinds to judge. By default `[ingress]`, and under `isolated` also `gateway-api`, `traefik` and
     /// `traefik-parts`.
@@ -41,6 +46,11 @@ pub struct PolicyFile {
     /// Which namespaces may use which host names.
     #[serde(default)]
     pub hosts: Vec<HostEntry>,
+    /// How long a host is kept for its namespace after its object has left it, such as `30m`. By default `0s`, and under
+    /// `isolated` `1h`.
+    #[schemars(with = "Option<String>", pattern(r"^([0-9]{1,6}[smhd])+$"), extend("errorMessage" = "write a duration such as 0s, 30m or 1d"))]
+    #[serde(default, deserialize_with = "duration")]
+    pub hold_deleted_hosts: Option<Duration>,
     /// House rules in JSON Schema.
     #[serde(default)]
     pub schemas: Vec<SchemaEntry>,
@@ -82,6 +92,10 @@ impl Preset {
     /// Those that are judged where the policy names none. The chart derives the same.
     pub fn families(self) -> Families {
         if let Preset::Isolated = self { Families::of_proxies() } else { Families::default() }
+    }
+
+    pub fn hold(self) -> Duration {
+        if let Preset::Isolated = self { Duration::from_hours(1) } else { Duration::ZERO }
     }
 
     pub fn mode_of(self, rule: &About) -> Mode {
@@ -142,10 +156,16 @@ pub struct SchemaEntry {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct OverrideEntry {
     #[serde(rename = "match")]
     pub matcher: Match,
+    /// In place of the policy's own.
+    pub max_mode: Option<MaxMode>,
+    /// Findings that only warn, by their fingerprints. `init` writes these.
+    #[serde(default)]
+    #[schemars(inner(pattern("^[0-9a-f]{32}$")))]
+    pub accept: Vec<String>,
     #[serde(default)]
     #[schemars(schema_with = "rules_schema")]
     pub rules: Rules,
@@ -153,9 +173,22 @@ pub struct OverrideEntry {
     pub defaults: Defaults,
     /// Why. It is written to the audit log with each finding whose mode this changes.
     pub reason: Option<String>,
-    /// The day, in UTC, from which this no longer applies: `2030-01-31`.
-    #[schemars(with = "Option<String>", pattern(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"), extend("errorMessage" = "write a day as YYYY-MM-DD"))]
-    pub expires: Option<jiff::civil::Date>,
+    /// The day or the time from which this no longer applies: `2030-01-31` or `2030-01-31T18:00Z`. With no offset, it is
+    /// in UTC.
+    #[schemars(with = "Option<String>", pattern(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ][0-9]{2}:[0-9:.Zz+-]+)?$"), extend("errorMessage" = "write a day as YYYY-MM-DD, or a time as YYYY-MM-DDTHH:MMZ"))]
+    #[serde(default, deserialize_with = "time")]
+    pub expires: Option<Timestamp>,
+}
+
+fn time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
+    let text = String::deserialize(from)?;
+    let pieces = Pieces::parse(&text).map_err(D::Error::custom)?;
+    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    Ok(Some(pieces.to_numeric_offset().unwrap_or(Offset::UTC).to_timestamp(civil).unwrap_or(Timestamp::MAX)))
+}
+
+fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    humantime::parse_duration(&String::deserialize(from)?).map(Some).map_err(D::Error::custom)
 }
 
 fn version_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {

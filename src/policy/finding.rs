@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::LIMITS;
 use super::reserving::Guarded;
 use super::settings::Setting;
 use crate::controllers::Loss;
@@ -35,6 +36,9 @@ pub struct Finding {
     /// The stored object had it too, so it is at most a warning.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub existing: bool,
+    /// Its rule has more of its sort than are kept.
+    #[serde(skip)]
+    pub is_one_of_too_many: bool,
 }
 
 impl Finding {
@@ -57,6 +61,7 @@ impl Finding {
             help: help.into(),
             changed_by: None,
             existing: false,
+            is_one_of_too_many: false,
         }
     }
 }
@@ -73,6 +78,8 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     /// How many findings are past their rule's cap, by mode. Their rule has others of that mode in `findings`.
     pub(super) omitted: [usize; 4],
+    /// The cap on the whole object, if the decision came as far as to know it.
+    pub max_mode: Option<Mode>,
     /// The object's claims.
     pub claimant: Claimant,
     /// Whatever the modes of their rules.
@@ -99,17 +106,36 @@ impl Decision {
         self.findings.iter().all(|finding| finding.mode != Mode::Deny)
     }
 
+    /// Notes the cap, and holds to it the findings that no rule has made.
+    pub(super) fn capped(mut self, max_mode: Mode) -> Decision {
+        self.max_mode = Some(max_mode);
+        self.findings.iter_mut().filter(|finding| finding.rule == LIMITS).for_each(|finding| finding.mode = max_mode);
+        self
+    }
+
     pub(super) fn add(&mut self, setting: &Setting, report: Report) {
         let sorts =
             [(report.new, Mode::Deny, false), (report.advice, Mode::Warn, false), (report.old, Mode::Warn, true)];
         for (offences, most, existing) in sorts {
             let (mode, uncapped_mode) = (setting.mode.min(most), setting.uncapped_mode.min(most));
             self.omitted[mode as usize] += offences.omitted;
+            let is_one_of_too_many = offences.omitted > 0;
             for Violation { field, host, loss, message, mut help } in offences.kept {
                 help.extend(setting.help.iter().flat_map(|own| [" ", own]));
                 let (rule, changed_by) = (setting.id.clone(), setting.changed_by.clone());
-                let finding =
-                    Finding { rule, mode, uncapped_mode, field, host, loss, message, help, changed_by, existing };
+                let finding = Finding {
+                    rule,
+                    mode,
+                    uncapped_mode,
+                    field,
+                    host,
+                    loss,
+                    message,
+                    help,
+                    changed_by,
+                    existing,
+                    is_one_of_too_many,
+                };
                 self.findings.push(finding);
             }
         }

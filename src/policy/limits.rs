@@ -1,8 +1,9 @@
-//! Refuses what is too large or too costly to judge, and says what to shrink.
+//! Refuses what is too large or too costly to judge, and says what to shrink. [`Decision::capped`] gives each its mode.
 
 use bytesize::ByteSize;
+use jiff::Timestamp;
 
-use super::{Decision, Finding, Policy, Subject};
+use super::{Decision, Finding, Mode, Policy, Subject};
 use crate::controllers::Served;
 use crate::hosts::{self, Facts, MAX_LOOK_UPS};
 use crate::json::Field;
@@ -17,9 +18,14 @@ pub const LIMITS: &str = "limits";
 const MAX_PATHS: usize = 10_000;
 
 impl Policy {
-    /// For an object too large to judge.
-    pub fn refusal(&self, kind: &Kind, field: Field, message: String) -> Finding {
-        Finding::new(LIMITS, self.max_mode, field, message, format!("Split the {} into smaller ones.", kind.name))
+    /// For an object that is too large to read. `subject` stands for it, with its name at most.
+    pub fn refuse_unread(&self, subject: &Subject, facts: &Facts, now: Timestamp, message: String) -> Decision {
+        let refusal = Decision::from(self.refusal(subject.shape.kind, Field::default(), message));
+        refusal.capped(self.max_mode_for(subject, facts, now))
+    }
+
+    fn refusal(&self, kind: &Kind, field: Field, message: String) -> Finding {
+        Finding::new(LIMITS, Mode::Deny, field, message, format!("Split the {} into smaller ones.", kind.name))
     }
 
     /// The limits that can be seen before any work is done.
@@ -33,19 +39,20 @@ impl Policy {
         let key = [SHARE_WITH, SHARE_ROUTES_WITH].into_iter().find(is_too_long)?;
         let message = format!("it lists more than the limit of {MAX_INVITED} namespaces");
         let help = "List fewer, or have the host marked as shared in the policy's hosts.";
-        Some(Finding::new(LIMITS, self.max_mode, Field::annotation(key), message, help))
+        Some(Finding::new(LIMITS, Mode::Deny, Field::annotation(key), message, help))
     }
 
     /// The decision of a call that only defaults: the claims, for the audit record, unless they are too many. Such a
     /// call comes before the API server has checked any size.
-    pub fn claims_of(&self, subject: &Subject, facts: &Facts) -> Decision {
+    pub fn claims_of(&self, subject: &Subject, facts: &Facts, now: Timestamp) -> Decision {
         let object = subject.read();
         let served = Served::new(&object, self.setup(&facts.classes));
         let reading = served.read_names(Allowance::for_claims());
-        if reading.allowance.is_spent() && !subject.leaves_alone(&object) {
-            return self.too_many_claims().into();
-        }
-        Decision { claimant: served.claimant(&reading, 0), ..Decision::default() }
+        let decision = match reading.allowance.is_spent() && !subject.leaves_alone(&object) {
+            true => self.too_many_claims().into(),
+            false => Decision { claimant: served.claimant(&reading, 0), ..Decision::default() },
+        };
+        decision.capped(self.max_mode_under(&self.matching(subject, &object, &facts.namespaces, now).in_force))
     }
 
     pub(super) fn too_many_claims(&self) -> Finding {
@@ -89,6 +96,6 @@ impl Policy {
     }
 
     fn excess(&self, message: String, help: &str) -> Finding {
-        Finding::new(LIMITS, self.max_mode, Field::default(), message, help)
+        Finding::new(LIMITS, Mode::Deny, Field::default(), message, help)
     }
 }

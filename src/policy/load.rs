@@ -27,6 +27,14 @@ pub struct PolicyError {
     /// `None` where the file could not be read at all.
     pub position: Option<Position>,
     pub message: String,
+    /// It is YAML, but does not fit this release's schema. It may fit a later one's.
+    pub is_of_another_format: bool,
+}
+
+impl PolicyError {
+    fn new(file: &Path, position: Option<Position>, message: String) -> Self {
+        PolicyError { file: file.into(), position, message, is_of_another_format: false }
+    }
 }
 
 impl fmt::Display for PolicyError {
@@ -52,18 +60,35 @@ impl Policy {
     }
 
     pub fn load_from(path: &Path, sources: &Sources) -> Result<Policy, PolicyError> {
-        let unreadable = |reason| PolicyError {
-            file: path.into(),
-            position: None,
-            message: format!("cannot read the policy: {reason}"),
-        };
-        Policy::parse(&sources.read(path).map_err(unreadable)?, path, sources)
+        Policy::parse(&read(path, sources)?, path, sources)
+    }
+
+    /// The policy in the chart's values. A schema file is looked for in `schemaFiles`, and then beside the values.
+    pub fn load_values(path: &Path) -> Result<Policy, PolicyError> {
+        let sources = Sources::default();
+        let values = document_in(&read(path, &sources)?, path)?;
+        let start = Some(Position { line: 1, column: 1 });
+        let none = || PolicyError::new(path, start, "these values have no key policy".into());
+        let values = values.ok_or_else(none)?;
+        for (name, text) in values.value.get("schemaFiles").members() {
+            sources.add(&path.with_file_name(&**name), text.text());
+        }
+        let policy = values.into_member("policy").ok_or_else(none)?;
+        Policy::of_document(Some(policy).filter(|policy| !policy.value.is_null()), path, &sources)
+    }
+
+    /// The policy in the chart's ConfigMap, whose keys are `files`.
+    pub fn of_config_map(files: &Sources) -> Result<Policy, PolicyError> {
+        Policy::load_from(Path::new("policy.yaml"), files)
     }
 
     /// `path` is where `text` came from. Schema files are looked for beside it.
     pub fn parse(text: &str, path: &Path, sources: &Sources) -> Result<Policy, PolicyError> {
-        let error_at = |position, message| PolicyError { file: path.into(), position: Some(position), message };
-        let document = only_document(text).map_err(|(position, message)| error_at(position, message))?;
+        Policy::of_document(document_in(text, path)?, path, sources)
+    }
+
+    fn of_document(document: Option<Document>, path: &Path, sources: &Sources) -> Result<Policy, PolicyError> {
+        let error_at = |position, message| PolicyError::new(path, Some(position), message);
         let value = document.as_ref().map_or(Value::Object(Default::default()), |document| pruned(&document.value));
         let start = Position { line: 1, column: 1 };
         let position_of = |field: &Field, is_key: bool| {
@@ -80,7 +105,7 @@ impl Policy {
         if let Some((position, mismatch)) =
             mismatches.into_iter().min_by_key(|(position, _)| (position.line, position.column))
         {
-            return Err(error_at(position, explain(&mismatch)));
+            return Err(PolicyError { is_of_another_format: true, ..error_at(position, explain(&mismatch)) });
         }
         if let Some(field) = document.as_ref().and_then(|document| empty_restriction(&document.value)) {
             let message = format!("{field} is empty, which would mean everyone. Give it a value, or remove it.");
@@ -90,6 +115,14 @@ impl Policy {
         compile(value, folder, sources)
             .map_err(|(field, message)| error_at(position_of(&field, false), format!("{field}: {message}")))
     }
+}
+
+fn read(path: &Path, sources: &Sources) -> Result<String, PolicyError> {
+    sources.read(path).map_err(|reason| PolicyError::new(path, None, format!("cannot read the policy: {reason}")))
+}
+
+fn document_in(text: &str, path: &Path) -> Result<Option<Document>, PolicyError> {
+    only_document(text).map_err(|(position, message)| PolicyError::new(path, Some(position), message))
 }
 
 fn only_document(text: &str) -> Result<Option<Document>, (Position, String)> {
@@ -179,8 +212,8 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
 
     let max_mode = file.max_mode.map_or(Mode::Deny, Mode::from);
     let preset = file.preset.unwrap_or_default();
-    let base = Layer::new(preset, &house_rules, &file.rules, file.defaults)?;
-    let base_settings = Arc::new(base.checked(&Field::default(), max_mode)?);
+    let base = Layer::new(preset, max_mode, &house_rules, &file.rules, file.defaults)?;
+    let base_settings = Arc::new(base.checked(&Field::default())?);
     let overrides = file.overrides.into_iter().enumerate().map(|(index, entry)| Override::new(entry, index, &base));
     let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
     Override::check_all(&overrides, &base)?;
@@ -202,10 +235,10 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
         reads_namespaces: hosts.reads_namespaces() || overrides.iter().any(Override::has_selector),
         shortlist: Shortlist::new(overrides.iter().map(Override::filing)),
         hash: text::sha256_prefix(hashed.lock().as_bytes()),
-        max_mode,
         assignments,
         acme_solver_users: file.acme_solver_users.unwrap_or_else(|| vec![acme::CERT_MANAGER.into()]),
         hosts: hosts.into(),
+        hold: file.hold_deleted_hosts.unwrap_or(preset.hold()),
         house_rules,
         base,
         overrides,

@@ -7,6 +7,7 @@ mod defaults;
 mod exceptions;
 mod file;
 mod finding;
+mod fingerprint;
 mod limits;
 mod load;
 mod overrides;
@@ -22,11 +23,13 @@ mod tests;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use parking_lot::RwLock;
 
 use crate::controllers::{Assignments, Served, Setup};
-use crate::hosts::{Facts, HostTable, View};
+use crate::hosts::{Facts, HostTable, Terms, View};
 use crate::json::Json;
 use crate::kinds::{Families, Object, Type};
 use crate::model::{Claimant, Classes, Old};
@@ -37,8 +40,10 @@ use settings::{HouseRule, Layer, Settings};
 use shortlist::Shortlist;
 
 pub use crate::rules::{Mode, Origin};
+pub use exceptions::Needs;
 pub use file::schema as file_schema;
 pub use finding::{Decision, Finding, fair_share};
+pub use fingerprint::Fingerprints;
 pub use limits::LIMITS;
 pub use load::PolicyError;
 pub use sources::Sources;
@@ -81,10 +86,10 @@ pub struct Caller<'a> {
 
 pub struct Policy {
     hash: String,
-    max_mode: Mode,
     assignments: Assignments,
     acme_solver_users: Vec<String>,
     hosts: Arc<HostTable>,
+    hold: Duration,
     house_rules: Vec<Arc<HouseRule>>,
     base: Layer,
     overrides: Vec<Override>,
@@ -101,13 +106,14 @@ impl Policy {
         &self.hash
     }
 
-    /// `false` where `maxMode` rules denials out.
-    pub fn may_deny(&self) -> bool {
-        self.max_mode == Mode::Deny
+    /// The policy's own, which an override may replace.
+    pub fn max_mode(&self) -> Mode {
+        self.base.max_mode
     }
 
-    pub fn max_mode(&self) -> Mode {
-        self.max_mode
+    /// The cap on one write.
+    pub fn max_mode_for(&self, subject: &Subject, facts: &Facts, now: Timestamp) -> Mode {
+        self.max_mode_under(&self.matching(subject, &subject.read(), &facts.namespaces, now).in_force)
     }
 
     pub fn nginx_prefix(&self) -> &str {
@@ -181,6 +187,14 @@ impl Policy {
 
     pub fn reads_namespaces(&self) -> bool {
         self.reads_namespaces
+    }
+
+    pub fn holds_hosts(&self) -> bool {
+        !self.hold.is_zero()
+    }
+
+    pub fn terms_of_holds(&self, now: Timestamp) -> Terms<'_> {
+        Terms { table: &self.hosts, seconds: self.hold.as_secs() as i64, now }
     }
 
     pub fn view<'a>(&'a self, facts: &'a Facts) -> View<'a> {

@@ -1,9 +1,9 @@
 //! Exceptions to the policy, and whom they match.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,6 +54,9 @@ pub struct Override {
     expires: Option<Timestamp>,
     /// How findings name it.
     pub label: Arc<str>,
+    pub max_mode: Option<Mode>,
+    /// Fingerprints.
+    pub accepted: BTreeSet<String>,
     pub rules: Rules,
     pub defaults: Defaults,
 }
@@ -61,11 +64,12 @@ pub struct Override {
 impl Override {
     pub fn new(entry: OverrideEntry, index: usize, base: &Layer) -> Result<Override, Mistake> {
         let field = Field::new("overrides").index(index);
-        let midnight = |day: jiff::civil::Date| TimeZone::UTC.to_timestamp(day.into()).unwrap_or(Timestamp::MAX);
         let label = entry.reason.map_or(field.to_string(), |reason| format!("{field}: {}", Plain(&reason))).into();
         let this = Override {
             matcher: entry.matcher,
-            expires: entry.expires.map(midnight),
+            expires: entry.expires,
+            max_mode: entry.max_mode.map(Mode::from),
+            accepted: entry.accept.into_iter().collect(),
             label,
             rules: entry.rules,
             defaults: entry.defaults,
@@ -78,7 +82,7 @@ impl Override {
                 "defaults are for a whole object, so they cannot go with match.hosts".into(),
             ));
         }
-        base.clone().overlaid(&this).checked(&field, Mode::Deny)?;
+        base.clone().overlaid(&this).checked(&field)?;
         Ok(this)
     }
 
@@ -119,7 +123,21 @@ impl Override {
         Ok(())
     }
 
+    /// Whether it is there to let something pass, and for nothing else.
+    pub fn is_exception_to(&self, base: &Layer) -> bool {
+        self.defaults.is_empty() && self.rule_relaxed_in(base, Order::After).is_some()
+    }
+
+    /// Whether it can change the mode of a finding of this rule.
+    pub fn bears_on(&self, rule: &str) -> bool {
+        self.max_mode.is_some() || !self.accepted.is_empty() || self.rules.contains_key(rule)
+    }
+
     fn rule_relaxed_in(&self, layer: &Layer, order: Order) -> Option<String> {
+        let lowers_cap = order == Order::After && self.max_mode.is_some_and(|cap| cap < layer.max_mode);
+        if lowers_cap || !self.accepted.is_empty() {
+            return Some("any rule".into());
+        }
         let mut switched_on = layer.rules.iter().filter(|rule| rule.mode != Mode::Ignore);
         switched_on.find(|rule| self.relaxes(rule, order)).map(|rule| rule.id.clone())
     }
@@ -161,8 +179,9 @@ impl Override {
     }
 
     pub fn expiry_notice(&self) -> String {
-        let day = self.expires.unwrap_or_default().strftime("%F");
-        format!(" The exception for this expired on {day} ({}).", self.label)
+        let time = self.expires.unwrap_or_default().to_string();
+        let when = time.strip_suffix("T00:00:00Z").map_or(format!("at {time}"), |day| format!("on {day}"));
+        format!(" The exception for this expired {when} ({}).", self.label)
     }
 
     /// Whether it applies to the findings about `host`, or with none, to all findings.

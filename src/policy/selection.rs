@@ -100,6 +100,12 @@ impl Policy {
         overrides.iter().copied().filter(|index| self.overrides[*index].covers(host)).collect()
     }
 
+    /// The cap on the whole object under these overrides.
+    pub(super) fn max_mode_under(&self, overrides: &[usize]) -> Mode {
+        let for_all = overrides.iter().map(|index| &self.overrides[*index]).filter(|each| each.covers(None));
+        for_all.rev().find_map(|each| each.max_mode).unwrap_or(self.max_mode())
+    }
+
     pub(super) fn object_settings(&self, overrides: &[usize]) -> Arc<Settings> {
         self.settings_under(self.applying(overrides, None))
     }
@@ -129,7 +135,7 @@ impl Policy {
             return settings.clone();
         }
         let layer = overrides.iter().fold(self.base.clone(), |layer, index| layer.overlaid(&self.overrides[*index]));
-        let settings = Arc::new(layer.settings(self.max_mode).expect("each option was checked at load"));
+        let settings = Arc::new(layer.settings().expect("each option was checked at load"));
         let mut remembered = self.settings.write();
         if remembered.len() < REMEMBERED_SETTINGS {
             remembered.insert(overrides, settings.clone());

@@ -63,6 +63,9 @@ pub struct RuleLayer {
 #[derive(Clone)]
 pub struct Layer {
     pub rules: Vec<RuleLayer>,
+    pub max_mode: Mode,
+    /// The override that set it.
+    capped_by: Option<Arc<str>>,
     defaults: Defaults,
 }
 
@@ -98,6 +101,7 @@ fn plain(text: &str) -> Arc<str> {
 impl Layer {
     pub fn new(
         preset: Preset,
+        max_mode: Mode,
         house_rules: &[Arc<HouseRule>],
         rules: &Rules,
         defaults: Defaults,
@@ -118,7 +122,7 @@ impl Layer {
             help: house.help.as_deref().map(plain),
             ..rule(&house.id, house.mode, true)
         });
-        let mut layer = Layer { rules: built_in.chain(house).collect(), defaults };
+        let mut layer = Layer { rules: built_in.chain(house).collect(), max_mode, capped_by: None, defaults };
         layer.check_ids(rules, &Field::default())?;
         layer.apply(rules, None);
         Ok(layer)
@@ -126,6 +130,10 @@ impl Layer {
 
     pub fn overlaid(mut self, overlay: &Override) -> Layer {
         self.apply(&overlay.rules, Some(&overlay.label));
+        if let Some(max_mode) = overlay.max_mode {
+            (self.max_mode, self.capped_by) = (max_mode, Some(overlay.label.clone()));
+            self.rules.iter_mut().for_each(|rule| rule.layers.push(overlay.label.clone()));
+        }
         self.defaults = overlay.defaults.clone().or(self.defaults);
         self
     }
@@ -157,7 +165,7 @@ impl Layer {
         Err((base.clone().then("rules").member(unknown), format!("`schemas` has no {}.{hint}", Plain(unknown))))
     }
 
-    pub fn settings(&self, max_mode: Mode) -> Result<Settings, (&'static str, OptionsError)> {
+    pub fn settings(&self) -> Result<Settings, (&'static str, OptionsError)> {
         static EVERY_CHANGE: About = About { renewed_by_any_change: true, ..About::PLAIN };
         let mut rules = Vec::new();
         for (index, rule) in self.rules.iter().enumerate() {
@@ -173,16 +181,17 @@ impl Layer {
                 }
             };
             let RuleLayer { mode: uncapped_mode, help, layers, changed_by, .. } = rule.clone();
-            let mode = uncapped_mode.min(max_mode);
+            let mode = uncapped_mode.min(self.max_mode);
+            let changed_by = self.capped_by.clone().filter(|_| mode < uncapped_mode).or(changed_by);
             rules.push(Setting { id, about, check, spares_solvers, mode, uncapped_mode, help, layers, changed_by });
         }
         Ok(Settings { rules, defaults: self.defaults.clone() })
     }
 
     /// The settings, or what is wrong with the `rules` and `defaults` under `base`.
-    pub fn checked(&self, base: &Field, max_mode: Mode) -> Result<Settings, Mistake> {
+    pub fn checked(&self, base: &Field) -> Result<Settings, Mistake> {
         let field = |id| base.clone().then("rules").member(id);
-        let settings = self.settings(max_mode).map_err(|(id, error)| located(field(id), &error))?;
+        let settings = self.settings().map_err(|(id, error)| located(field(id), &error))?;
         for Setting { about, check, .. } in settings.rules.iter().filter(|setting| setting.mode != Mode::Ignore) {
             if let Some(option) = check.missing_option() {
                 return Err((field(about.id), format!("this rule needs the option {option}")));

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use super::IF_IT_FAILS;
 use super::prelude::*;
 use crate::controllers::Assignments;
-use crate::hosts::{Conflict, ConflictKind, Overreach, Standing, Stray};
+use crate::hosts::{Conflict, ConflictKind, Overreach, Standing, Stray, Tenure};
 use crate::model::{Mention, Rank, Role};
 
 /// A write that would get requests for another namespace's host.
@@ -86,14 +86,21 @@ fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String)
         _ => (Quoted(&conflict.host).to_string(), "Use another host"),
     };
     let message = format!("{host} {}", conflict.whose());
-    if conflict.pending {
-        return (message + ", whose write is in flight", format!("{remedy}. {IF_IT_FAILS}"));
-    }
-    match cx.view.entitlement(&conflict.host, cx.namespace) {
+    let ours = Plain(cx.namespace);
+    match (conflict.tenure, cx.view.entitlement(&conflict.host, cx.namespace)) {
+        (Tenure::Pending, _) => (message + ", whose write is in flight", format!("{remedy}. {IF_IT_FAILS}")),
         // No invitation opens a host that the policy gives to others.
-        Standing::Excluded => (message, format!("{remedy}.")),
-        _ => (message, format!("{remedy}, or ask its owner to set ingress-guard/share-with: {}.", Plain(cx.namespace))),
+        (_, Standing::Excluded) => (message, format!("{remedy}.")),
+        (Tenure::HeldUntil(_), _) => (message, sooner(cx, conflict)),
+        _ => (message, format!("{remedy}, or ask its owner to set ingress-guard/share-with: {ours}.")),
     }
+}
+
+fn sooner(cx: &Context, conflict: &Conflict) -> String {
+    let (ours, theirs) = (Plain(cx.namespace), Plain(&conflict.namespace));
+    format!(
+        "Its object is gone. To get it sooner, ask {theirs} to apply that again with ingress-guard/share-routes-with: {ours}, or the platform team to give {ours} the host in the policy's hosts."
+    )
 }
 
 fn report_routes(cx: &Context, report: &mut Report) {
@@ -106,14 +113,16 @@ fn report_routes(cx: &Context, report: &mut Report) {
     for mention in cx.reading.mentions.iter().filter(|_| !taken.is_empty()) {
         for path in &mention.paths {
             let Some(conflict) = taken.get(&(&*mention.name, &path.route)) else { continue };
-            let advice = if conflict.pending {
-                IF_IT_FAILS
-            } else {
-                "Or have that namespace give it up: each route has one owner."
-            };
             report.add_conflict(conflict, path.place.field(), || {
                 let message = format!("{} on {} {}", Quoted(&path.path), Quoted(&mention.name), conflict.whose());
-                (message, format!("Use another path. {advice}"))
+                let help = match conflict.tenure {
+                    Tenure::Stored => {
+                        "Use another path. Or have that namespace give it up: each route has one owner.".into()
+                    }
+                    Tenure::HeldUntil(_) => sooner(cx, conflict),
+                    Tenure::Pending => format!("Use another path. {IF_IT_FAILS}"),
+                };
+                (message, help)
             });
         }
     }

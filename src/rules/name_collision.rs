@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use super::IF_IT_FAILS;
 use super::prelude::*;
-use crate::hosts::ConflictKind;
+use crate::hosts::{ConflictKind, Tenure};
 
 /// A name that a controller joins with dashes, equal to another namespace's.
 ///
@@ -39,7 +39,7 @@ impl Check for NameCollision {
         for joined in &cx.reading.joined {
             let Some(conflict) = taken.remove(&joined.id) else { continue };
             report.add_conflict(conflict, joined.place.field(), || {
-                let advice = if conflict.pending { IF_IT_FAILS } else { "" };
+                let advice = if conflict.tenure == Tenure::Pending { IF_IT_FAILS } else { "" };
                 let help =
                     format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
                 let message =

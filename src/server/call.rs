@@ -17,7 +17,7 @@ use super::{App, AuditFailure, Reviewer};
 use crate::admission::{self, Envelope, LARGE, Operation, Phase, Review, Verdict};
 use crate::audit::record;
 use crate::metrics::Refusal;
-use crate::policy::Policy;
+use crate::policy::{Mode, Policy};
 
 struct Call<'a> {
     app: &'a App,
@@ -86,7 +86,7 @@ impl Call<'_> {
     async fn conclude(&self, review: &Review<'_>, mut verdict: Verdict) -> Response {
         // Deletes come here only to be recorded. A body that was not read does not say what it is.
         let is_delete = review.operation() == Operation::Delete || self.uri.path() == DELETES;
-        verdict.is_error_waived = is_delete || !self.policy.may_deny();
+        verdict.is_error_waived = is_delete || verdict.max_mode(self.policy) != Mode::Deny;
         if let Err(error) = self.record(review, &verdict).await
             && self.app.on_audit_failure == AuditFailure::Deny
             && verdict.allowed()

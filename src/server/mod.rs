@@ -6,6 +6,7 @@ mod call;
 mod conflicts;
 mod connection;
 mod listener;
+mod policy_gate;
 mod reload;
 mod review;
 mod routes;
@@ -56,6 +57,8 @@ pub struct App {
     pub metrics: Arc<Metrics>,
     pub bodies: Bodies,
     pub turns: Turns,
+    /// Held while a written policy is checked.
+    pub policy_gate: tokio::sync::Mutex<()>,
     /// Set by SIGTERM.
     pub is_draining: AtomicBool,
 }

@@ -6,10 +6,10 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 use tower_service::Service;
 
-use super::{App, call};
+use super::{App, call, policy_gate};
 use crate::admission::Phase;
 
 pub const DELETES: &str = "/deletes";
@@ -42,7 +42,11 @@ pub fn webhook_routes(app: Arc<App>) -> Routes {
         .route("/validate", wrong_method.clone())
         .route(DELETES, wrong_method.clone())
         .route("/mutate", wrong_method)
-        .fallback(async || (StatusCode::NOT_FOUND, "the routes are POST /validate, POST /mutate and POST /deletes\n"));
+        .route("/policy", post(policy_gate::answer))
+        .fallback(async || {
+            (StatusCode::NOT_FOUND, "the routes are POST /validate, POST /mutate, POST /deletes and POST /policy\n")
+        })
+        .with_state(app.clone());
     Routes { calls: Some(app), others }
 }
 

@@ -1,23 +1,13 @@
 //! The steps of `docs/rollout.md`, on a cluster that has been in use.
 
-use std::process::Command;
-
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::harness::BINARY;
 use crate::harness::cluster::Cluster;
-use crate::harness::process::{Finished, run};
 use crate::harness::release::Release;
 use crate::harness::wait;
 use crate::objects::Object;
-use crate::support::{self, SNIPPET};
-
-fn guard(cluster: &Cluster, arguments: &str, input: &str) -> Finished {
-    let mut command = Command::new(BINARY);
-    command.env_clear().env("KUBECONFIG", cluster.path("kubeconfig")).current_dir(cluster.path(""));
-    run(command.args(arguments.split(' ')), input)
-}
+use crate::support::{self, SNIPPET, guard};
 
 /// 400 real Ingresses, whose example hosts clash, in 40 namespaces.
 fn store_corpus(cluster: &Cluster) -> Vec<Object> {
@@ -55,14 +45,14 @@ fn from_a_messy_cluster_to_enforcement_and_through_three_restores() {
     let cluster = &release.cluster;
     let scanned = guard(cluster, "scan -A --live-policy --summary --by-label unit", "").ok();
     assert!(scanned.contains("  north  ") && scanned.contains("Only an override admits "), "{scanned}");
-    assert!(!scanned.contains("would be denied") && !scanned.contains("matches nothing"), "{scanned}");
+    assert!(!scanned.contains("would be denied") && !scanned.contains("OVERRIDE"), "{scanned}");
     assert!(!guard(cluster, "scan -A --live-policy --rule catch-all", "").ok().contains("host-ownership"));
 
     let hosts: Value = guard(cluster, "hosts --live-policy --format json", "").ok().parse().unwrap();
     let contested = hosts["hosts"].as_array().unwrap().iter().find(|host| host["holders"][1].is_string()).unwrap();
     let thief = Object::route("Ingress", "blog/thief", contested["host"].as_str().unwrap(), "/thief");
     let excepted = objects.iter().find(|object| !object.0["metadata"]["annotations"][SNIPPET].is_null()).unwrap();
-    let second = excepted.clone().with("metadata/name", "second");
+    let (name, second) = (excepted.name().to_owned(), excepted.clone().with("metadata/name", "second"));
     cluster.try_out(&thief).assert_warned("host-ownership");
     cluster.try_out(&second).assert_warned("snippets");
     let log: String = release.audit().iter().map(|record| format!("{record}\n")).collect();
@@ -80,6 +70,15 @@ fn from_a_messy_cluster_to_enforcement_and_through_three_restores() {
     }
     cluster.store(&thief).assert_denied("host-ownership", "");
     cluster.store(&second).assert_denied("snippets", "");
+    let excepted =
+        objects.iter().find(|object| object.name() == name && object.namespace() == second.namespace()).unwrap();
+    cluster.remove(excepted);
+    cluster.store(&excepted.clone().annotated("nginx/configuration-snippet", "changed;")).assert_denied("snippets", "");
+    cluster.store(excepted).assert_warned("snippets");
+    let is_its_use =
+        |record: &Value| record["name"] == *name && record["findings"].to_string().contains("before enforcement");
+    assert!(release.audit().iter().any(is_its_use));
+    assert!(release.replicas[0].metric("host_conflicts", &[]) > 0.0, "the draft settles no conflict");
 
     // Settling a conflict: only the owner is left in the entry, and may then have the others' routes too.
     let entries = values["policy"]["hosts"].as_array_mut().unwrap();

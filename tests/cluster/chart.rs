@@ -276,3 +276,20 @@ fn the_preset_isolated_brings_its_kinds_unless_the_policy_names_others() {
     assert!([isolated.0, isolated.1].iter().all(|rules| rules.to_string().contains("serverstransporttcps")));
     assert_eq!(under(json!({"preset": "isolated", "kinds": ["ingress"]})), under(json!({})));
 }
+
+#[test]
+fn common_labels_are_everywhere_and_replace_no_selector() {
+    let (mut values, relabelings) = (everything(json!({})), json!([{"action": "labeldrop", "regex": "pod"}]));
+    values["commonLabels"] = json!({"team": "edge", "app.kubernetes.io/component": "other"});
+    values["reports"] = json!({"enabled": true});
+    values["serviceMonitor"] = json!({"enabled": true, "relabelings": relabelings, "metricRelabelings": relabelings});
+    let chart = render(&values);
+    let pods = [
+        &chart.one("Deployment")["spec"]["template"],
+        &chart.one("CronJob")["spec"]["jobTemplate"]["spec"]["template"],
+    ];
+    assert!(chart.objects.iter().chain(pods).all(|object| selects(&json!({"team": "edge"}), object)));
+    assert_eq!(pods.map(|pod| selects(&chart.one("Service")["spec"]["selector"], pod)), [true, false]);
+    let endpoint = &chart.one("ServiceMonitor")["spec"]["endpoints"][0];
+    assert_eq!([&endpoint["relabelings"], &endpoint["metricRelabelings"]], [&relabelings; 2]);
+}

@@ -14,6 +14,7 @@ mod chart;
 mod classes;
 mod fairness;
 mod history;
+mod holds;
 mod install;
 mod interleavings;
 #[cfg(feature = "shared-tests")]
@@ -21,9 +22,12 @@ mod kinds;
 mod ledger;
 mod oracles;
 mod ownership;
+mod policy_gate;
 #[cfg(feature = "shared-tests")]
 mod proxy;
 mod races;
+#[cfg(feature = "shared-tests")]
+mod reports;
 mod rollout;
 mod scan;
 mod secrets;

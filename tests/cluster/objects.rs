@@ -146,6 +146,18 @@ impl Cluster {
     pub fn install_crds(&self) {
         let folder = concat!("--filename=", env!("CARGO_MANIFEST_DIR"), "/../shared/crds");
         self.kubectl(&["create", "--recursive", folder], "").ok();
+        self.wait_for_crds();
+    }
+
+    pub fn install_more_crds(&self, files: &[&str]) {
+        for file in files {
+            let path = format!("--filename={}/../shared/more-crds/{file}.yaml", env!("CARGO_MANIFEST_DIR"));
+            self.kubectl(&["create", &path], "").ok();
+        }
+        self.wait_for_crds();
+    }
+
+    fn wait_for_crds(&self) {
         self.kubectl(&["wait", "--for=condition=Established", "--timeout=90s", "crd", "--all"], "").ok();
     }
 }

@@ -42,6 +42,7 @@ fn scan_judges_what_is_stored() {
     every_namespace_is_read_in_pages(&cluster);
     the_namespace_comes_from_the_flag_or_the_context(&cluster);
     a_candidate_policy_changes_the_verdicts(&cluster);
+    what_the_policy_no_longer_needs_is_reported(&cluster);
     what_cannot_be_read_exits_2(&cluster);
 }
 
@@ -148,6 +149,26 @@ fn a_candidate_policy_changes_the_verdicts(cluster: &Cluster) {
     assert_eq!(findings(&report(cluster, "--policy=candidate.yaml -n legacy", 0)), ["legacy/web snippets warn"]);
     report(cluster, "--policy=candidate.yaml -n legacy --fail-on=warn", 1);
     assert_eq!(findings(&report(cluster, "--policy=candidate.yaml -n blog", 1)), ["blog/web require-tls deny"]);
+}
+
+fn what_the_policy_no_longer_needs_is_reported(cluster: &Cluster) {
+    let (gone, stored) =
+        ("0".repeat(32), report(cluster, "-n legacy", 1)["results"][0]["findings"][0]["fingerprint"].take());
+    let policy = json!({
+        "hosts": [{"names": ["a.test"], "namespaces": ["shop", "left"]}, {"names": ["b.test"], "namespaces": ["shop", "pr-*"]}],
+        "overrides": [
+            {"match": {"namespaces": ["legacy"]}, "accept": [stored, gone]},
+            {"match": {"namespaces": ["shop"]}, "rules": {"snippets": {"mode": "warn"}}},
+            // It came first, but may not in a restore.
+            {"match": {"namespaces": ["blog"]}, "rules": {"host-ownership": {"mode": "warn"}}},
+            {"match": {"namespaces": ["bulk"]}, "rules": {"catch-all": {"mode": "deny"}}},
+        ],
+    });
+    cluster.write("values.yaml", &json!({"replicaCount": 3, "policy": policy}).to_string());
+    let all = report(cluster, "-A --values=values.yaml", 1);
+    assert_eq!(all["policy"]["origin"], "values.yaml");
+    assert_eq!(all["overrides"]["needless"], json!([format!("{gone} in overrides[0]"), "overrides[1]"]));
+    assert_eq!(all["staleHosts"], json!([{"index": 0, "name": "a.test", "gone": ["left"]}]));
 }
 
 fn what_cannot_be_read_exits_2(cluster: &Cluster) {

@@ -1,12 +1,14 @@
 //! What the tests say to a cluster, and how they read its answers.
 
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::harness::BINARY;
 use crate::harness::cluster::Cluster;
 use crate::harness::http::Reply;
-use crate::harness::process::Finished;
+use crate::harness::process::{Finished, run};
 use crate::harness::release::Release;
 use crate::harness::tools::Kubernetes;
 use crate::harness::wait;
@@ -23,6 +25,13 @@ pub fn cluster() -> Cluster {
 
 pub fn install(values: Value) -> Release {
     Release::install(cluster(), &values)
+}
+
+/// Runs this program as the cluster's admin.
+pub fn guard(cluster: &Cluster, arguments: &str, input: &str) -> Finished {
+    let mut command = Command::new(BINARY);
+    command.env_clear().env("KUBECONFIG", cluster.path("kubeconfig")).current_dir(cluster.path(""));
+    run(command.args(arguments.split(' ')), input)
 }
 
 pub fn ingresses(namespace: &str) -> String {

@@ -45,7 +45,7 @@ fn under_steady_writes(release: &Release, steps: impl FnOnce(&dyn Fn(bool))) {
 }
 
 /// As the Deployment rolls: one more pod, and when it is ready, one less.
-fn roll(release: &Release, replicas: &[Replica], version: &Version) -> Vec<Replica> {
+pub fn roll(release: &Release, replicas: &[Replica], version: &Version) -> Vec<Replica> {
     let replace = |old: &Replica| {
         let new = release.start_replica_of(version);
         release.wait_until_ready(&new);
@@ -55,7 +55,7 @@ fn roll(release: &Release, replicas: &[Replica], version: &Version) -> Vec<Repli
     replicas.iter().map(replace).collect()
 }
 
-fn roll_back(release: &Release, revision: &str) {
+pub fn roll_back(release: &Release, revision: &str) {
     release.cluster.helm(&["rollback", NAME, revision, "--namespace", NAMESPACE], "").ok();
 }
 

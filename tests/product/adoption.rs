@@ -111,6 +111,7 @@ fn no_other_object_gains_anything() {
         (route("nginx", "news/second", "both.example.com", "/"), "news/second host-ownership"),
         (with(route("nginx", "blog/second", "second.example.com", "/"), SNIPPET, "x"), "blog/second snippets"),
         (with(stored[5].clone(), "nginx.ingress.kubernetes.io/server-snippet", "x"), "blog/old snippets"),
+        (with(stored[5].clone(), SNIPPET, "allow all;"), "blog/old snippets"),
         (grown, "news/web host-ownership"),
     ] {
         assert_eq!(denials(&policy, stored.iter().chain([&object]))[0], expected);
@@ -121,6 +122,28 @@ fn no_other_object_gains_anything() {
     );
     let thief = route("nginx", "thief/web", "old.example.com", "/");
     assert_eq!(denials(&drafted(&stored, " --pin"), [&thief].into_iter().chain(&stored)), ["thief/web allowed-hosts"]);
+}
+
+#[test]
+fn a_conflict_stays_one_under_the_draft_which_the_values_carry() {
+    let values = drafted(&messy(), " --format values");
+    let agreed = |host: &str| {
+        on(&messy(), &values, &format!("hosts {host} --values policy --format json")).json()["hosts"][0]["agreed"]
+            .take()
+    };
+    assert_eq!(["both.example.com", "shop.example.com"].map(agreed), [false, true]);
+}
+
+#[test]
+fn values_bring_their_schema_files_and_their_lines() {
+    let check = |values: &str| {
+        Folder::with(&[("stdin", &*lines(&messy()[1..2])), ("values", values)]).check("--values values -")
+    };
+    let house = "schemaFiles: {a.json: '{\"required\": [\"x\"]}'}\npolicy: {schemas: [{name: a, file: ./a.json}]}";
+    assert_has(&check(house).stdout, "[schema/a]");
+    assert_has(&check("replicaCount: 2\npolicy:\n  prest: strict\n").stderr, "values:3:3: prest");
+    assert_has(&check("preset: strict").stderr, "these values have no key policy");
+    assert_eq!(check("\u{feff}policy:\r\n").code, 0);
 }
 
 #[test]

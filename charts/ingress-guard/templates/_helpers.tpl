@@ -34,11 +34,20 @@ app.kubernetes.io/component: webhook
 app.kubernetes.io/component: test
 {{- end }}
 
+{{/* Takes the root context and a component. No common label replaces one of the chart's own. */}}
+{{- define "ingress-guard.labelsOf" -}}
+{{- $root := first . }}
+{{- $chart := printf "%s-%s" $root.Chart.Name $root.Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
+{{- $labels := include "ingress-guard.releaseLabels" $root | fromYaml }}
+{{- $_ := set $labels "app.kubernetes.io/component" (last .) }}
+{{- $_ = set $labels "app.kubernetes.io/version" $root.Chart.AppVersion }}
+{{- $_ = set $labels "app.kubernetes.io/managed-by" $root.Release.Service }}
+{{- $_ = set $labels "helm.sh/chart" $chart }}
+{{- merge $labels ($root.Values.commonLabels | default dict) | toYaml }}
+{{- end }}
+
 {{- define "ingress-guard.labels" -}}
-{{ include "ingress-guard.selectorLabels" . }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
-helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
+{{ include "ingress-guard.labelsOf" (list . "webhook") }}
 {{- end }}
 
 {{/* Metadata of a namespaced object. Takes the root context, a name suffix and, optionally, more labels. */}}
@@ -83,4 +92,30 @@ labels:
 {{- end }}
 {{- end }}
 {{- toJson $groups }}
+{{- end }}
+
+{{/* RBAC rules for all that a decision reads. Takes the root context and the verbs. */}}
+{{- define "ingress-guard.readRules" -}}
+{{- $verbs := last . -}}
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses, ingressclasses]
+  verbs: {{ $verbs }}
+{{- range $group, $resources := include "ingress-guard.otherResources" (first .) | fromJson }}
+- apiGroups: [{{ quote $group }}]
+  resources: {{ toJson $resources }}
+  verbs: {{ $verbs }}
+{{- end }}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: {{ $verbs }}
+{{- end }}
+
+{{/* A duration such as 1m30s, in milliseconds. */}}
+{{- define "ingress-guard.milliseconds" -}}
+{{- $sum := 0 }}
+{{- $units := dict "ms" 1 "s" 1000 "m" 60000 "h" 3600000 "d" 86400000 }}
+{{- range regexFindAll "[0-9]+[a-z]+" . -1 }}
+{{- $sum = add $sum (mul (regexFind "[0-9]+" . | atoi) (get $units (regexFind "[a-z]+" .))) }}
+{{- end }}
+{{- $sum }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{/* What the webhook's pods and the test pod share. */}}
+{{/* What all of the chart's pods share. */}}
 
 {{- define "ingress-guard.podSettings" -}}
 securityContext:
@@ -11,11 +11,15 @@ securityContext:
 {{- end }}
 {{- end }}
 
+{{/* Takes the root context and the container's resources. */}}
 {{- define "ingress-guard.containerSettings" -}}
+{{- $resources := last . }}
+{{- with first . -}}
 image: {{ include "ingress-guard.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 securityContext:
   {{- toYaml .Values.securityContext | nindent 2 }}
 resources:
-  {{- toYaml .Values.resources | nindent 2 }}
+  {{- $resources | default dict | toYaml | nindent 2 }}
+{{- end }}
 {{- end }}

@@ -34,11 +34,9 @@ for a moment, in which its calls must not fail writes. It is always empty in `he
 {{- end }}
 {{- end }}
 
-{{/* Takes root, phase (also deletes), the resources of Ingresses and, optionally, a failurePolicy. */}}
-{{- define "ingress-guard.webhook" -}}
-{{- $values := .root.Values }}
-{{- $forDeletes := eq .phase "deletes" }}
-{{- $operations := $forDeletes | ternary "[DELETE]" "[CREATE, UPDATE]" -}}
+{{/* Takes root and phase, which is also the route. */}}
+{{- define "ingress-guard.webhookTarget" -}}
+{{- $values := .root.Values -}}
 name: {{ .phase }}.ingress-guard.internal
 admissionReviewVersions: [v1, v1beta1]
 clientConfig:
@@ -51,6 +49,14 @@ clientConfig:
   {{- if and (eq $values.tls.mode "existingSecret") $values.tls.existingSecret.caBundle }}
   caBundle: {{ b64enc $values.tls.existingSecret.caBundle }}
   {{- end }}
+{{- end }}
+
+{{/* Takes root, phase (also deletes), the resources of Ingresses and, optionally, a failurePolicy. */}}
+{{- define "ingress-guard.webhook" -}}
+{{- $values := .root.Values }}
+{{- $forDeletes := eq .phase "deletes" }}
+{{- $operations := $forDeletes | ternary "[DELETE]" "[CREATE, UPDATE]" -}}
+{{ include "ingress-guard.webhookTarget" . }}
 failurePolicy: {{ .failurePolicy | default $values.webhook.failurePolicy }}
 timeoutSeconds: {{ $forDeletes | ternary (min 2 $values.webhook.timeoutSeconds) $values.webhook.timeoutSeconds }}
 matchPolicy: Equivalent

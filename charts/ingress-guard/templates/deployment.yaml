@@ -61,7 +61,7 @@ spec:
         {{- end }}
       containers:
         - name: ingress-guard
-          {{- include "ingress-guard.containerSettings" . | nindent 10 }}
+          {{- include "ingress-guard.containerSettings" (list . .Values.resources) | nindent 10 }}
           args:
             - serve
             - --in-cluster

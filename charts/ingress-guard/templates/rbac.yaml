@@ -8,17 +8,7 @@ metadata:
   labels:
     {{- include "ingress-guard.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [networking.k8s.io]
-    resources: [ingresses, ingressclasses]
-    verbs: [get, list, watch]
-  {{- range $group, $resources := include "ingress-guard.otherResources" . | fromJson }}
-  - apiGroups: [{{ $group }}]
-    resources: {{ toJson $resources }}
-    verbs: [get, list, watch]
-  {{- end }}
-  - apiGroups: [""]
-    resources: [namespaces]
-    verbs: [get, list, watch]
+  {{- include "ingress-guard.readRules" (list . "[get, list, watch]") | nindent 2 }}
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
@@ -54,7 +44,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [{{ $name }}-reservations]
+    resourceNames: [{{ $name }}-reservations, {{ $name }}-holds]
     verbs: [get, create, update, patch]
   {{- if $selfManaged }}
   - apiGroups: [""]

@@ -11,4 +11,10 @@ spec:
     - port: admin
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      {{- range $key, $list := pick .Values.serviceMonitor "relabelings" "metricRelabelings" }}
+      {{- with $list }}
+      {{ $key }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
 {{- end }}

@@ -3,6 +3,11 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "ingress-guard.metadata" (list . "-reservations") | nindent 2 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "ingress-guard.metadata" (list . "-holds") | nindent 2 }}
 {{- if eq .Values.tls.mode "selfManaged" }}
 ---
 apiVersion: v1

@@ -22,3 +22,20 @@ webhooks:
   {{- $deletes := dict "root" . "phase" "deletes" "resources" (list "ingresses") "failurePolicy" "Ignore" }}
   - {{ include "ingress-guard.webhook" $deletes | indent 4 | trim }}
     sideEffects: None
+  {{- /* Ignore, so that the policy can be repaired while no replica starts. */}}
+  - {{ include "ingress-guard.webhookTarget" (dict "root" . "phase" "policy") | indent 4 | trim }}
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
+    objectSelector:
+      matchLabels:
+        ingress-guard/policy-of: {{ include "ingress-guard.fullname" . | quote }}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [configmaps]
+        scope: Namespaced

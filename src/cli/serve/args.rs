@@ -18,7 +18,7 @@ const LIMITS: &str = "Limits";
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("certificate").args(["tls_cert", "tls_secret"])))]
 pub struct Args {
-    /// HTTPS: POST /validate, /mutate and /deletes
+    /// HTTPS: POST /validate, /mutate, /deletes and /policy
     #[arg(long, env = "INGRESS_GUARD_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8443")]
     pub listen: SocketAddr,
     /// HTTP: /healthz, /readyz and /metrics
@@ -74,7 +74,7 @@ pub struct Args {
     /// Where the Secret and the reservations live [default: the pod's or the context's]
     #[arg(long, env = "INGRESS_GUARD_NAMESPACE", value_name = "NS", help_heading = CLUSTER)]
     pub namespace: Option<String>,
-    /// The ConfigMap that holds the reservations
+    /// The ConfigMap for the reservations. That for the holds has -holds in place of -reservations
     #[arg(long, env = "INGRESS_GUARD_RESERVATIONS", value_name = "NAME", default_value = "ingress-guard-reservations", help_heading = CLUSTER)]
     pub reservations: String,
     /// How long an admitted write that is never stored keeps its hosts

@@ -106,6 +106,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         metrics: metrics.clone(),
         bodies: Bodies::new(args.max_body_size, args.max_in_flight.max(args.max_body_size)),
         turns: Turns::new(args.max_in_flight / 2),
+        policy_gate: Default::default(),
         is_draining: false.into(),
     });
     server::count_conflicts(&app);
@@ -148,6 +149,9 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     }
     drop(stop);
     serving.await?;
+    if let Some(cluster) = &app.cluster {
+        cluster.save_holds().await;
+    }
     server::record_stop(&app).await;
     info!("stopped");
     Ok(())
@@ -171,6 +175,7 @@ async fn connect(args: &Args) -> anyhow::Result<Option<cluster::Options>> {
         namespace,
         ledger: args.reservations.clone(),
         ttl: args.reservation_ttl,
+        clock: jiff::Timestamp::now,
     }))
 }
 

@@ -17,6 +17,8 @@ use super::etcd::{Etcd, KINDS, Name, Route};
 use crate::kinds::Kind;
 
 const PAGE: usize = 2;
+/// Stands for their ConfigMap among a link's refusals.
+pub const HOLDS: Name = "holds";
 pub const REPLICAS: usize = 3;
 pub const NAMESPACES: [Name; 4] = ["a", "b", "c", "guest"];
 
@@ -95,7 +97,8 @@ impl Connection {
         let pairs = head.uri.query().unwrap_or_default().split('&');
         let query: BTreeMap<&str, &str> = pairs.filter_map(|pair| pair.split_once('=')).collect();
         let (resource, object) = match head.uri.path().split('/').collect::<Vec<_>>()[..] {
-            [.., "configmaps", _] => return self.ledger(&head.method, &body),
+            [.., "configmaps", "ledger"] => return self.ledger(&head.method, &body),
+            [.., "configmaps", _] => return Ok(self.holds(&head.method, &body)),
             [.., "namespaces", namespace, resource, name] => (resource, Some((namespace, name))),
             [.., resource] => (resource, None),
             [] => unreachable!(),
@@ -138,6 +141,21 @@ impl Connection {
             return Err(io::ErrorKind::ConnectionReset.into());
         }
         Ok(json_response(server.etcd.ledger.as_ref().unwrap()))
+    }
+
+    fn holds(&self, method: &Method, body: &[u8]) -> Response<Body> {
+        if let Some(code) = self.server.borrow().refusal(self.replica, HOLDS) {
+            return refusal(code);
+        }
+        let version = |config_map: &Value| config_map["metadata"]["resourceVersion"].clone();
+        if let Ok(written) = serde_json::from_slice::<Value>(body).as_ref() {
+            if version(written) != version(&self.server.borrow().etcd.holds) {
+                return refusal(409);
+            }
+            self.server.send_modify(|server| server.etcd.store_holds(written.clone()));
+        }
+        let stored = &self.server.borrow().etcd.holds;
+        if stored.is_null() && method == Method::GET { refusal(404) } else { json_response(stored) }
     }
 
     fn object(&self, key: (&str, &str, &str)) -> Response<Body> {

@@ -106,6 +106,8 @@ pub struct Etcd {
     pub changes: Vec<Change>,
     /// The ConfigMap.
     pub ledger: Option<Value>,
+    /// Their ConfigMap, or null.
+    pub holds: Value,
     /// The kinds with no CRD.
     pub missing: Vec<Name>,
 }
@@ -141,6 +143,11 @@ impl Etcd {
         config_map["metadata"]["uid"] = "ledger".into();
         config_map["metadata"]["resourceVersion"] = self.next_version().to_string().into();
         self.ledger.insert(config_map).clone()
+    }
+
+    pub fn store_holds(&mut self, config_map: Value) {
+        self.holds = config_map;
+        self.holds["metadata"]["resourceVersion"] = self.next_version().to_string().into();
     }
 
     pub fn floor(&self, kind: &str) -> u64 {

@@ -3,6 +3,7 @@
 mod api_server;
 mod etcd;
 mod faults;
+mod holds;
 mod interleavings;
 mod simulation;
 mod world;

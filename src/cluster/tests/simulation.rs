@@ -18,6 +18,8 @@ use super::world::{Answer, EVERY_KIND, HOST, SECOND, SHARED_HOST, TTL, World};
 
 const DEADLINE: Duration = Duration::from_secs(3);
 const STEPS: usize = 250;
+/// They end at different times on each replica, and often.
+const SHORT_HOLDS: &str = "[ingress, gateway-api, traefik]\nholdDeletedHosts: 4s";
 const WILDCARD: Name = "*.example.com";
 const GUESTS_PATH: Name = "/guest/";
 
@@ -62,6 +64,8 @@ struct Weather {
     hosts: &'static [Name],
     kinds: &'static [Name],
     namespaces: &'static [Name],
+    /// Each replica's `kinds`, with any further keys of its policy.
+    policy: &'static str,
     has_restores: bool,
     has_unlistable_kinds: bool,
 }
@@ -113,7 +117,7 @@ impl Run {
             Event::Relist => world.force_list(replica, kind, up_to(2 * SECOND)),
             Event::MendLinks => world.mend_links(),
             Event::LoseAnswers => world.change(|server| server.links[replica].is_lossy = true),
-            Event::Restart => self.world.restart(replica, EVERY_KIND),
+            Event::Restart => self.world.restart(replica, self.weather.policy),
             Event::Reread => world.replicas[replica].cluster.read_again(),
             Event::RefuseKind if self.weather.has_unlistable_kinds && kind != "Ingress" => {
                 self.refuse_kind(replica, kind).await;
@@ -208,7 +212,7 @@ impl Run {
     async fn refuse_kind(&mut self, replica: usize, kind: Name) {
         self.world.change(|server| _ = server.links[replica].refusals.insert(kind, pick(&[403, 500])));
         if fastrand::bool() {
-            self.world.restart(replica, EVERY_KIND);
+            self.world.restart(replica, self.weather.policy);
         }
         sleep(2 * TTL).await;
         self.write(replica, "Ingress", pick(self.weather.namespaces));
@@ -301,10 +305,11 @@ fn run(seed: u64, lie: Option<Lie>) -> Tally {
             hosts: pick(&[&[HOST][..], &[HOST], &[HOST, "blog.example.com", WILDCARD, SHARED_HOST]]),
             kinds: pick(&[&KINDS[..1], &KINDS[..2], &KINDS, &KINDS]),
             namespaces: pick(&[&NAMESPACES[..3], &NAMESPACES[..3], &NAMESPACES]),
+            policy: pick(&[EVERY_KIND, EVERY_KIND, SHORT_HOLDS]),
             has_restores: fastrand::u8(..3) == 0,
             has_unlistable_kinds: fastrand::u8(..3) == 0,
         };
-        let world = World::new().await;
+        let world = World::with_kinds(weather.policy).await;
         world.change(|server| server.lie = lie);
         let mut run = Run { backup: world.etcd(), world, weather, writes: JoinSet::new(), tally: Arc::default() };
         for _ in 0..STEPS {

@@ -56,6 +56,11 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// Each host in conflict.
+    pub fn conflicts(&self) -> Vec<Arc<str>> {
+        self.policy.load().view(&self.facts.now()).stored_conflicts().into_iter().map(|one| one.host).collect()
+    }
+
     /// `more` is added to the usual policy.
     pub fn reload(&self, more: &str) {
         self.policy.store(testing::policy(&format!("kinds: {EVERY_KIND}{POLICY}{more}")).unwrap().into());
@@ -108,12 +113,24 @@ pub struct World {
 
 impl World {
     pub async fn new() -> World {
+        World::with_kinds(EVERY_KIND).await
+    }
+
+    /// More keys of the policy may follow `kinds`, each on a line of its own.
+    pub async fn with_kinds(kinds: &str) -> World {
         let server =
             watch::Sender::new(ApiServer { etcd: Etcd { version: 1, ..Etcd::default() }, ..Default::default() });
-        let (replicas, tasks) = (0..REPLICAS).map(|replica| start(&server, replica, EVERY_KIND)).unzip();
+        let (replicas, tasks) = (0..REPLICAS).map(|replica| start(&server, replica, kinds)).unzip();
         let world = World { server, replicas, tasks, started: Instant::now() };
         sleep(SECOND).await;
+        world.until_ready().await;
         world
+    }
+
+    pub async fn until_ready(&self) {
+        while self.replicas.iter().any(|replica| replica.cluster.why_not_ready().is_some()) {
+            sleep(SECOND / 10).await;
+        }
     }
 
     /// Namespace `a` holds [`HOST`], and every replica knows.
@@ -200,10 +217,16 @@ impl World {
 
 fn start(server: &watch::Sender<ApiServer>, replica: usize, kinds: &str) -> (Arc<Replica>, JoinSet<()>) {
     let client = kube::Client::new(Connection { server: server.clone(), replica }, "guard");
-    let options = Options { client, namespace: "guard".into(), ledger: "ledger".into(), ttl: TTL };
+    let options = Options { client, namespace: "guard".into(), ledger: "ledger".into(), ttl: TTL, clock };
     let policy = Arc::new(ArcSwap::from_pointee(testing::policy(&format!("kinds: {kinds}{POLICY}")).unwrap()));
     let (facts, metrics) = (Arc::new(LiveFacts::new(Facts::default())), Arc::new(Metrics::new()));
     let mut tasks = JoinSet::new();
     let cluster = Cluster::start(options, policy.clone(), facts.clone(), metrics.clone(), None, &mut tasks);
     (Arc::new(Replica { cluster, metrics, policy, facts, turns: Turns::new(usize::MAX) }), tasks)
+}
+
+/// It follows the paused clock.
+fn clock() -> jiff::Timestamp {
+    thread_local!(static START: Instant = Instant::from_std(std::time::Instant::now()));
+    jiff::Timestamp::UNIX_EPOCH + START.with(Instant::elapsed)
 }

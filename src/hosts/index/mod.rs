@@ -91,13 +91,18 @@ impl Index {
         self.objects.insert(number, (claimant, revision));
     }
 
-    pub fn delete(&mut self, id: ObjectId, revision: Revision, now: Duration) {
+    pub(super) fn remove(&mut self, id: ObjectId) {
         if let Some(number) = self.numbers.remove(&digest(id))
             && let Some((claimant, _)) = self.objects.remove(&number)
         {
             self.unfile(&claimant, number);
             self.stream(id.kind).objects -= 1;
         }
+    }
+
+    /// Removes the object, and remembers that it did.
+    pub fn delete(&mut self, id: ObjectId, revision: Revision, now: Duration) {
+        self.remove(id);
         self.deleted.insert(revision.uid, revision.resource_version);
         self.deletions.insert((now, revision.uid), ());
     }
@@ -214,7 +219,7 @@ impl Index {
         self.namespaces.get(&digest(namespace)).copied().unwrap_or_default()
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Claimant> {
+    pub fn all(&self) -> impl Iterator<Item = &Claimant> {
         self.objects.iter().map(|(_, (claimant, _))| &**claimant)
     }
 

@@ -9,7 +9,6 @@ use super::Reservation;
 use crate::hosts::holders::{Access, Right};
 use crate::hosts::index::Whose;
 use crate::hosts::update::Update;
-use crate::hosts::view::Found;
 use crate::hosts::{Conflict, ConflictKind, Facts, Guard, HostTable, Standing, View, Written};
 use crate::model::{Claim, Claimant, KindName, ObjectId, Reading, Route};
 
@@ -112,7 +111,7 @@ impl Request {
             return None;
         }
         let giver = match view.access(host, &self.addition.namespace) {
-            Access::Joint(Right::Holds(claimant) | Right::InvitedBy(Found { claimant, .. })) => claimant,
+            Access::Joint(Right::Holds(giver) | Right::InvitedBy(giver)) => giver,
             _ => return None,
         };
         view.on_host(host, Whose::Anyones).find(|other| other.kind != giver.kind)?;

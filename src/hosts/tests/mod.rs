@@ -1,3 +1,4 @@
+mod holds;
 mod index;
 mod ledger;
 

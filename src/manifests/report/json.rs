@@ -4,11 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Finding, HostConflict, Located, Migration, OverrideUse, Problem, Report, Verdict};
+use super::{Finding, HostConflict, Located, Migration, OverrideUse, PolicyUsed, Problem, Report, StaleEntry, Verdict};
 use crate::json::PatchOp;
 
 #[derive(Serialize)]
 struct Root<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<&'a PolicyUsed>,
     results: Vec<Entry<'a>>,
     errors: Vec<Remark<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -17,6 +19,8 @@ struct Root<'a> {
     conflicts: Option<&'a [HostConflict]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     overrides: Option<&'a OverrideUse>,
+    #[serde(rename = "staleHosts", skip_serializing_if = "<[_]>::is_empty")]
+    stale_entries: &'a [StaleEntry],
     #[serde(skip_serializing_if = "Option::is_none")]
     migration: Option<&'a Migration>,
 }
@@ -43,6 +47,8 @@ struct Entry<'a> {
 struct Placed<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<&'a str>,
     line: Option<usize>,
     column: Option<usize>,
 }
@@ -57,6 +63,8 @@ struct Remark<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let root = Root {
+        policy: report.policy.as_ref(),
+        stale_entries: report.survey.as_ref().map_or(&[], |survey| &survey.stale_entries),
         results: report.results.iter().map(entry).collect(),
         errors: report.errors.iter().map(remark).collect(),
         notes: report.notes.iter().map(remark).collect(),
@@ -87,7 +95,7 @@ fn entry(verdict: &Verdict) -> Entry<'_> {
 
 fn placed(located: &Located) -> Placed<'_> {
     let (line, column) = located.position().map(|at| (at.line, at.column)).unzip();
-    Placed { finding: &located.finding, line, column }
+    Placed { finding: &located.finding, fingerprint: located.fingerprint.as_deref(), line, column }
 }
 
 fn remark(problem: &Problem) -> Remark<'_> {

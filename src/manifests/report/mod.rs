@@ -3,6 +3,7 @@
 mod github;
 mod json;
 mod migration;
+pub mod openreports;
 mod sarif;
 mod table;
 mod text;
@@ -15,7 +16,7 @@ use std::rc::Rc;
 use anyhow::Context;
 
 use super::input::Source;
-use crate::hosts::HostConflict;
+use crate::hosts::{HostConflict, StaleEntry};
 use crate::json::{Field, PatchOp};
 use crate::kinds::Kind;
 use crate::policy::{Decision, Finding, Mode, PolicyError};
@@ -43,6 +44,8 @@ enum Format {
     Json,
     Sarif,
     Github,
+    /// A Report for each namespace that has findings
+    Openreports,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -53,6 +56,8 @@ enum FailOn {
 
 #[derive(Default)]
 pub struct Report {
+    /// Only a scan says.
+    pub policy: Option<PolicyUsed>,
     pub results: Vec<Verdict>,
     /// What could not be read.
     pub errors: Vec<Problem>,
@@ -67,11 +72,19 @@ pub struct Report {
     pub noun: &'static str,
 }
 
+#[derive(serde::Serialize)]
+pub struct PolicyUsed {
+    /// In words.
+    pub origin: String,
+    pub hash: String,
+}
+
 /// What a scan says of the cluster as a whole.
 pub struct Survey {
     pub conflicts: Vec<HostConflict>,
     /// `None` where the policy has none.
     pub overrides: Option<OverrideUse>,
+    pub stale_entries: Vec<StaleEntry>,
     /// The key of a Namespace's label, by which objects are counted.
     pub label: Option<String>,
     /// Single findings are left out of the text.
@@ -84,6 +97,8 @@ pub struct OverrideUse {
     pub admitted: usize,
     pub unused: Vec<String>,
     pub expired: Vec<String>,
+    /// Exceptions that match objects, none of which needs them.
+    pub needless: Vec<String>,
 }
 
 pub struct Verdict {
@@ -103,6 +118,8 @@ pub struct Verdict {
 pub struct Located {
     pub finding: Finding,
     pub span: Option<Span>,
+    /// Of a denial, for an override's `accept`.
+    pub fingerprint: Option<String>,
 }
 
 #[derive(Clone)]
@@ -155,6 +172,14 @@ impl Report {
     }
 
     fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        if let Some(PolicyUsed { origin, hash }) = &self.policy {
+            let line = format!("Policy {hash}: {origin}.");
+            match format {
+                Format::Text => writeln!(out, "{line}\n").and_then(|()| out.flush())?,
+                Format::Json => {}
+                _ => writeln!(io::stderr(), "{line}")?,
+            }
+        }
         // The runner reads commands from standard error too, and the annotations say the same.
         if format != Format::Github {
             text::write_problems(self, &mut anstream::stderr().lock()).or_else(ignore_closed_pipe)?;
@@ -167,6 +192,7 @@ impl Report {
             Format::Json => json::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Github => github::write(self, out),
+            Format::Openreports => openreports::write(self, out),
         }
     }
 
@@ -207,7 +233,7 @@ impl Verdict {
             label: None,
             allowed: decision.allowed(),
             omitted: decision.omitted(),
-            findings: decision.findings.into_iter().map(|finding| Located { finding, span: None }).collect(),
+            findings: decision.findings.into_iter().map(Located::new).collect(),
             patch: Vec::new(),
         }
     }
@@ -250,6 +276,10 @@ impl Display for Verdict {
 }
 
 impl Located {
+    pub fn new(finding: Finding) -> Located {
+        Located { finding, span: None, fingerprint: None }
+    }
+
     fn position(&self) -> Option<Position> {
         self.span.map(Span::position)
     }

@@ -24,8 +24,18 @@ pub fn write(report: &Report, survey: &Survey, out: &mut dyn Write) -> io::Resul
     let rows = survey.conflicts.iter().map(|one| [Plain(&one.host).to_string(), one.namespaces.join(", ")]);
     table(["HOST IN CONFLICT", "NAMESPACES"], rows.collect(), out)?;
 
+    let rows = survey
+        .stale_entries
+        .iter()
+        .map(|entry| [format!("hosts[{}] {}", entry.index, entry.name), entry.gone.join(", ")]);
+    table(["ENTRY", "NAMESPACES THAT ARE GONE"], rows.collect(), out)?;
+
     let Some(overrides) = &survey.overrides else { return Ok(()) };
-    let states = [("has expired", &overrides.expired), ("matches nothing", &overrides.unused)];
+    let states = [
+        ("has expired", &overrides.expired),
+        ("matches nothing", &overrides.unused),
+        ("is not needed", &overrides.needless),
+    ];
     let rows = states.iter().flat_map(|(state, labels)| labels.iter().map(|label| [(*state).into(), label.clone()]));
     table(["STATE", "OVERRIDE"], rows.collect(), out)?;
     writeln!(out, "Only an override admits {}.", count(overrides.admitted, report.noun))

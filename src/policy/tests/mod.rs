@@ -1,4 +1,5 @@
 mod defaults;
+mod exceptions;
 mod loading;
 mod platforms;
 mod rollout;

@@ -20,7 +20,10 @@ pub struct Pod {
 
 impl Pod {
     pub fn create(cluster: &Cluster) -> Self {
-        let spec = release::pod_template(cluster)["spec"].take();
+        Self::of(cluster, release::pod_template(cluster)["spec"].take())
+    }
+
+    pub fn of(cluster: &Cluster, spec: Value) -> Self {
         let pod = Self { root: cluster.unique_path("pod"), spec };
         fs::create_dir(&pod.root).unwrap();
         pod.sync_volumes(cluster);
@@ -34,7 +37,7 @@ impl Pod {
         fs::write(&kubeconfig, cluster.kubeconfig(api_server, &token).to_string()).unwrap();
 
         let mut command = Command::new(binary);
-        command.env_clear().current_dir(&self.root);
+        command.env_clear().env("KUBECONFIG", &kubeconfig).current_dir(&self.root);
         for variable in items(&self.container()["env"]) {
             command.env(text(&variable["name"]), self.outside(text(&variable["value"])));
         }

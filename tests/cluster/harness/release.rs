@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::cluster::Cluster;
 use super::link::Link;
+use super::process::Finished;
 use super::replica::{self, Replica};
 use super::service::Service;
 use super::{tools, wait};
@@ -48,7 +49,7 @@ impl Release {
 
     pub fn install_version(cluster: Cluster, version: &Version, values: &Value) -> Self {
         let mut release = Self { replicas: Vec::new(), service: Service::start(), cluster };
-        release.helm("install", version, &["--create-namespace"], values);
+        release.helm("install", version, &["--create-namespace"], values).ok();
 
         // Nothing routes cluster IPs here. By this name the API server still verifies NAME.NAMESPACE.svc.
         let spec = json!({"spec": {
@@ -73,7 +74,7 @@ impl Release {
 
     /// Returns what Helm printed.
     pub fn upgrade_to(&self, version: &Version, values: &Value) -> String {
-        let printed = self.helm("upgrade", version, &[], values);
+        let printed = self.helm("upgrade", version, &[], values).ok();
         self.sync_volumes();
         printed
     }
@@ -113,12 +114,12 @@ impl Release {
         self.service.reconnect(None);
     }
 
-    fn helm(&self, verb: &str, version: &Version, flags: &[&str], values: &Value) -> String {
+    pub fn helm(&self, verb: &str, version: &Version, flags: &[&str], values: &Value) -> Finished {
         let port = format!("--set=service.port={}", self.service.port);
         let args =
             [&[verb, NAME, version.chart.to_str().unwrap(), "--namespace", NAMESPACE, "--values=-", &port], flags]
                 .concat();
-        self.cluster.helm(&args, &values.to_string()).ok()
+        self.cluster.helm(&args, &values.to_string())
     }
 
     /// The API server learns of webhook configurations, and of their CA, a moment after they are stored.

@@ -4,7 +4,7 @@ metadata:
   name: {{ include "ingress-guard.fullname" . }}-test
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "ingress-guard.testLabels" . | nindent 4 }}
+    {{- include "ingress-guard.labelsOf" (list . "test") | nindent 4 }}
   annotations:
     helm.sh/hook: test
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
@@ -15,7 +15,7 @@ spec:
   {{- include "ingress-guard.podSettings" . | nindent 2 }}
   containers:
     - name: probe
-      {{- include "ingress-guard.containerSettings" . | nindent 6 }}
+      {{- include "ingress-guard.containerSettings" (list . .Values.resources) | nindent 6 }}
       args:
         - probe
         - {{ include "ingress-guard.fullname" . }}.{{ .Release.Namespace }}.svc:{{ .Values.ports.admin }}
