@@ -47,7 +47,7 @@ fn store_findings(cluster: &Cluster) {
     // Together, their findings are several times what an object may hold.
     for number in 0..100 {
         let flood = with_snippet(&format!("shop/{}-{number}", "n".repeat(50)));
-        let keys = (0..110).map(|key| format!("{}{key}.ingress.kubernetes.io/server-snippet", "nginx.".repeat(30)));
+        let keys = (0..110).map(|key| format!("nginx.ingress.kubernetes.io/x{key}-snippet"));
         cluster.create(&keys.fold(flood, |flood, key| flood.annotated(&key, "x"))).ok();
     }
 }

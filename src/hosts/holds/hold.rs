@@ -69,6 +69,10 @@ impl Hold {
         }
     }
 
+    pub(super) fn aged(self, created: i64) -> Hold {
+        Hold { created, ..self }
+    }
+
     pub(super) fn key(&self) -> Key {
         (self.host.clone(), self.namespace.clone(), self.kind.clone(), self.name.clone())
     }

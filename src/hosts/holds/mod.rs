@@ -125,10 +125,11 @@ impl Facts {
         self.holds.seconds = terms.seconds;
         let (mut hosts, mut refused) = (BTreeSet::new(), 0);
         for hold in holds {
-            if !self.holds.records.is_news(hold) || !View::new(self, terms.table).has_a_use_for(hold, terms) {
+            let merged = self.holds.records.merged(hold);
+            let Some(merged) = merged.filter(|merged| View::new(self, terms.table).has_a_use_for(merged, terms)) else {
                 continue;
-            }
-            match self.holds.records.add(hold.clone()) {
+            };
+            match self.holds.records.add(merged) {
                 Some(gone) => gone.iter().for_each(|one| self.holds.set_in_force(one, false)),
                 None => refused += 1,
             }

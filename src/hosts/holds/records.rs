@@ -30,8 +30,11 @@ impl Records {
         from_first.map(|(_, hold)| hold).take_while(move |hold| &*hold.host == host)
     }
 
-    pub fn is_news(&self, hold: &Hold) -> bool {
-        self.by_host.get(&hold.key()).is_none_or(|known| hold.replaces(known))
+    /// What is to take the place of the object's known hold on that host. `None` if `hold` tells nothing new.
+    pub fn merged(&self, hold: &Arc<Hold>) -> Option<Arc<Hold>> {
+        let Some(known) = self.by_host.get(&hold.key()) else { return Some(hold.clone()) };
+        let (later, created) = (if hold.replaces(known) { hold } else { known }, hold.created.min(known.created));
+        (hold.replaces(known) || created < known.created).then(|| Arc::new(Hold::clone(later).aged(created)))
     }
 
     /// Returns those that had to go for it, which are its own namespace's. `None` if there is no room.
