@@ -5,6 +5,7 @@
 
 // Pure: these decide, and import no adapter.
 mod controllers;
+mod doctor;
 mod edits;
 mod glob;
 mod hosts;

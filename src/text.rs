@@ -132,7 +132,9 @@ pub fn table<const N: usize>(heads: [&str; N], mut rows: Vec<[String; N]>, out: 
 }
 
 pub fn plural(noun: &str) -> String {
-    format!("{noun}{}", if noun.ends_with('s') { "es" } else { "s" })
+    // A kind may have its group behind it.
+    let (noun, group) = noun.split_at(noun.find('.').unwrap_or(noun.len()));
+    format!("{noun}{}{group}", if noun.ends_with('s') { "es" } else { "s" })
 }
 
 #[cfg(test)]

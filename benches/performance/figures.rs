@@ -23,6 +23,7 @@ pub struct Figures {
     pub history_mib: Option<f64>,
     pub rerouting_to_last_release: Option<f64>,
     pub mixed_mib: Option<f64>,
+    pub services_mib: Option<f64>,
     pub worst_seconds: Option<f64>,
     pub larger_group: Option<f64>,
     pub flooded_p99_ms: Option<f64>,
@@ -49,6 +50,7 @@ impl Figures {
             ratio("CPU for a route against a like Ingress, the dearer kind", self.route_to_ingress, 1.2, 1.0),
             ratio("CPU under `isolated` against `strict`, in the dearest case", self.isolated_to_strict, 1.1, 1.0),
             row("memory, 100,000 objects of mixed kinds", self.mixed_mib.map(|v| [v]), [96.0], [64.0], " MiB", f64::le),
+            row("what 50,000 plain Services add", self.services_mib.map(|v| [v]), [8.0], [2.0], " MiB", f64::le),
             row("the costliest review or scrape", self.worst_seconds.map(|v| [v]), [0.3], [0.1], " s", f64::le),
             row("p99 beside a namespace that floods", self.flooded_p99_ms.map(|v| [v]), [50.0], [10.0], " ms", f64::le),
             row(

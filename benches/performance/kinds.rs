@@ -21,6 +21,7 @@ const KINDS: [&str; 3] = ["Ingress", "HTTPRoute", "IngressRoute"];
 pub fn run(options: &Options, figures: &mut Figures) {
     figures.route_to_ingress = Some(reviews(options));
     figures.mixed_mib = Some(memory(options));
+    figures.services_mib = Some(plain_services(options));
 }
 
 fn reviews(options: &Options) -> f64 {
@@ -53,6 +54,29 @@ fn memory(options: &Options) -> f64 {
     policy["controllers"] = json!({"nginx": "traefik-nginx"});
     creates_through_a_reload(&cluster, &replica, || installed.replace_policy(&policy));
     peak
+}
+
+/// Returns what they add to the peak, in MiB.
+fn plain_services(options: &Options) -> f64 {
+    let ((cluster, tenants), count) = (cluster_with_tenants(), options.ingresses(50_000));
+    let policy = json!({"preset": "strict", "kinds": ["ingress", "external-dns"]});
+    let mut installed = Installed::with_policy(options, &cluster, &tenants, &policy);
+    let watching = installed.start_replica();
+    let before = watching.peak_mib();
+    store_each(&cluster, 0..count, |number| {
+        let Id { namespace, name } = Id::stored(number);
+        // Headless, so that no cluster IP is needed.
+        let spec = json!({"clusterIP": "None", "selector": {"app": name}, "ports": [{"name": "http", "port": 80}]});
+        let metadata = json!({"name": name, "labels": {"app": name}, "annotations": {"example.com/team": namespace}});
+        (format!("/api/v1/namespaces/{namespace}/services"), json!({"metadata": metadata, "spec": spec}))
+    });
+    let watched = watching.peak_mib();
+    drop(watching);
+    let replica = installed.start_replica();
+    assert_eq!(replica.metric("index_objects", &[]), 0);
+    let row = format!("{} | {before:.1} | {watched:.1} | {:.1}", grouped(count), replica.peak_mib());
+    table("Plain Services", "Services | peak with none, MiB | while they are created | after a start", [row]);
+    watched.max(replica.peak_mib()) - before
 }
 
 /// None may fail.

@@ -52,7 +52,7 @@ enum Part {
     Memory,
     /// This build beside the last release's
     Release,
-    /// Routes beside a like Ingress, and memory with objects of mixed kinds
+    /// Routes beside a like Ingress, and memory with mixed kinds and with plain Services
     Kinds,
     /// The preset `isolated` beside `strict`
     Isolated,

@@ -60,9 +60,10 @@ impl Verdict {
         Verdict { error: Some(message.into()), ..Verdict::default() }
     }
 
-    /// The cap on this call.
+    /// The cap on this call. Of one that could not be judged, it is not known which overrides match.
     pub fn max_mode(&self, policy: &Policy) -> Mode {
-        self.decision.max_mode.unwrap_or(policy.max_mode())
+        let unjudged = || if self.error.is_some() { policy.highest_max_mode() } else { policy.max_mode() };
+        self.decision.max_mode.unwrap_or_else(unjudged)
     }
 
     pub fn allowed(&self) -> bool {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::edits::Outline;
 use crate::json::{self, Budget, Json, Scanner};
-use crate::kinds::Kind;
+use crate::kinds::{KINDS, Kind};
 
 const V1: &str = "admission.k8s.io/v1";
 const V1BETA1: &str = "admission.k8s.io/v1beta1";
@@ -199,9 +199,15 @@ impl<'a> Review<'a> {
         self.old_object.as_ref().filter(|_| self.operation() == Operation::Update)
     }
 
-    /// By its name alone.
+    /// Whatever its version.
     pub fn known_kind(&self) -> Option<&'static Kind> {
-        Kind::named(self.kind.get("kind").text())
+        let (group, name) = (self.kind.get("group").text(), self.kind.get("kind").text());
+        KINDS.iter().copied().find(|kind| kind.written_name() == name && (kind.group == group || kind.is_ingress()))
+    }
+
+    /// As outputs name it.
+    pub fn kind_name(&self) -> &str {
+        self.known_kind().map_or(self.kind.get("kind").text(), |kind| kind.name)
     }
 
     pub fn user(&self) -> &str {

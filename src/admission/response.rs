@@ -107,7 +107,7 @@ fn denial(review: &Review, verdict: &Verdict) -> String {
     let denials: Vec<&Finding> =
         verdict.decision.findings.iter().filter(|finding| finding.mode == Mode::Deny).collect();
     let rules = rule_ids(denials.iter().copied()).len();
-    let (kind, namespace) = (Plain(review.kind.get("kind").text()), Plain(review.namespace.text()));
+    let (kind, namespace) = (Plain(review.kind_name()), Plain(review.namespace.text()));
     let mut message = String::with_capacity(512);
     let _ = write!(message, "{kind} {namespace}/{} breaks {}:", verdict.name, text::count(rules, "rule"));
     let shown = fair_share(&denials, FINDINGS_IN_MESSAGE);

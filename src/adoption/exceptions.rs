@@ -11,11 +11,14 @@ use crate::manifests::Item;
 use crate::policy::{Finding, Fingerprints, LIMITS, Mode, Policy};
 use crate::text::Plain;
 
+/// Fingerprints, each with its finding in words.
+type Accepted = BTreeMap<String, String>;
+
 /// By namespace and kind. Each is one override.
 #[derive(Default)]
 pub struct Exceptions {
-    /// By the object's name, its findings' fingerprints, each with the finding in words.
-    pub accepted: BTreeMap<(String, &'static str), BTreeMap<String, BTreeMap<String, String>>>,
+    /// Each by the object's name.
+    pub accepted: BTreeMap<(String, &'static str), BTreeMap<String, Accepted>>,
     /// Also by name: the rules that find more in the object than can be listed, and so only warn.
     pub relaxed: BTreeMap<(String, &'static str, String), BTreeSet<String>>,
 }

@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use crate::controllers::annotations::{Annotation, NGINX_PREFIX};
 use crate::controllers::named_objects;
 use crate::hosts::{Namespaces, View};
-use crate::kinds::{Object, Target, each, gateway, traefik};
+use crate::kinds::{Judged, Object, Target, each, gateway, traefik};
 use crate::manifests::{Item, as_stored};
 use crate::model::names;
 use crate::text::Plain;
@@ -20,7 +20,7 @@ pub fn propose_platform(items: &[Item], namespaces: &Namespaces) -> Platform {
     let mut platform = Platform::new();
     let in_use: BTreeSet<&str> = items.iter().map(|item| &*item.namespace).collect();
     let exists = |namespace: &str| in_use.contains(namespace) || namespaces.contains(namespace);
-    for item in items {
+    for item in items.iter().filter(|item| item.shape.kind.judged == Judged::Whole) {
         let json = as_stored(item.text);
         let object = Object::read(item.shape, &json, &item.namespace);
         let (kind, name, own) = (object.kind.name, Plain(&item.name), &*item.namespace);

@@ -3,6 +3,7 @@
 mod entries;
 mod exceptions;
 mod isolation;
+mod names;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +11,7 @@ use std::path::Path;
 
 use anyhow::Context;
 
-use crate::kinds::KINDS;
+use crate::kinds::{Judged, KINDS, Kind};
 use crate::manifests::{Item, Listing};
 use crate::policy::{Policy, Sources};
 use entries::Entries;
@@ -51,13 +52,21 @@ pub struct Draft {
 
 pub fn draft(listing: &Listing, wishes: &Wishes) -> anyhow::Result<Draft> {
     let items = listing.oldest_first();
-    let is_stored = |family: &&str| items.iter().any(|item| item.shape.kind.family == *family);
-    let mut families: Vec<&str> = KINDS.iter().map(|kind| kind.family).collect();
+    let is_wanted = |kind: &&&Kind| {
+        kind.is_ingress()
+            || (wishes.isolates() && kind.judged == Judged::Whole)
+            || items.iter().any(|item| item.shape.kind == **kind)
+            || names::is_found(kind, listing, &items)
+    };
+    let mut families: Vec<&str> = KINDS.iter().filter(is_wanted).map(|kind| kind.family).collect();
     families.dedup();
-    families.retain(|family| wishes.isolates() || *family == KINDS[0].family || is_stored(family));
     let mut draft = Draft { preset: wishes.preset.into(), families, ..Draft::default() };
     if wishes.isolates() {
         draft.platform = propose_platform(&items, &listing.surroundings().namespaces);
+    }
+    if items.iter().any(|item| item.shape.kind.judged != Judged::Whole) {
+        let policy = draft.policy()?;
+        names::propose_platform(&items, &policy, &listing.facts(&items, &policy), &mut draft.platform);
     }
 
     let policy = draft.policy()?;

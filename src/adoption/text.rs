@@ -34,7 +34,7 @@ impl Display for Draft {
         if !self.platform.is_empty() {
             writeln!(
                 f,
-                "\n# Tenants trust these, and `isolation` does not apply in them. Remove any that is a tenant's."
+                "\n# Tenants trust these: they may name any host in DNS or a certificate, and `isolation` does not apply in\n# them. Remove any that is a tenant's."
             )?;
             writeln!(f, "platformNamespaces:")?;
             self.platform.iter().try_for_each(|(name, reason)| writeln!(f, "  # {reason}\n  - {}", scalar(name)))?;

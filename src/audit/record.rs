@@ -41,9 +41,9 @@ impl Call<'_, '_> {
         record.texts("groups", review.groups().take(LISTED));
         record.text("peer", self.peer);
 
-        let [group, version, kind] = ["group", "version", "kind"].map(|key| review.kind.get(key).text());
+        let [group, version] = ["group", "version"].map(|key| review.kind.get(key).text());
         record.text("apiVersion", &[group, if group.is_empty() { "" } else { "/" }, version].concat());
-        record.text("kind", kind);
+        record.text("kind", review.kind_name());
         record.text("namespace", review.namespace.text());
         record.value("name", &verdict.name);
         let Verdict { decision, patch, effect, .. } = verdict;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
+use super::caller::CallerArgs;
 use super::policy::PolicyFile;
 use crate::json::Json;
 use crate::manifests::{Change, Checker, Exclusion, Options, Reader, Report, Variables};
@@ -38,12 +39,8 @@ pub struct Args {
     /// The namespace of manifests that name none [default: that of their kustomization, or default]
     #[arg(short, long, value_name = "NS", value_parser = namespace_name)]
     namespace: Option<String>,
-    /// The user who applies the manifests
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-    /// A group of that user; may be repeated
-    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
-    groups: Vec<String>,
+    #[command(flatten)]
+    caller: CallerArgs,
     /// Print the manifests with defaults applied, and write the report to standard error
     #[arg(long)]
     print: bool,
@@ -85,9 +82,9 @@ fn read(args: &Args) -> anyhow::Result<Change> {
 }
 
 fn check(args: &Args, policy: Policy) -> anyhow::Result<Report> {
-    let groups = groups_of(args.user.as_deref().unwrap_or_default(), &args.groups);
-    let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
-    let caller = args.user.as_deref().map(|user| Caller { user, groups: &groups });
+    let account = args.caller.account();
+    let groups: Vec<&str> = account.iter().flat_map(|account| &account.groups).map(String::as_str).collect();
+    let caller = account.as_ref().map(|account| Caller { user: &account.user, groups: &groups });
     let checker = Checker { change: &read(args)?, caller, now: Timestamp::now() };
 
     let mut out = BufWriter::new(io::stdout());
@@ -107,15 +104,4 @@ fn check(args: &Args, policy: Policy) -> anyhow::Result<Report> {
 
 fn print(object: &Json, out: &mut impl Write) -> io::Result<()> {
     write!(out, "---\n{}", serde_saphyr::to_string(object).map_err(io::Error::other)?)
-}
-
-/// The groups that the API server gives a user whom `kubectl --as` impersonates.
-fn groups_of(user: &str, named: &[String]) -> Vec<String> {
-    let mut groups = named.to_vec();
-    let account = user.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split_once(':'));
-    if let Some((namespace, _)) = account.filter(|_| named.is_empty()) {
-        groups.extend(["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
-    }
-    groups.push(if user == "system:anonymous" { "system:unauthenticated" } else { "system:authenticated" }.to_owned());
-    groups
 }

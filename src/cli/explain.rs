@@ -49,11 +49,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn kinds() -> String {
     let row = |kind: &&Kind| {
-        let Kind { name, family, group, versions, resource, .. } = kind;
-        format!(
-            "  {}",
-            serde_json::json!({"kind": name, "family": family, "group": group, "versions": versions, "resource": resource})
-        )
+        let Kind { name, family, group, versions, resource, annotations, .. } = kind;
+        let row = serde_json::json!({
+            "kind": name, "family": family, "group": group, "versions": versions, "resource": resource,
+            "watched": kind.is_watched(), "annotations": annotations,
+        });
+        format!("  {row}")
     };
     format!("[\n{}\n]\n", KINDS.iter().map(row).collect::<Vec<_>>().join(",\n"))
 }

@@ -8,6 +8,7 @@ use super::policy::PolicyArgs;
 use super::source::Source;
 use crate::glob::Globs;
 use crate::hosts::{Tenancy, View};
+use crate::manifests::Wanted;
 use crate::model::names;
 use crate::text::{self, Plain, Quoted};
 
@@ -35,7 +36,7 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let policy = args.policy.load(&args.source.cluster)?.0?;
-    let mut listing = args.source.list(policy.families(), policy.reads_namespaces())?;
+    let mut listing = args.source.list(Wanted::Only(policy.families()), policy.reads_namespaces())?;
     if let Some(note) = listing.drop_unjudged(&policy) {
         writeln!(io::stderr(), "note: {note}")?;
     }

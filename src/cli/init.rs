@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::source::Source;
 use crate::adoption::{Wishes, draft};
-use crate::kinds::Families;
+use crate::manifests::Wanted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let listing = args.source.list(&Families::all(), false)?;
+    let listing = args.source.list(Wanted::All, false)?;
     let draft = draft(&listing, &Wishes { preset: &args.preset, pin: args.pin, only: args.source.only() })?;
     for object in &draft.past_a_limit {
         writeln!(io::stderr(), "note: {object} is past a limit, so no policy lets it be created again")?;

@@ -1,7 +1,9 @@
 //! The command line: one file a subcommand.
 
 mod audit;
+mod caller;
 mod check;
+mod doctor;
 mod explain;
 mod hosts;
 mod init;
@@ -36,6 +38,8 @@ enum Command {
     Init(init::Args),
     /// Show who holds each host
     Hosts(hosts::Args),
+    /// Check that nothing in a cluster leaves a way around the guard
+    Doctor(doctor::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Filter and summarise audit logs
@@ -53,6 +57,7 @@ pub fn run() -> ExitCode {
         Command::Scan(args) => scan::run(args),
         Command::Init(args) => init::run(args),
         Command::Hosts(args) => hosts::run(args),
+        Command::Doctor(args) => doctor::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Probe(args) => probe::run(args),

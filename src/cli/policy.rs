@@ -33,6 +33,10 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    pub fn is_given(&self) -> bool {
+        self.live_policy || self.file.policy.is_some() || self.file.values.is_some()
+    }
+
     /// Also says where it is from.
     pub fn load(&self, cluster: &ClusterArgs) -> anyhow::Result<(Result<Policy, PolicyError>, String)> {
         if self.live_policy {

@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::ensure;
+
 use super::policy::PolicyArgs;
 use super::source::{ClusterArgs, Connection};
-use crate::manifests::{Options, PolicyUsed, Report, namespace_name, publish, replay};
+use crate::manifests::{Options, PolicyUsed, Report, Wanted, namespace_name, publish, replay};
 use crate::policy::Policy;
 use crate::rules::BACKEND_EXISTS;
 
@@ -41,6 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    ensure!(args.policy.is_given() || !args.publish, "--publish needs --live-policy, --policy or --values");
     let (policy, origin) = match args.policy.load(&args.cluster)? {
         (Ok(policy), origin) => (policy, origin),
         (Err(error), _) => return Report::of_policy_error(&error).finish(&args.report, anstream::stdout()),
@@ -59,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn scan(args: &Args, connection: &Connection, only: Option<&str>, policy: Policy) -> anyhow::Result<Report> {
-    let mut listing = connection.list(policy.families(), only)?;
+    let mut listing = connection.list(Wanted::Only(policy.families()), only)?;
     let note = if policy.may_use(BACKEND_EXISTS) { connection.add_services(&mut listing, only)? } else { None };
     let certificates = args.secrets.then(|| connection.certificates(&listing, only)).transpose()?;
     let judge = |policy: &Policy| {

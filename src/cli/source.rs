@@ -10,8 +10,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
-use crate::kinds::Families;
-use crate::manifests::{Certificates, Installation, Listing, Problem, blind_spots, namespace_name};
+use crate::manifests::{Certificates, Installation, Listing, Problem, Wanted, blind_spots, namespace_name};
 
 #[derive(clap::Args)]
 pub struct ClusterArgs {
@@ -61,12 +60,12 @@ impl Connection {
         self.client.default_namespace()
     }
 
-    pub fn list(&self, families: &Families, only: Option<&str>) -> Result<Listing> {
+    pub fn list(&self, wanted: Wanted, only: Option<&str>) -> Result<Listing> {
         // It draws only where standard error is a terminal.
         let style = ProgressStyle::with_template("Reading {bar:30} {pos}/{len} {elapsed}")?;
         let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         progress.enable_steady_tick(Duration::from_millis(200));
-        self.run(Listing::fetch(&self.client, families, only, &progress))
+        self.run(Listing::fetch(&self.client, wanted, only, &progress))
     }
 
     /// Returns a note where they may not be listed.
@@ -109,9 +108,9 @@ impl Source {
     }
 
     /// Notes go to standard error.
-    pub fn list(&self, families: &Families, needs_namespaces: bool) -> Result<Listing> {
+    pub fn list(&self, wanted: Wanted, needs_namespaces: bool) -> Result<Listing> {
         let listing = match self.existing.is_empty() {
-            true => self.cluster.connect()?.list(families, self.only())?,
+            true => self.cluster.connect()?.list(wanted, self.only())?,
             false => Listing::from_files(&self.existing, self.namespace.as_deref())?,
         };
         for note in blind_spots(&listing, needs_namespaces) {

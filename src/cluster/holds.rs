@@ -81,7 +81,8 @@ impl HoldSaver {
     /// `reviewed` is the policy of the last review.
     async fn review(&self, reviewed: &mut Weak<Policy>) {
         let (policy, facts) = (self.state.policy.load_full(), self.state.facts.now());
-        let is_new = !std::mem::replace(reviewed, Arc::downgrade(&policy)).ptr_eq(reviewed);
+        let is_new = !reviewed.ptr_eq(&Arc::downgrade(&policy));
+        *reviewed = Arc::downgrade(&policy);
         let (terms, bytes) = (policy.terms_of_holds((self.state.clock)()), facts.holds.bytes());
         if is_new || facts.has_lapsed_holds(terms) {
             self.state.change(bytes > MANY_BYTES, |facts| facts.review_holds(terms)).await;

@@ -123,6 +123,10 @@ impl Objects<'_> {
 impl Mirror for Objects<'_> {
     type Item = Item;
 
+    fn keeps(&self, object: &Json) -> bool {
+        self.kind.concerns(object)
+    }
+
     fn read(&self, json: &Json, text: &str) -> Item {
         let (metadata, facts, policy) = (Metadata::of(json), self.state.facts.now(), self.state.policy.load());
         let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
@@ -175,6 +179,8 @@ impl Mirror for Objects<'_> {
                 self.add_holds(facts, &left, terms);
                 facts.settle_holds(claimant.hosts().map(|claim| &*claim.host), terms);
             }
+            Event::Deleted(item)
+                if !self.kind.annotations.is_empty() && facts.index.get(item.claimant.id()).is_none() => {}
             Event::Deleted(Item { claimant, revision, sighting }) => {
                 self.tell_recorder(sighting, Recorder::deleted);
                 let left = facts.left_by(claimant.id(), None, before, terms);

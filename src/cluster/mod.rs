@@ -44,6 +44,7 @@ pub use holds::HOLDS_KEY;
 use holds::HoldSaver;
 pub use live::LiveFacts;
 pub use patience::patient;
+pub use registration::sends;
 pub use reserve::Reply;
 use reserve::{Reserver, Waiter};
 use state::State;
@@ -113,7 +114,7 @@ impl Cluster {
 
     /// Records a gap for each judged kind whose changes this replica may be missing.
     pub fn record_open_gaps(&self) {
-        for kind in self.state.policy.load().families().kinds() {
+        for kind in self.state.policy.load().families().watched_kinds() {
             let watch = self.state.watch_of(kind.name);
             let Some(recorder) = self.state.recorder_of(kind.name).filter(|_| !watch.is_open()) else { continue };
             match watch.status() {

@@ -71,7 +71,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(kind: &'static Kind, journal: Journal, copies: Copies) -> Recorder {
-        let api_versions = kind.versions.iter().map(|version| format!("{}/{version}", kind.group)).collect();
+        let api_versions = kind.versions.iter().map(|version| kind.api_version(version)).collect();
         Recorder { kind, api_versions, journal, copies, seen: Mutex::new(Seen::nothing()) }
     }
 

@@ -58,7 +58,7 @@ async fn check(client: &Client, name: &str, state: &State) -> Option<String> {
     (!unsent.is_empty()).then(|| format!("does not send {} to be judged", text::list(unsent, "and")))
 }
 
-fn sends(webhook: &Json, kind: &Kind, namespaces: &Namespaces) -> bool {
+pub fn sends(webhook: &Json, kind: &Kind, namespaces: &Namespaces) -> bool {
     let client = webhook.get("clientConfig");
     let target = client.get("url").as_str().unwrap_or(client.get("service").get("path").text());
     let selector = Selector::deserialize(webhook.get("namespaceSelector").to_value()).unwrap_or_default();

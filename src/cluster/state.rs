@@ -140,7 +140,7 @@ impl State {
 
     pub fn follow_policy(&self) {
         let mut watchlist = self.watchlist.lock();
-        watchlist.set_policy(self.policy.load().families().kinds().map(|kind| kind.name.into()).collect());
+        watchlist.set_policy(self.policy.load().families().watched_kinds().map(|kind| kind.name.into()).collect());
         self.follow(&watchlist);
     }
 

@@ -30,7 +30,7 @@ pub use external_dns::overlong_label;
 pub use inspection::{Configured, Inquiry, Inspection, Loss, Remark, breakages_in};
 pub use other::is_for_an_unknown_proxy;
 pub use reader::Served;
-pub use setup::{Assignments, ControllerIds, Placement, Setup, Tenants};
+pub use setup::{Assignments, ControllerIds, Placement, Setup};
 pub use traefik::numbers::each_bounded_number;
 
 /// Where two answer to one class or prefix, the first is meant.

@@ -4,7 +4,7 @@ use super::annotations::{Annotation, Catalogue, Scope};
 use super::other::OTHER;
 use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Setup};
 use crate::kinds::ingress::{HostRule, Ingress};
-use crate::kinds::{Object, traefik};
+use crate::kinds::{Judged, Object, traefik};
 use crate::model::{Claimant, Reach, Reading, names};
 use crate::work::{self, Allowance};
 
@@ -50,22 +50,25 @@ impl<'a> Served<'a> {
 
     /// All that it claims, and nothing of how an Ingress is served.
     pub fn read_names(&self, allowance: Allowance) -> Reading<'a> {
-        let tenants = self.setup.assignments.tenants.as_ref();
-        let is_isolated = tenants.is_some_and(|tenants| tenants.include(self.object.namespace));
+        let (kind, assignments) = (self.object.kind, self.setup.assignments);
+        let is_the_platforms = || assignments.platform.matches(self.object.namespace);
+        let is_isolated = assignments.isolates && !is_the_platforms();
         let mut reading = Reading { allowance, is_isolated, ..Reading::default() };
         if self.object.ingress.as_ref().is_some_and(|ingress| !reading.allowance.spend(self.cost_of(ingress))) {
             return reading;
         }
-        (self.object.kind.read)(self.object, &mut reading);
+        if kind.serves_tenants_in_the_platform() && is_the_platforms() {
+            return reading;
+        }
+        (kind.read)(self.object, &mut reading);
         if reading.is_mesh {
             return reading;
         }
         if self.object.kind.is_ingress() {
             self.read_scopes(&mut reading);
         }
-        for claims in
-            CONTROLLERS.iter().map(|controller| &controller.claims).chain(COMPANIONS.iter().map(|one| &one.claims))
-        {
+        let of_proxies = if kind.judged == Judged::Whole { CONTROLLERS } else { &[] };
+        for claims in of_proxies.iter().map(|one| &one.claims).chain(COMPANIONS.iter().map(|one| &one.claims)) {
             claims(self, &mut reading);
         }
         if is_isolated {

@@ -24,20 +24,10 @@ pub struct Assignments {
     pub separate_classes: Globs,
     /// Prefixes match whole segments, also on a controller that by default compares characters.
     pub strict_prefixes: bool,
-    /// `None` unless the policy isolates them. A wildcard of theirs then stands for every name under it.
-    pub tenants: Option<Tenants>,
-}
-
-/// All namespaces but the platform's.
-#[derive(Clone, PartialEq)]
-pub struct Tenants {
+    /// The namespaces that are no tenant's.
     pub platform: Globs,
-}
-
-impl Tenants {
-    pub fn include(&self, namespace: &str) -> bool {
-        !self.platform.matches(namespace)
-    }
+    /// A tenant's wildcard stands for every name under it.
+    pub isolates: bool,
 }
 
 /// The controller of each class.

@@ -88,6 +88,10 @@ impl View<'_> {
         }
     }
 
+    pub fn objects_on(&self, host: &str) -> impl Iterator<Item = &Claimant> {
+        self.stored_on(host).map(|object| object.claimant)
+    }
+
     /// The stored wildcards that cover `host`.
     pub fn stored_wildcards_over(&self, host: &str) -> Vec<Arc<str>> {
         let mut wildcards: Vec<_> = self.wildcards_over(host).iter().map(|theirs| theirs.claim.host.clone()).collect();

@@ -116,7 +116,7 @@ impl View<'_> {
 
     /// A stored object, or else a hold, by which `namespace` holds `host`.
     pub(super) fn holding(&self, host: &str, namespace: &str) -> Option<Found<'_>> {
-        self.stored_objects(host, namespace).find(|own| self.holds(own, host))
+        self.objects_and_holds(host, namespace).find(|own| self.holds(own, host))
     }
 
     /// The object on which the oldest holder lists `namespace`.
@@ -124,7 +124,7 @@ impl View<'_> {
         let mut inviters = oldest(holders).iter().filter(|holder| holder.namespace != namespace);
         inviters.find_map(|holder| match holder.is_pending() {
             true => self.objects_of(*holder, host).find(|object| object.shares_with(namespace)),
-            false => self.stored_objects(host, &holder.namespace).find(|object| object.shares_with(namespace)),
+            false => self.objects_and_holds(host, &holder.namespace).find(|object| object.shares_with(namespace)),
         })
     }
 

@@ -183,7 +183,11 @@ impl Selector {
     }
 
     pub fn matches(&self, namespace: &str, namespaces: &Namespaces) -> bool {
-        let label = |key: &str| namespaces.label(namespace, key);
+        self.selects(|key| namespaces.label(namespace, key))
+    }
+
+    /// `label` gives the value of a key.
+    pub fn selects<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))
             && self.match_expressions.iter().all(|Expression(Requirement { key, operator, values })| {
                 let is_listed = label(key).is_some_and(|value| values.iter().any(|listed| listed == value));

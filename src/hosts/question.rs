@@ -14,7 +14,7 @@ use super::update::Update;
 use super::view::{Found, Stage};
 use super::wildcards::Search;
 use super::{Answer, Conflict, ConflictKind, Standing, Tenure, View};
-use crate::model::{Claim, Claimant, Mention, Presence, Reach, Reading, Role, Route, TlsOptions};
+use crate::model::{Claim, Claimant, Mention, Presence, Reading, Role, Route, TlsOptions};
 use crate::text::digest;
 
 /// One version of an object. With an empty reading, only its claims are asked about.
@@ -160,7 +160,7 @@ impl<'a> Question<'a> {
         // A namespace that came by our invitation does not turn against us.
         let came_by_our_invitation = || {
             let has_route = |own: Found| own.claim(host).is_some_and(|claim| claim.routes.contains(route));
-            self.new.claimant.shares_routes_with(theirs) && view.stored_objects(host, ours).any(has_route)
+            self.new.claimant.shares_routes_with(theirs) && view.objects_and_holds(host, ours).any(has_route)
         };
         is_on_another_proxy
             || is_there_against_the_policy()
@@ -220,7 +220,7 @@ impl<'a> Question<'a> {
             let (host, is_new) = (Arc::from(&*mention.name), !before.contains(&identity(mention)));
             match mention.role {
                 Role::Published => self.about_published(&host, is_new),
-                _ => self.about_left_out(&host, mention, is_new),
+                _ => self.about_unheld(&host, mention, is_new),
             }
         }
     }
@@ -233,7 +233,7 @@ impl<'a> Question<'a> {
         }
     }
 
-    fn about_left_out(&mut self, host: &Arc<str>, mention: &Mention, is_new: bool) {
+    fn about_unheld(&mut self, host: &Arc<str>, mention: &Mention, is_new: bool) {
         if let Some(holder) = mention.ranks.iter().find_map(|rank| self.holder_of_other_options(host, &rank.presence)) {
             self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
         }
@@ -243,12 +243,19 @@ impl<'a> Question<'a> {
         if let Some(theirs) = self.wildcard_over(host) {
             self.add(host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
         }
-        let under = Search::anyone_in(Zone::reached_by(host, Reach::OneLabel), self.namespace, 1);
+        let under = Search::anyone_in(Zone::reached_by(host, mention.reach), self.namespace, 1);
         if let Some(rival) = self.rival(host) {
-            self.add(host, ConflictKind::Host, rival, host, is_new);
-        } else if let Some(theirs) = self.view.search(&under, |theirs| self.rival(&theirs.claim.host).is_some()).pop() {
-            self.add(host, ConflictKind::Host, theirs.object, &theirs.claim.host, is_new);
-        } else if self.view.entitlement(host, self.namespace) == Standing::Excluded {
+            return self.add(host, ConflictKind::Host, rival, host, is_new);
+        }
+        let takes_requests = mention.role == Role::LeftOut || mention.outranks_all;
+        if let Some(theirs) = self.view.search(&under, |theirs| self.rival(&theirs.claim.host).is_some()).pop() {
+            let kind = if takes_requests { ConflictKind::Host } else { ConflictKind::Wildcard };
+            self.add(host, kind, theirs.object, &theirs.claim.host, is_new);
+            if takes_requests {
+                return;
+            }
+        }
+        if self.view.entitlement(host, self.namespace) == Standing::Excluded {
             self.answer.standings.push(HostStanding { host: host.clone(), standing: Standing::Excluded, is_new });
         }
     }

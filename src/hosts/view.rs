@@ -90,7 +90,7 @@ impl<'a> View<'a> {
 impl<'a> View<'a> {
     /// Of the namespace on this host, guests' paths aside.
     pub fn entitlement(&self, host: &str, namespace: &str) -> Standing {
-        let is_stored_there = || self.on_host(host, Whose::Only(namespace)).any(|found| !found.is_pending());
+        let is_stored_there = || self.on_host(host, Whose::Only(namespace)).any(|found| found.stage == Stage::Stored);
         match self.table.entitlement(host, namespace, &self.facts.namespaces) {
             // A grant on another Namespace evicts nobody.
             Standing::Excluded if !self.table.names(host) && is_stored_there() => Standing::Unlisted,
@@ -100,8 +100,16 @@ impl<'a> View<'a> {
 
     /// Whether the policy gives `host` to `namespace`, and not to `other`. Its word is final.
     pub(super) fn overrules(&self, host: &str, namespace: &str, other: &str) -> bool {
-        matches!(self.entitlement(host, namespace), Standing::Granted { .. })
-            && self.entitlement(host, other) == Standing::Excluded
+        let is_final = match self.entitlement(host, namespace) {
+            Standing::Granted { .. } => true,
+            // An annotation evicts nobody, but it ends a hold.
+            Standing::Annotated => {
+                let mut theirs = self.on_host(host, Whose::Only(other)).peekable();
+                theirs.peek().is_some() && theirs.all(|found| found.stage == Stage::Held)
+            }
+            _ => false,
+        };
+        is_final && self.entitlement(host, other) == Standing::Excluded
     }
 
     /// Whether the policy lets `namespace` onto `host` whatever `holder` says.
@@ -195,7 +203,7 @@ impl<'a> View<'a> {
     }
 
     /// The namespace's stored objects on `host`, where they may be relied on, and then its holds.
-    pub(super) fn stored_objects(&self, host: &str, namespace: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
+    pub(super) fn objects_and_holds(&self, host: &str, namespace: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
         let key = digest(host);
         let find = |index, stage| self.find_in(index, stage, |all| &all.hosts, key..=key, Whose::Only(namespace));
         let held = self.held.map(|index| find(index, Stage::Held));
@@ -213,6 +221,6 @@ impl<'a> View<'a> {
 
     /// Whether the object consents, or another by which its namespace is on `host`.
     pub(super) fn has_consent(&self, of: &Claimant, host: &str, consents: impl Fn(&Claimant) -> bool) -> bool {
-        consents(of) || self.stored_objects(host, &of.namespace).any(|one| consents(&one))
+        consents(of) || self.objects_and_holds(host, &of.namespace).any(|one| consents(&one))
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Question<'a> {
     pub(super) fn about_overlap(&mut self, claim: &Claim) {
         let Some(theirs) = self.wildcard_over(&claim.host).or_else(|| self.host_under(claim)) else { return };
         // Whoever comes back to a held host finds the overlaps that it left.
-        let hold = || self.view.stored_objects(&claim.host, self.namespace).find(|own| own.stage == Stage::Held);
+        let hold = || self.view.objects_and_holds(&claim.host, self.namespace).find(|own| own.stage == Stage::Held);
         let before = self.update.old.filter(|_| self.held_before(&claim.host)).or_else(|| Some(hold()?.claimant));
         let before = before.and_then(|before| before.claim(&claim.host));
         let is_new = before.is_none_or(|before| before.serving.reach < claim.serving.reach);
@@ -110,7 +110,7 @@ impl<'a> Question<'a> {
     fn host_under(&self, claim: &Claim) -> Option<Theirs<'a>> {
         names::wildcard_base(&claim.host).filter(|_| !self.view.table.platform.matches(self.namespace))?;
         // A host that came by our invitation does not turn against us.
-        let is_ours_stored = self.view.stored_objects(&claim.host, self.namespace).next().is_some();
+        let is_ours_stored = self.view.objects_and_holds(&claim.host, self.namespace).next().is_some();
         let was_invited = |theirs: Theirs| is_ours_stored && self.new.claimant.shares_with(&theirs.object.namespace);
         let search = Search::anyone_in(Zone::reached_by(&claim.host, claim.serving.reach), self.namespace, 1);
         // Being given a wildcard is no right to a deeper name that another tenant has.

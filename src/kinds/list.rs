@@ -23,6 +23,10 @@ impl Families {
         Families(["ingress", "gateway-api", "traefik", "traefik-parts"].map(Into::into).into())
     }
 
+    pub fn watched_kinds(&self) -> impl Iterator<Item = &'static Kind> {
+        self.kinds().filter(|kind| kind.is_watched())
+    }
+
     /// What to call one of the judged objects.
     pub fn noun(&self) -> &'static str {
         if *self == Families::default() { ingress::INGRESS.name } else { "object" }

@@ -4,8 +4,11 @@
 //! Reading never fails. A value of the wrong type counts as absent, and is for a schema to refuse.
 
 mod acme;
+pub mod cert_manager;
+pub mod external_dns;
 pub mod gateway;
 pub mod ingress;
+pub mod istio;
 mod list;
 mod references;
 pub mod traefik;
@@ -13,7 +16,7 @@ pub mod traefik;
 use std::fmt;
 
 use crate::json::Json;
-use crate::model::{Metadata, Part, Place, Reading};
+use crate::model::{Metadata, Part, Place, Reading, names};
 use ingress::{Ingress, Version};
 
 pub use list::{Families, KindList};
@@ -35,11 +38,18 @@ pub static KINDS: &[&Kind] = &[
     &traefik::TRAEFIK_SERVICE,
     &traefik::SERVERS_TRANSPORT,
     &traefik::SERVERS_TRANSPORT_TCP,
+    &external_dns::SERVICE,
+    &external_dns::DNS_ENDPOINT,
+    &cert_manager::CERTIFICATE,
+    &cert_manager::CERTIFICATE_REQUEST,
+    &istio::VIRTUAL_SERVICE,
+    &istio::GATEWAY,
 ];
 
 pub type Parts<'a> = Vec<(Part<'a>, Place<'a>)>;
 
 pub struct Kind {
+    /// Its `kind`, and where an earlier one has the same, a dot and its group.
     pub name: &'static str,
     /// Its word in the policy's `kinds`.
     pub family: &'static str,
@@ -50,29 +60,74 @@ pub struct Kind {
     pub resource: &'static str,
     /// It sends requests to backends, so DNS records are made for it.
     pub is_route: bool,
+    pub judged: Judged,
+    /// If there are any, an object with none of them is neither judged nor kept.
+    pub annotations: &'static [&'static str],
     /// Writes down what the object claims, whoever serves it.
     pub read: for<'a> fn(&Object<'a>, &mut Reading<'a>),
     /// Lists the values that rules judge one at a time.
     pub parts: for<'a> fn(&Object<'a>, &mut Parts<'a>),
 }
 
+/// How much of a kind is judged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Judged {
+    /// It configures a proxy, whose ways are known.
+    Whole,
+    /// Only its names, which it holds.
+    Claims,
+    /// Only its names, none of which it holds. So it is not watched.
+    Names,
+}
+
 impl Kind {
+    /// What most kinds have beside their names.
+    const PLAIN: Kind = Kind {
+        name: "",
+        family: "",
+        group: "",
+        versions: &[],
+        resource: "",
+        is_route: false,
+        judged: Judged::Whole,
+        annotations: &[],
+        read: |_, _| {},
+        parts: |_, _| {},
+    };
+
     pub fn named(name: &str) -> Option<&'static Kind> {
         KINDS.iter().copied().find(|kind| kind.name == name)
     }
 
-    /// The one that a watch tries first.
-    pub fn api_version(&self) -> String {
-        format!("{}/{}", self.group, self.versions[0])
+    /// As a manifest has it.
+    pub fn written_name(&self) -> &'static str {
+        names::first_label(self.name)
+    }
+
+    pub fn api_version(&self, version: &str) -> String {
+        if self.group.is_empty() { version.into() } else { format!("{}/{version}", self.group) }
     }
 
     /// `namespace` is empty for all of them.
     pub fn url(&self, version: &str, namespace: &str) -> String {
-        let Kind { group, resource, .. } = self;
+        let (root, api_version) = (if self.group.is_empty() { "api" } else { "apis" }, self.api_version(version));
         match namespace {
-            "" => format!("/apis/{group}/{version}/{resource}"),
-            _ => format!("/apis/{group}/{version}/namespaces/{namespace}/{resource}"),
+            "" => format!("/{root}/{api_version}/{}", self.resource),
+            _ => format!("/{root}/{api_version}/namespaces/{namespace}/{}", self.resource),
         }
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.judged != Judged::Names
+    }
+
+    /// The platform lists tenants' names in such objects of its own, where they mean no claim.
+    pub fn serves_tenants_in_the_platform(&self) -> bool {
+        self.judged != Judged::Whole && !self.is_route
+    }
+
+    pub fn concerns(&self, object: &Json) -> bool {
+        self.annotations.is_empty() || self.annotations.iter().any(|key| Metadata::of(object).annotation(key).is_some())
     }
 
     pub fn is_ingress(&self) -> bool {
@@ -102,16 +157,18 @@ pub struct Type {
 
 impl Type {
     pub fn of(group: &str, version: &str, kind: &str) -> Option<Type> {
-        let kind = Kind::named(kind)?;
-        if kind.is_ingress() {
+        if kind == ingress::INGRESS.name {
             return Version::of(group, version).map(Type::ingress);
         }
-        (kind.group == group).then_some(Type { kind, ingress_version: None })
+        let kind = KINDS.iter().find(|known| known.group == group && known.written_name() == kind)?;
+        // An `apiVersion` with no slash may also be a group whose version was forgotten.
+        (!group.is_empty() || kind.versions.contains(&version)).then_some(Type { kind, ingress_version: None })
     }
 
     /// By the object's own `apiVersion` and `kind`.
     pub fn written_in(object: &Json) -> Option<Type> {
-        let (group, version) = object.get("apiVersion").text().split_once('/')?;
+        let api_version = object.get("apiVersion").text();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Type::of(group, version, object.get("kind").text())
     }
 

@@ -66,7 +66,7 @@ impl Change {
             return notes;
         }
         let stored: HashSet<Id> = self.existing.manifests.iter().map(|(_, manifest)| self.id(manifest)).collect();
-        for (source, manifest) in self.deleted_elsewhere().filter(|(_, one)| matches!(one.sort, Sort::Known(_))) {
+        for (source, manifest) in self.deleted_elsewhere().filter(|(_, one)| one.is_of_concern()) {
             let id @ [kind, namespace, name] = self.id(manifest);
             if !stored.contains(&id) {
                 let note = format!("{kind} {}/{} is deleted, but is not in --existing", Plain(namespace), Plain(name));

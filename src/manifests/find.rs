@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::json::{Field, Json};
 use crate::kinds::Type;
+use crate::kinds::external_dns::SERVICE;
 use crate::kinds::ingress::Version;
 use crate::text::nearest;
 use crate::yaml::{self, Document};
@@ -17,7 +18,6 @@ pub enum Sort {
     Mistyped,
     Namespace,
     IngressClass,
-    Service,
     Kustomization,
     Other,
 }
@@ -33,7 +33,16 @@ impl Manifest {
     }
 
     pub fn kind(&self) -> &str {
-        self.document.value.get("kind").text()
+        if let Sort::Known(shape) = self.sort { shape.kind.name } else { self.document.value.get("kind").text() }
+    }
+
+    pub fn is_service(&self) -> bool {
+        matches!(self.sort, Sort::Known(shape) if *shape.kind == SERVICE)
+    }
+
+    /// Whether it would be judged if the policy listed its kind.
+    pub fn is_of_concern(&self) -> bool {
+        matches!(self.sort, Sort::Known(shape) if shape.kind.concerns(&self.document.value))
     }
 
     pub fn namespace<'a>(&'a self, default: &'a str) -> &'a str {
@@ -104,7 +113,6 @@ fn classify(object: &Json) -> Sort {
         ("IngressClass", Some(_)) => Sort::IngressClass,
         ("Ingress", None) if !is_another_group(api_version) => Sort::Mistyped,
         ("Namespace", _) if api_version == "v1" => Sort::Namespace,
-        ("Service", _) if api_version == "v1" => Sort::Service,
         ("", Some(_)) if has_routes() => Sort::Mistyped,
         (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Sort::Mistyped,
         _ => Sort::Other,

@@ -13,7 +13,7 @@ use super::find::{Manifest, Sort, manifests};
 use super::kustomize;
 use super::report::Problem;
 use super::variables::Variables;
-use crate::kinds::KINDS;
+use crate::kinds::Families;
 use crate::text::count;
 use crate::yaml;
 
@@ -115,9 +115,10 @@ impl Source {
         }
     }
 
-    /// A chart's template, or one of another tool, such as Ansible, that is not YAML and mentions no kind of ours.
+    /// A chart's template, or one of another tool, such as Ansible, that is not YAML and mentions no proxy's kind.
     fn is_unrendered_template(&self, has_errors: bool) -> bool {
-        let is_of_no_interest = || self.file.is_in_a_folder && !KINDS.iter().any(|kind| self.text.contains(kind.name));
+        let is_of_no_interest =
+            || self.file.is_in_a_folder && !Families::of_proxies().kinds().any(|kind| self.text.contains(kind.name));
         self.text.contains("{{") && (self.file.is_among_a_charts_templates() || (has_errors && is_of_no_interest()))
     }
 

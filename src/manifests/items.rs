@@ -61,7 +61,7 @@ impl Listing {
         for (position, (source, manifest)) in manifests.into_iter().enumerate() {
             let mut json = manifest.document.value.clone();
             match manifest.sort {
-                Sort::Known(shape) => {
+                Sort::Known(shape) if manifest.is_of_concern() => {
                     let created = Object::read(shape, &json, "").metadata.created();
                     let created = Timestamp::from_second(created.unwrap_or(NEVER_STORED + position as i64))?;
                     json.set(&Field::new("metadata.creationTimestamp"), Json::String(created.to_string().into()));
@@ -74,7 +74,7 @@ impl Listing {
                 Sort::Namespace => namespaces.push(serde_json::to_string(&json)?),
                 Sort::IngressClass => classes.push(serde_json::to_string(&json)?),
                 Sort::Mistyped => errors.push(mistyped(&source, &manifest)),
-                Sort::Service | Sort::Kustomization | Sort::Other => {}
+                Sort::Known(_) | Sort::Kustomization | Sort::Other => {}
             }
         }
         refuse_any(&errors)?;

@@ -33,7 +33,10 @@ impl<'a> Checker<'a> {
         for (source, manifest) in &change.applied.manifests {
             let document = &manifest.document;
             let mut verdict = match manifest.sort {
-                Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
+                Sort::Known(shape)
+                    if policy.families().include(shape.kind)
+                        || (manifest.is_of_concern() && passed_over.judges(policy, shape.kind)) =>
+                {
                     self.apply(policy, (manifest, shape), &mut stored, &mut emit)
                 }
                 Sort::Mistyped => {

@@ -49,7 +49,7 @@ pub fn apply(manifests: &mut [(Rc<Source>, Manifest)], sets_namespaces: bool) {
         let file = &of_one_file[0].0.file;
         let Some(path) = file.path.canonicalize().ok().filter(|_| file.is_in_a_folder) else { continue };
         for (_, manifest) in of_one_file {
-            let has_a_namespace = matches!(manifest.sort, Sort::Known(_) | Sort::Mistyped | Sort::Service);
+            let has_a_namespace = matches!(manifest.sort, Sort::Known(_) | Sort::Mistyped);
             match listed.resources.get(&path) {
                 None if listed.patches.contains(&path) => manifest.sort = Sort::Other,
                 Some(Some(namespace)) if sets_namespaces && has_a_namespace => {

@@ -6,12 +6,12 @@ use kube::Client;
 use kube::api::GetParams;
 use kube::core::Request;
 
-use super::Installation;
 use super::report::Problem;
 use super::stored::PassedOver;
+use super::{Installation, as_stored};
 use crate::cluster::listing::{self, Depth, INGRESS_CLASSES, Listed, NAMESPACES};
 use crate::hosts::SavedHolds;
-use crate::kinds::{Families, KINDS, Kind, Type};
+use crate::kinds::{Families, Judged, KINDS, Kind, Type};
 use crate::policy::Policy;
 use crate::services;
 use crate::text::{self, Plain};
@@ -25,13 +25,24 @@ pub struct Listing {
     /// The kinds of which the caller's role kept other namespaces' objects out of sight.
     pub partial: Vec<&'static Kind>,
     pub passed_over: PassedOver,
+    /// Those of the listed kinds that the cluster serves.
+    pub served: Vec<&'static Kind>,
     /// `None` where the caller may not read them.
     pub namespaces: Option<Vec<String>>,
     pub classes: Option<Vec<String>>,
     /// None, where the caller may not read them.
     pub holds: SavedHolds,
+    /// Any other failure to read them.
+    pub why_no_holds: Option<String>,
     pub services: Vec<String>,
     pub services_listed: services::Listed,
+}
+
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    Only(&'a Families),
+    /// The kinds of proxies, and any other that the caller may list.
+    All,
 }
 
 struct Lister<'a> {
@@ -51,19 +62,24 @@ impl Listing {
     /// With `only`, other namespaces are still read where that is allowed, since they hold hosts.
     pub async fn fetch(
         client: &Client,
-        families: &Families,
+        wanted: Wanted<'_>,
         only: Option<&str>,
         progress: &ProgressBar,
     ) -> Result<Listing> {
         let (lister, mut listing) = (Lister { client, only, progress }, Listing::default());
-        for kind in families.kinds() {
-            let failed = || format!("cannot list {}", text::plural(kind.name));
-            let (objects, is_partial) = lister.of_kind(kind).await.map_err(plain).with_context(failed)?;
-            listing.objects.extend(objects.into_iter().map(|object| (Type::listed(kind), object)));
+        for kind in KINDS.iter().copied() {
+            if matches!(wanted, Wanted::Only(families) if !families.include(kind)) {
+                listing.passed_over.add(kind, lister.count(kind).await);
+                continue;
+            }
+            let is_optional = matches!(wanted, Wanted::All) && kind.judged != Judged::Whole;
+            let (objects, is_partial) = match lister.of_kind(kind).await {
+                Err(error) if is_optional && is_forbidden(&error) => (None, true),
+                listed => listed.map_err(plain).with_context(|| format!("cannot list {}", text::plural(kind.name)))?,
+            };
+            listing.served.extend(objects.is_some().then_some(kind));
+            listing.objects.extend(objects.into_iter().flatten().map(|object| (Type::listed(kind), object)));
             listing.partial.extend(is_partial.then_some(kind));
-        }
-        for kind in KINDS.iter().filter(|kind| !families.include(kind)) {
-            listing.passed_over.add(kind, lister.count(kind).await);
         }
         let namespaces = match (lister.list(NAMESPACES, Depth::Metadata).await, only) {
             (Err(error), Some(namespace)) if is_forbidden(&error) => lister.namespace(namespace).await,
@@ -72,8 +88,16 @@ impl Listing {
         listing.namespaces = unless_forbidden(namespaces).context("cannot read Namespaces")?;
         let classes = lister.list(INGRESS_CLASSES, Depth::Whole).await;
         listing.classes = unless_forbidden(classes).context("cannot list IngressClasses")?;
-        listing.holds = async { Installation::find(client).await?.holds().await }.await.unwrap_or_default();
+        match Installation::holds_if_any(client).await {
+            Ok(holds) => listing.holds = holds,
+            Err(error) => listing.why_no_holds = Some(format!("{error:#}")),
+        }
         Ok(listing)
+    }
+
+    /// With the Namespaces and the IngressClasses.
+    pub async fn of_ingresses(client: &Client) -> Result<Listing> {
+        Listing::fetch(client, Wanted::Only(&Families::default()), None, &ProgressBar::hidden()).await
     }
 
     /// Returns a note where the caller may not list them.
@@ -91,7 +115,7 @@ impl Listing {
 
 impl Lister<'_> {
     /// Also says whether only one namespace could be read.
-    async fn of_kind(&self, kind: &Kind) -> Result<(Vec<String>, bool)> {
+    async fn of_kind(&self, kind: &Kind) -> Result<(Option<Vec<String>>, bool)> {
         match (self.in_any_version(kind, "", Depth::Whole).await, self.only) {
             (Err(error), Some(only)) if is_forbidden(&error) => {
                 Ok((self.in_any_version(kind, only, Depth::Whole).await?, true))
@@ -104,24 +128,29 @@ impl Lister<'_> {
     async fn count(&self, kind: &Kind) -> usize {
         self.in_any_version(kind, self.only.unwrap_or_default(), Depth::Metadata)
             .await
-            .map_or(0, |objects| objects.len())
+            .map_or(0, |objects| objects.unwrap_or_default().len())
     }
 
-    /// A kind whose CRD is not installed has no objects.
-    async fn in_any_version(&self, kind: &Kind, namespace: &str, depth: Depth) -> Result<Vec<String>> {
+    /// `None` for a kind whose CRD is not installed.
+    async fn in_any_version(&self, kind: &Kind, namespace: &str, depth: Depth) -> Result<Option<Vec<String>>> {
+        let is_wanted = |text: &str| kind.annotations.is_empty() || kind.concerns(&as_stored(text));
         for version in kind.versions {
-            match self.list(&kind.url(version, namespace), depth).await {
+            match self.list_only(&kind.url(version, namespace), depth, is_wanted).await {
                 Err(error) if listing::refusal(&error) == Some(404) && !kind.is_ingress() => {}
-                listed => return listed,
+                listed => return listed.map(Some),
             }
         }
-        Ok(Vec::new())
+        Ok(None)
     }
 
     async fn list(&self, url: &str, depth: Depth) -> Result<Vec<String>> {
+        self.list_only(url, depth, |_| true).await
+    }
+
+    async fn list_only(&self, url: &str, depth: Depth, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let mut items = Vec::new();
         let each = |listed: Listed| match listed {
-            Listed::Item(text) => items.push(text.to_owned()),
+            Listed::Item(text) => items.extend(is_wanted(text).then(|| text.to_owned())),
             Listed::Page { remaining } => {
                 self.progress.set_length(items.len() as u64 + remaining);
                 self.progress.set_position(items.len() as u64);
@@ -148,7 +177,7 @@ fn unless_forbidden<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// The client's errors repeat their causes, and dump the API server's whole answer.
-pub(super) fn plain(error: anyhow::Error) -> anyhow::Error {
+pub fn plain(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref() {
         Some(kube::Error::Api(status)) => anyhow::anyhow!("{}", Plain(&status.message)),
         _ => anyhow::anyhow!("{}", error.root_cause()),

@@ -23,7 +23,7 @@ pub use input::Reader;
 pub use installed::Installation;
 pub use items::{Item, as_stored};
 pub use judge::Checker;
-pub use listing::Listing;
+pub use listing::{Listing, Wanted, plain};
 pub use publish::publish;
 pub use replay::{blind_spots, replay};
 pub use report::{Options, PolicyUsed, Problem, Report, ignore_closed_pipe};

@@ -118,6 +118,7 @@ pub fn blind_spots(listing: &Listing, needs_namespaces: bool) -> Vec<Problem> {
     let names_a_class =
         || listing.objects.iter().any(|(_, text)| text.contains("ingressClassName") || text.contains(CLASS_ANNOTATION));
     let notes = [
+        listing.why_no_holds.as_ref().map(|why| format!("hosts that are held after a delete were not seen: {why}")),
         (!unseen.is_empty()).then(|| {
             format!("you may not list {unseen} in all namespaces, so hosts that others hold were not checked")
         }),

@@ -54,7 +54,7 @@ impl<'a> Stored<'a> {
         for (source, manifest) in change.existing.manifests.iter().filter(|(_, one)| !removed.contains(&change.id(one)))
         {
             match manifest.sort {
-                Sort::Known(shape) if passed_over.judges(policy, shape.kind) => {
+                Sort::Known(shape) if manifest.is_of_concern() && passed_over.judges(policy, shape.kind) => {
                     let object = Object::read(shape, &manifest.document.value, manifest.namespace(&change.namespace));
                     let created = object.metadata.created().unwrap_or_else(|| stored.tick());
                     store(policy, &object, created, &mut stored.facts);
@@ -83,15 +83,15 @@ impl<'a> Stored<'a> {
 /// The Namespaces, IngressClasses and Services as they are after the change. They count wherever they stand in it.
 fn surroundings(change: &Change, removed: &HashSet<Id>) -> Facts {
     let (mut facts, applied) = (Facts::default(), change.applied_ids());
-    let is_replaced = |manifest: &Manifest| manifest.sort == Sort::Service && applied.contains(&change.id(manifest));
+    let is_replaced = |manifest: &Manifest| manifest.is_service() && applied.contains(&change.id(manifest));
     let kept = change.existing.manifests.iter().filter(|(_, manifest)| !is_replaced(manifest));
     for (_, manifest) in kept.chain(&change.applied.manifests) {
         let (object, namespace) = (&manifest.document.value, manifest.namespace(&change.namespace));
         match (manifest.sort, removed.contains(&change.id(manifest))) {
             (Sort::Namespace, false) => facts.namespaces.store(object),
             (Sort::IngressClass, false) => Arc::make_mut(&mut facts.classes).store(object),
-            (Sort::Service, false) => Arc::make_mut(&mut facts.services).store(namespace, object),
-            (Sort::Service, true) => Arc::make_mut(&mut facts.services).delete(namespace, object),
+            (_, false) if manifest.is_service() => Arc::make_mut(&mut facts.services).store(namespace, object),
+            (_, true) if manifest.is_service() => Arc::make_mut(&mut facts.services).delete(namespace, object),
             _ => {}
         }
     }
@@ -130,6 +130,10 @@ impl PassedOver {
         if objects > 0 {
             *self.0.entry(kind.name).or_default() += objects;
         }
+    }
+
+    pub fn has(&self, kind: &Kind) -> bool {
+        self.0.contains_key(kind.name)
     }
 
     pub fn note(&self) -> Option<Problem> {

@@ -143,6 +143,12 @@ pub fn is_subdomain_or_wildcard(text: &str) -> bool {
     text.len() <= 253 && is_subdomain(wildcard_base(text).unwrap_or(text))
 }
 
+/// Whether it can be a host on the internet, or a wildcard over some. A short or cluster-local name cannot.
+pub fn is_public(name: &str) -> bool {
+    let is_of_the_cluster = [".svc", ".cluster.local"].iter().any(|ending| name.ends_with(ending));
+    name.contains('.') && !name.contains(' ') && !is_of_the_cluster
+}
+
 /// With leading zeros, which Kubernetes still reads.
 pub fn is_ipv4(text: &str) -> bool {
     let is_octet = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) && part.parse::<u8>().is_ok();

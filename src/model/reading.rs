@@ -93,16 +93,20 @@ pub enum Role {
     Published,
     /// A name that a rule leaves out. It holds nothing, but the proxy still ends TLS for it as the rule says.
     LeftOut,
+    /// A name that the object has a say in, as a certificate has, and does not hold.
+    Unheld,
+    /// The wildcard over all the names that a DNS record hands to other servers.
+    Delegated,
 }
 
 impl Role {
     pub fn holds(self) -> bool {
-        !matches!(self, Role::Published | Role::LeftOut)
+        !matches!(self, Role::Published | Role::LeftOut | Role::Unheld)
     }
 
     /// Whether the name is held though the object's hosts do not list it.
     pub fn is_implied(self) -> bool {
-        matches!(self, Role::Redirect | Role::AddedToCertificate)
+        matches!(self, Role::Redirect | Role::AddedToCertificate | Role::Delegated)
     }
 
     pub fn gets_requests(self) -> bool {

@@ -42,6 +42,9 @@ impl Policy {
     }
 
     fn find_under(&self, overrides: &[usize], subject: &Subject, object: &Object, view: &View) -> Decision {
+        if !object.kind.concerns(object.json) {
+            return Decision::default();
+        }
         let (view, second_view) = (&view.for_one_review(), &view.for_one_review());
         let is_solver = self.is_acme_solver(subject, object);
         let circumstances = Circumstances { is_solver, ..self.circumstances(subject, view) };
@@ -67,13 +70,16 @@ impl Policy {
             new.circumstances.view = second_view;
             self.set_old_apart(&mut judgement, &mut new, &old, &selection);
         }
+        if self.is_renewal(subject, object) {
+            judgement.reports.iter_mut().for_each(|(_, report)| report.make_all_old());
+        }
 
         let (claimant, conflicts) = (new.claimant, new.answer.conflicts);
         let mut decision = Decision { claimant, conflicts, guarded: selection.guarded(), ..Decision::default() };
         for (applied, report) in judgement.reports {
             decision.add(applied.rule, report);
         }
-        self.accept(overrides, object, &mut decision);
+        self.accept(overrides, object, subject.origin, &mut decision);
         decision.drop_echoes();
         decision.findings.splice(..0, judgement.excess);
         decision

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::selection::Matching;
-use super::{Decision, Finding, Fingerprints, Mode, Policy, Subject};
+use super::{Decision, Finding, Fingerprints, Mode, Origin, Policy, Subject};
 use crate::hosts::{Facts, View};
 use crate::kinds::Object;
 
@@ -54,16 +54,20 @@ impl Policy {
         let mut fingerprints = Fingerprints::new(&object, &with_all.claimant);
         let excepted = with_all.findings.iter().filter(|finding| finding.changed_by.is_some());
         needs.fingerprints.extend(excepted.filter_map(|finding| fingerprints.of(finding)));
+        // Of two that stand in for each other, one is needed.
+        let mut kept = overrides.to_vec();
         for index in overrides {
-            let others: Vec<usize> = overrides.iter().copied().filter(|other| other != index).collect();
-            if !needs.overrides.contains(index) && modes(&decide(&others)) != modes(&with_all) {
+            let others: Vec<usize> = kept.iter().copied().filter(|other| other != index).collect();
+            if needs.overrides.contains(index) || modes(&decide(&others)) != modes(&with_all) {
                 needs.overrides.insert(*index);
+            } else {
+                kept = others;
             }
         }
     }
 
     /// Makes a warning of each denial that one of `overrides` accepts.
-    pub(super) fn accept(&self, overrides: &[usize], object: &Object, decision: &mut Decision) {
+    pub(super) fn accept(&self, overrides: &[usize], object: &Object, origin: Origin, decision: &mut Decision) {
         let accepting =
             || overrides.iter().map(|index| &self.overrides[*index]).filter(|each| !each.accepted.is_empty());
         if accepting().next().is_none() {
@@ -73,7 +77,7 @@ impl Policy {
         for finding in decision.findings.iter_mut().filter(|finding| finding.uncapped_mode == Mode::Deny) {
             let Some(fingerprint) = fingerprints.of(finding) else { continue };
             let mut accepting = accepting().filter(|each| each.covers(finding.host.as_deref()));
-            if let Some(each) = accepting.rfind(|each| each.accepted.contains(&fingerprint)) {
+            if let Some(each) = accepting.rfind(|each| each.accepts(&fingerprint, origin)) {
                 (finding.mode, finding.uncapped_mode) = (finding.mode.min(Mode::Warn), Mode::Warn);
                 finding.changed_by = Some(each.label.clone());
             }

@@ -164,7 +164,7 @@ pub struct OverrideEntry {
     pub max_mode: Option<MaxMode>,
     /// Findings that only warn, by their fingerprints. `init` writes these.
     #[serde(default)]
-    #[schemars(inner(pattern("^[0-9a-f]{32}$")))]
+    #[schemars(inner(pattern("^[0-9a-f]{32,40}$")))]
     pub accept: Vec<String>,
     #[serde(default)]
     #[schemars(schema_with = "rules_schema")]

@@ -1,13 +1,13 @@
 //! What stands for one finding in an override's `accept`. Policies store these, so what goes into one never changes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
 use super::{Finding, LIMITS};
 use crate::json::{Field, Json, Step};
 use crate::kinds::Object;
-use crate::model::{Claim, Claimant, LAST_APPLIED};
+use crate::model::{Claim, Claimant, LAST_APPLIED, Serving};
 use crate::rules::{About, Group};
 use crate::{text, work};
 
@@ -48,7 +48,16 @@ impl<'a> Fingerprints<'a> {
         // As on an update, what is unsafe is a new offence on another host.
         let hosts = (about.group == Group::Safety).then(|| self.hosts());
         let object = [self.object.kind.name, self.object.namespace, self.object.metadata.name_or_prefix()];
-        Some(hash(&json!([object, finding.rule, offence, hosts])))
+        Some(hash(&json!([object, finding.rule, offence, hosts])) + &self.class())
+    }
+
+    /// It comes last, so that a manifest that leaves its class to the cluster gives the start of the fingerprint.
+    fn class(&self) -> String {
+        let classes = match &self.object.ingress {
+            Some(ingress) => ingress.classes(),
+            None => Some([&*self.claimant.class; 2]).filter(|_| !self.claimant.class.is_empty()),
+        };
+        classes.map(|classes| hash(&json!(classes))[..8].to_owned()).unwrap_or_default()
     }
 
     fn value_at(&mut self, field: &Field) -> String {
@@ -78,8 +87,12 @@ impl<'a> Fingerprints<'a> {
 
 fn stake_in(claim: &Claim) -> Value {
     work::weigh(claim.routes.len() * VALUE);
-    let threat = claim.serving.presences.iter().filter_map(|presence| presence.threat).max();
-    json!([claim.host, claim.routes.iter().collect::<Vec<_>>(), threat])
+    let Serving { reach, outranks_all, makes_regexes, presences } = &claim.serving;
+    let threat = presences.iter().filter_map(|presence| presence.threat).max();
+    let tls = presences.iter().filter(|presence| presence.is_plain || !presence.tls_options.is_default());
+    let tls: BTreeSet<_> = tls.map(|presence| (presence.tls_options, presence.is_plain)).collect();
+    let routes: Vec<_> = claim.routes.iter().collect();
+    json!([claim.host, routes, claim.whole, reach, outranks_all, makes_regexes, threat, tls])
 }
 
 /// Without places in lists, which may be put in another order.

@@ -12,8 +12,8 @@ use super::overrides::Override;
 use super::settings::{HouseRule, Layer};
 use super::shortlist::Shortlist;
 use super::{Mode, Policy, Sources, acme};
+use crate::controllers::Assignments;
 use crate::controllers::annotations::NGINX_PREFIX;
-use crate::controllers::{Assignments, Tenants};
 use crate::hosts::HostTable;
 use crate::json::{Field, Json};
 use crate::rules::ISOLATION;
@@ -226,7 +226,8 @@ fn compile(value: Value, folder: &Path, sources: &Sources) -> Result<Policy, Mis
         nginx_prefix: file.nginx_annotation_prefix.as_deref().unwrap_or(NGINX_PREFIX).trim_end_matches('/').into(),
         separate_classes: Default::default(),
         strict_prefixes: false,
-        tenants: isolates.then(|| Tenants { platform: file.platform_namespaces.clone() }),
+        platform: file.platform_namespaces.clone(),
+        isolates,
     };
     base_settings.rules.iter().for_each(|rule| rule.check.describe_cluster(&mut assignments));
     let mut hosts = HostTable::new(file.hosts)?;

@@ -1,6 +1,7 @@
 //! The policy: its file format, and the decision that it gives for an object.
 
 mod acme;
+mod caller;
 mod decide;
 mod defaulted_tls;
 mod defaults;
@@ -40,6 +41,7 @@ use settings::{HouseRule, Layer, Settings};
 use shortlist::Shortlist;
 
 pub use crate::rules::{Mode, Origin};
+pub use caller::{Account, Caller};
 pub use exceptions::Needs;
 pub use file::schema as file_schema;
 pub use finding::{Decision, Finding, fair_share};
@@ -78,12 +80,6 @@ impl<'a> Subject<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Caller<'a> {
-    pub user: &'a str,
-    pub groups: &'a [&'a str],
-}
-
 pub struct Policy {
     hash: String,
     assignments: Assignments,
@@ -111,6 +107,11 @@ impl Policy {
         self.base.max_mode
     }
 
+    /// Its own, or that of an override which raises it.
+    pub fn highest_max_mode(&self) -> Mode {
+        self.overrides.iter().filter_map(|each| each.max_mode).fold(self.max_mode(), Mode::max)
+    }
+
     /// The cap on one write.
     pub fn max_mode_for(&self, subject: &Subject, facts: &Facts, now: Timestamp) -> Mode {
         self.max_mode_under(&self.matching(subject, &subject.read(), &facts.namespaces, now).in_force)
@@ -136,10 +137,14 @@ impl Policy {
         (!moves.is_empty()).then_some((self, moves))
     }
 
+    /// Before any override or cap.
+    pub fn mode_of(&self, id: &str) -> Mode {
+        self.base.rules.iter().find(|rule| rule.id == id).map_or(Mode::Ignore, |rule| rule.mode)
+    }
+
     /// Whether any object may be judged by the rule.
     pub fn may_use(&self, id: &str) -> bool {
-        self.base.rules.iter().any(|rule| rule.id == id && rule.mode != Mode::Ignore)
-            || self.overrides.iter().any(|each| each.rules.contains_key(id))
+        self.mode_of(id) != Mode::Ignore || self.overrides.iter().any(|each| each.rules.contains_key(id))
     }
 
     pub fn setup<'a>(&'a self, classes: &'a Classes) -> Setup<'a> {

@@ -1,6 +1,7 @@
 //! Exceptions to the policy, and whom they match.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Included, Unbounded};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -17,7 +18,7 @@ use crate::glob::Globs;
 use crate::hosts::{Namespaces, Pattern, Selector};
 use crate::json::Field;
 use crate::kinds::{KindList, Object};
-use crate::rules::{About, Mode};
+use crate::rules::{About, Mode, Origin};
 use crate::text::Plain;
 
 /// Whom an override is for. All of its keys must hold. Each list holds globs.
@@ -126,6 +127,12 @@ impl Override {
     /// Whether it is there to let something pass, and for nothing else.
     pub fn is_exception_to(&self, base: &Layer) -> bool {
         self.defaults.is_empty() && self.rule_relaxed_in(base, Order::After).is_some()
+    }
+
+    /// A manifest with no class may be stored with any.
+    pub fn accepts(&self, fingerprint: &str, origin: Origin) -> bool {
+        let nearest = self.accepted.range::<str, _>((Included(fingerprint), Unbounded)).next();
+        nearest.is_some_and(|one| one == fingerprint || (origin == Origin::Manifest && one.starts_with(fingerprint)))
     }
 
     /// Whether it can change the mode of a finding of this rule.

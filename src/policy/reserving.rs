@@ -47,7 +47,7 @@ impl Decision {
     /// Adds a finding of the strictest rule that is `at_risk` without a reservation.
     pub fn add_unreserved(&mut self, at_risk: &[Guard], reason: &str, help: &str) {
         let guarded = self.guarded.iter().filter(|one| at_risk.contains(&one.guard));
-        let Some(&strictest) = guarded.min_by_key(|one| Reverse(one.uncapped_mode)) else { return };
+        let Some(&strictest) = guarded.min_by_key(|one| Reverse((one.mode, one.uncapped_mode))) else { return };
         let what = if strictest.guard == Guard::Names { "internal names" } else { "hosts" };
         let message = format!("ownership of the new {what} could not be established: {reason}");
         self.insert(strictest, Mode::Deny, message, help);

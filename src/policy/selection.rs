@@ -59,7 +59,8 @@ impl Selection {
     pub fn guarded(&self) -> Vec<Guarded> {
         let guarded = |(index, rule): (usize, &Setting)| {
             let guard = rule.about.guards?;
-            let &Setting { mode, uncapped_mode, .. } = self.of_rule(index).max_by_key(|one| one.uncapped_mode)?;
+            let &Setting { mode, uncapped_mode, .. } =
+                self.of_rule(index).max_by_key(|one| (one.mode, one.uncapped_mode))?;
             (mode != Mode::Ignore).then_some(Guarded { guard, rule: rule.about.id, mode, uncapped_mode })
         };
         self.settings[0].rules.iter().enumerate().filter_map(guarded).collect()

@@ -11,8 +11,8 @@ use crate::model::{Mention, Rank, Role};
 /// That is a host which another namespace holds or, on a host that they share, a route which it has. It is also a
 /// wildcard or a rule with no host that its controller would try before that namespace's route, a guest that reaches
 /// beyond its paths, and a route that would cancel that namespace's TLS options. Names in annotations count too, such
-/// as `server-alias` and external-dns's `hostname`. So does a negated name in a match, and a value that hides which
-/// names it has. An owner whose new route loses to a stored rule with no host gets a warning.
+/// as `server-alias` and external-dns's `hostname`. So does a negated name in a match, a name in a DNS record or a
+/// certificate, and a value that hides which names it has. An owner whose new route loses to a stored rule with no host gets a warning.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct HostOwnership {
@@ -82,6 +82,10 @@ fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String)
         Role::LeftOut => {
             (format!("the match still acts on {}, which", Quoted(&conflict.their_host)), "Leave it unnamed")
         }
+        Role::Unheld if conflict.host != conflict.their_host => (
+            format!("{} covers {}, which", Quoted(&conflict.host), Quoted(&conflict.their_host)),
+            "List your hosts by name",
+        ),
         Role::Redirect => (format!("the redirect is from {}, which", Quoted(&conflict.host)), "Remove the redirect"),
         _ => (Quoted(&conflict.host).to_string(), "Use another host"),
     };
@@ -163,14 +167,15 @@ fn report_outranking(cx: &Context, report: &mut Report) {
 
 fn outranked_host(cx: &Context, mention: &Mention, rank: Option<&Rank>, conflict: &Conflict) -> (String, String) {
     let (ours, remedy) = match &*mention.name {
-        "" => ("a rule with no host".to_owned(), "Give the rule a host"),
-        wildcard => (Quoted(wildcard).to_string(), "List your hosts by name"),
+        "" => ("a rule with no host outranks".to_owned(), "Give the rule a host"),
+        _ if mention.role == Role::Delegated => ("this delegates".to_owned(), "Delegate a name of your own"),
+        wildcard => (format!("{} outranks", Quoted(wildcard)), "List your hosts by name"),
     };
     let help = match rank.and_then(|rank| rank.help) {
         Some(lower) => format!("{remedy}, or {lower}."),
         None => format!("{remedy}, or ask that namespace to set ingress-guard/share-with: {}.", Plain(cx.namespace)),
     };
-    (format!("{ours} outranks {}, which {}", Quoted(&conflict.their_host), conflict.whose()), help)
+    (format!("{ours} {}, which {}", Quoted(&conflict.their_host), conflict.whose()), help)
 }
 
 fn report_overreach(cx: &Context, Overreach { host, stray, is_new, .. }: &Overreach, report: &mut Report) {

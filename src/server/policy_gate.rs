@@ -1,6 +1,7 @@
 //! `POST /policy`: refuses a change to the policy's ConfigMap after which no replica would start.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
@@ -14,6 +15,8 @@ use crate::policy::{Policy, PolicyError, Sources};
 
 /// A ConfigMap holds 1 MiB, which JSON's escapes make longer.
 const LARGEST: usize = 3 << 20;
+/// A call that waits for its turn keeps the room of its body from others.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// If one of these changes, other replicas than this one are going to read the policy.
 const VERSION_LABEL: &str = "app.kubernetes.io/version";
 const IMAGE_ANNOTATION: &str = "ingress-guard/image";
@@ -30,7 +33,9 @@ pub async fn answer(State(app): State<Arc<App>>, request: Request) -> Response {
         Err(refused) => return (refused.status, refused.message + "\n").into_response(),
     };
     // One at a time and on a thread of its own, so that no review of a route waits for it.
-    let _turn = app.policy_gate.lock().await;
+    let Ok(_turn) = tokio::time::timeout(PATIENCE, app.policy_gate.lock()).await else {
+        return (StatusCode::TOO_MANY_REQUESTS, "another policy is being checked\n").into_response();
+    };
     tokio::task::block_in_place(|| match Review::parse(&body.bytes) {
         Ok(review) => {
             let (refusal, warning) = match rule_on(&review) {

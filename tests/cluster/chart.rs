@@ -110,7 +110,7 @@ fn the_webhook_fails_closed_and_leaves_out_its_own_namespace() {
 #[test]
 fn deletes_of_every_judged_kind_have_an_entry_that_cannot_fail_them() {
     let chart = render(&json!({"policy": {"preset": "isolated"}}));
-    let [writes, deletes] = items(&chart.one(VALIDATING)["webhooks"]) else { panic!("two webhooks") };
+    let [writes, deletes, _] = items(&chart.one(VALIDATING)["webhooks"]) else { panic!("three webhooks") };
     assert_eq!(json!([deletes["failurePolicy"], deletes["timeoutSeconds"]]), json!(["Ignore", 2]));
     let rules = writes["rules"].to_string().replace(r#""CREATE","UPDATE""#, r#""DELETE""#);
     assert_eq!(deletes["rules"].to_string(), rules.replace(r#","ingresses/status""#, ""));
@@ -143,14 +143,14 @@ fn a_self_managed_ca_may_touch_only_its_own_objects() {
     let chart = render(&json!({}));
     assert_eq!(chart.flag("tls-secret"), Some("ingress-guard-ca"));
     assert_eq!(chart.named("Secret", "ingress-guard-ca").get("data"), None);
-    for (resource, name) in [
-        ("secrets", "ingress-guard-ca"),
-        ("configmaps", "ingress-guard-reservations"),
-        ("validatingwebhookconfigurations", "ingress-guard"),
-        ("mutatingwebhookconfigurations", "ingress-guard"),
+    for (resource, expected) in [
+        ("secrets", json!(["ingress-guard-ca"])),
+        ("configmaps", json!(["ingress-guard-reservations", "ingress-guard-holds"])),
+        ("validatingwebhookconfigurations", json!(["ingress-guard"])),
+        ("mutatingwebhookconfigurations", json!(["ingress-guard"])),
     ] {
         let names: Vec<_> = rules_for(&chart, resource).iter().map(|rule| &rule["resourceNames"]).collect();
-        assert_eq!(names, [&json!([name])], "{resource}");
+        assert_eq!(names, [&expected], "{resource}");
     }
 }
 

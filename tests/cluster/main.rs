@@ -12,6 +12,7 @@ mod apply;
 mod availability;
 mod chart;
 mod classes;
+mod doctor;
 mod fairness;
 mod history;
 mod holds;
@@ -20,6 +21,8 @@ mod interleavings;
 #[cfg(feature = "shared-tests")]
 mod kinds;
 mod ledger;
+#[cfg(feature = "shared-tests")]
+mod names;
 mod oracles;
 mod ownership;
 mod policy_gate;

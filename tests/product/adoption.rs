@@ -135,6 +135,26 @@ fn a_conflict_stays_one_under_the_draft_which_the_values_carry() {
 }
 
 #[test]
+fn the_draft_has_each_family_that_is_in_use_and_its_platform() {
+    let service = |namespace: &str, kind: &str| {
+        let metadata = json!({"namespace": namespace, "name": "edge"});
+        let plain = json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": kind}});
+        with(plain, "external-dns.alpha.kubernetes.io/hostname", "shop.example.com")
+    };
+    let metadata = json!({"namespace": "shop", "name": "web"});
+    let spec = json!({"dnsNames": ["shop.example.com"]});
+    let certificate =
+        json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": metadata, "spec": spec});
+    let shop = route("nginx", "shop/web", "shop.example.com", "/");
+    let stored = [shop, certificate, service("infra", "LoadBalancer"), service("thief", "ExternalName")];
+    let policy = drafted(&stored, "");
+    assert_has(&policy, "kinds: [ingress, external-dns, cert-manager]");
+    assert_has(&policy, "Its Service edge and the like name hosts of 1 other namespace.\n  - infra\n");
+    assert!(!policy.contains("  - thief\n"), "{policy}");
+    assert_eq!(denials(&policy, &stored), [""; 0]);
+}
+
+#[test]
 fn values_bring_their_schema_files_and_their_lines() {
     let check = |values: &str| {
         Folder::with(&[("stdin", &*lines(&messy()[1..2])), ("values", values)]).check("--values values -")

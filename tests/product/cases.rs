@@ -114,10 +114,15 @@ fn isolation_admits_only_what_stays_on_its_own_hosts() {
     assert!(judge("tests/data/cases/isolation.yaml") >= 40);
 }
 
+#[test]
+fn a_name_is_guarded_in_dns_in_certificates_and_on_istio() {
+    assert!(judge("tests/data/cases/names.yaml") >= 27);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections", "/isolation"] {
+    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections", "/isolation", "/names"] {
         assert!(judge(&format!("../shared/cases{file}.yaml")) >= 20);
     }
 }

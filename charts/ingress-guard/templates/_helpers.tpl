@@ -34,15 +34,16 @@ app.kubernetes.io/component: webhook
 app.kubernetes.io/component: test
 {{- end }}
 
-{{/* Takes the root context and a component. No common label replaces one of the chart's own. */}}
+{{/* Takes the root context, a component and, optionally, more labels. The chart's own win, and the common ones lose. */}}
 {{- define "ingress-guard.labelsOf" -}}
 {{- $root := first . }}
 {{- $chart := printf "%s-%s" $root.Chart.Name $root.Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
 {{- $labels := include "ingress-guard.releaseLabels" $root | fromYaml }}
-{{- $_ := set $labels "app.kubernetes.io/component" (last .) }}
+{{- $_ := set $labels "app.kubernetes.io/component" (index . 1) }}
 {{- $_ = set $labels "app.kubernetes.io/version" $root.Chart.AppVersion }}
 {{- $_ = set $labels "app.kubernetes.io/managed-by" $root.Release.Service }}
 {{- $_ = set $labels "helm.sh/chart" $chart }}
+{{- range slice . 2 }}{{ $labels = merge $labels (. | default dict) }}{{ end }}
 {{- merge $labels ($root.Values.commonLabels | default dict) | toYaml }}
 {{- end }}
 
@@ -56,9 +57,7 @@ app.kubernetes.io/component: test
 name: {{ include "ingress-guard.fullname" $root }}{{ index . 1 }}
 namespace: {{ $root.Release.Namespace | quote }}
 labels:
-  {{- $labels := include "ingress-guard.labels" $root | fromYaml }}
-  {{- range slice . 2 }}{{ $labels = merge $labels (. | default dict) }}{{ end }}
-  {{- toYaml $labels | nindent 2 }}
+  {{- include "ingress-guard.labelsOf" (concat (list $root "webhook") (slice . 2)) | nindent 2 }}
 {{- end }}
 
 {{/* "true" if the policy can produce a patch, and otherwise empty. */}}
@@ -82,25 +81,54 @@ labels:
 {{- if has "ingress" (include "ingress-guard.families" . | fromJsonArray) }}true{{ end }}
 {{- end }}
 
-{{/* The resources of the other kinds in the policy's `kinds`, by API group, as JSON. */}}
-{{- define "ingress-guard.otherResources" -}}
+{{/* "true" if the API server can send only some objects of a kind, and otherwise empty. */}}
+{{- define "ingress-guard.hasMatchConditions" -}}
+{{- if semverCompare ">=1.28.0-0" .Capabilities.KubeVersion.Version }}true{{ end }}
+{{- end }}
+
+{{/* The policy's kinds beside Ingress, as rows of files/kinds.json, in JSON. */}}
+{{- define "ingress-guard.otherKinds" -}}
 {{- $families := without (include "ingress-guard.families" . | fromJsonArray) "ingress" }}
-{{- $groups := dict }}
+{{- $kinds := list }}
 {{- range .Files.Get "files/kinds.json" | fromJsonArray }}
-{{- if has .family $families }}
-{{- $_ := set $groups .group (append (get $groups .group | default list) .resource) }}
+{{- if has .family $families }}{{ $kinds = append $kinds . }}{{ end }}
+{{- end }}
+{{- toJson $kinds }}
+{{- end }}
+
+{{/* The annotations without which an object of some of those kinds is not judged, in JSON. */}}
+{{- define "ingress-guard.namingAnnotations" -}}
+{{- $keys := list }}
+{{- range include "ingress-guard.otherKinds" . | fromJsonArray }}{{ $keys = concat $keys .annotations }}{{ end }}
+{{- toJson ($keys | default list) }}
+{{- end }}
+
+{{/*
+Their resources by API group, as JSON. Takes the root context and a use: scan, watch, validate or deletes. A kind that is
+judged only with certain annotations is sent only where the API server can tell, so that an outage stops no other.
+*/}}
+{{- define "ingress-guard.otherResources" -}}
+{{- $use := last . }}
+{{- $sendsSome := or (has $use (list "scan" "watch")) (include "ingress-guard.hasMatchConditions" (first .)) }}
+{{- $groups := dict }}
+{{- range include "ingress-guard.otherKinds" (first .) | fromJsonArray }}
+{{- if and (or .watched (has $use (list "scan" "validate"))) (or $sendsSome (not .annotations)) }}
+{{- $resources := append (get $groups .group | default list) .resource }}
+{{- /* A write to the /status of a custom resource changes nothing else. */}}
+{{- if and (eq $use "validate") (not .group) }}{{ $resources = append $resources (printf "%s/status" .resource) }}{{ end }}
+{{- $_ := set $groups .group $resources }}
 {{- end }}
 {{- end }}
 {{- toJson $groups }}
 {{- end }}
 
-{{/* RBAC rules for all that a decision reads. Takes the root context and the verbs. */}}
+{{/* RBAC rules for all that a decision reads. Takes the root context and a use: scan or watch. */}}
 {{- define "ingress-guard.readRules" -}}
-{{- $verbs := last . -}}
+{{- $verbs := eq (last .) "scan" | ternary "[list]" "[get, list, watch]" -}}
 - apiGroups: [networking.k8s.io]
   resources: [ingresses, ingressclasses]
   verbs: {{ $verbs }}
-{{- range $group, $resources := include "ingress-guard.otherResources" (first .) | fromJson }}
+{{- range $group, $resources := include "ingress-guard.otherResources" . | fromJson }}
 - apiGroups: [{{ quote $group }}]
   resources: {{ toJson $resources }}
   verbs: {{ $verbs }}

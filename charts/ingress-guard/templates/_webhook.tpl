@@ -80,14 +80,23 @@ rules:
     scope: Namespaced
   {{- end }}
   {{- if ne .phase "mutate" }}
-  {{- /* A write to the /status of a custom resource changes nothing else. */}}
-  {{- range $group, $resources := include "ingress-guard.otherResources" .root | fromJson }}
-  - apiGroups: [{{ $group }}]
+  {{- range $group, $resources := include "ingress-guard.otherResources" (list .root .phase) | fromJson }}
+  - apiGroups: [{{ quote $group }}]
     apiVersions: ["*"]
     operations: {{ $operations }}
     resources: {{ toJson $resources }}
     scope: Namespaced
   {{- end }}
   {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The match condition that keeps ordinary Services away, if the policy needs one. */}}
+{{- define "ingress-guard.hasAName" -}}
+{{- with include "ingress-guard.namingAnnotations" . | fromJsonArray -}}
+- name: has-a-name
+  expression: >-
+    request.kind.kind != 'Service' || [object, oldObject].exists(one,
+    one != null && has(one.metadata.annotations) && {{ toJson . }}.exists(key, key in one.metadata.annotations))
 {{- end }}
 {{- end }}

@@ -24,7 +24,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "ingress-guard.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- include "ingress-guard.labelsOf" (list . "webhook" .Values.podLabels) | nindent 8 }}
       {{- with $annotations }}
       annotations:
         {{- toYaml . | nindent 8 }}

@@ -8,7 +8,7 @@ metadata:
   labels:
     {{- include "ingress-guard.labels" . | nindent 4 }}
 rules:
-  {{- include "ingress-guard.readRules" (list . "[get, list, watch]") | nindent 2 }}
+  {{- include "ingress-guard.readRules" (list . "watch") | nindent 2 }}
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

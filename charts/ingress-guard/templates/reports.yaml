@@ -53,7 +53,7 @@ kind: ClusterRole
 metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
-  {{- include "ingress-guard.readRules" (list . "[list]") | nindent 2 }}
+  {{- include "ingress-guard.readRules" (list . "scan") | nindent 2 }}
   - apiGroups: [""]
     resources: [services]
     verbs: [list]

@@ -66,14 +66,17 @@ impl<M: Mirror> Follower<'_, M> {
     async fn list_any_version(&self, furthest: &AtomicUsize) -> anyhow::Result<Answer<'_, M::Item>> {
         let mut status = Status::Missing;
         for url in &self.urls {
-            let mut items = Vec::new();
+            let (mut items, mut seen) = (Vec::new(), 0);
             let listed = listing::list(&self.client, url, self.depth, |listed| {
-                if let Listed::Page { remaining } = listed {
+                if let Listed::Page { remaining } = listed
+                    && items.len() == seen
+                {
                     // The allocator is slow to give back the large blocks that growing would leave.
                     let _ = items.try_reserve_exact(remaining as usize);
                 }
+                seen += usize::from(matches!(listed, Listed::Item(_)));
                 items.extend(self.read_item(listed));
-                furthest.fetch_max(items.len(), Ordering::Relaxed);
+                furthest.fetch_max(seen, Ordering::Relaxed);
             });
             match listed.await {
                 Ok(resource_version) => return Ok(Answer::Listed(items, Position { url, resource_version })),
@@ -132,9 +135,12 @@ impl<M: Mirror> Follower<'_, M> {
 
     fn read_item(&self, listed: Listed) -> Option<M::Item> {
         let Listed::Item(text) = listed else { return None };
-        let read = |text: &str| Json::parse_within(text, Budget::STORED).map(|object| self.mirror.read(&object, text));
+        let read = |text: &str| {
+            let object = Json::parse_within(text, Budget::STORED);
+            object.map(|object| self.mirror.keeps(&object).then(|| self.mirror.read(&object, text)))
+        };
         let item = read_aside_if_heavy(text, read);
-        item.inspect_err(|error| tracing::warn!("an item of {} is passed over: {error}", self.urls[0])).ok()
+        item.inspect_err(|error| tracing::warn!("an item of {} is passed over: {error}", self.urls[0])).ok()?
     }
 
     fn are_heavy(&self, items: &[M::Item]) -> bool {

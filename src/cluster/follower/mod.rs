@@ -32,6 +32,11 @@ pub trait Mirror: Send + Sync {
     /// What is kept of one object.
     type Item: Send + Sync;
 
+    /// One that is not kept is as good as deleted.
+    fn keeps(&self, _object: &Json) -> bool {
+        true
+    }
+
     /// `text` is what `object` was read from.
     fn read(&self, object: &Json, text: &str) -> Self::Item;
     /// Whether storing or deleting it is too much for a thread that serves connections.

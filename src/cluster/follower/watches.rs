@@ -101,8 +101,8 @@ impl<M: Mirror> Follower<'_, M> {
             _ => scanner.skip(),
         })?;
         let event = match sort.text() {
-            "ADDED" | "MODIFIED" => Event::Stored(self.mirror.read(&object, text)),
-            "DELETED" => Event::Deleted(self.mirror.read(&object, text)),
+            "ADDED" | "MODIFIED" if self.mirror.keeps(&object) => Event::Stored(self.mirror.read(&object, text)),
+            "ADDED" | "MODIFIED" | "DELETED" => Event::Deleted(self.mirror.read(&object, text)),
             "BOOKMARK" => Event::Bookmark,
             _ => bail!("the watch ended: {}", object.get("message").text()),
         };

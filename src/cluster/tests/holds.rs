@@ -83,6 +83,29 @@ async fn an_owner_that_comes_back_to_a_shared_host_is_its_owner_for_good() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_sharers_hold_outlasts_the_coming_of_another_that_is_invited() {
+    let (world, sharer) = (World::with_kinds(HOLDING).await, route("c", HOST).at("/c"));
+    world.create_and_settle(0, route("a", HOST).inviting("b, c")).await;
+    world.create_and_settle(0, sharer.clone()).await;
+    world.delete(&sharer).await;
+    world.create_and_settle(0, route("b", HOST).at("/b")).await;
+    assert_eq!(world.dry_run(&route("b", HOST).at("/c").named("second")).await, taken());
+    assert_eq!(world.dry_run(&sharer).await, Answer::Granted);
+}
+
+#[tokio::test(start_paused = true)]
+async fn to_delete_a_squatter_evicts_it() {
+    let (world, squatter) = (World::with_kinds(HOLDING).await, route("b", HOST).at("/b"));
+    world.create_and_settle(0, route("a", HOST)).await;
+    sleep(2 * SECOND).await;
+    world.change(|server| assert!(server.etcd.store(squatter.clone(), 1000)));
+    sleep(SECOND).await;
+    world.delete(&squatter).await;
+    assert_eq!(world.dry_run(&squatter).await, taken());
+    assert_eq!(world.dry_run(&route("a", HOST).at("/b").named("second")).await, Answer::Granted);
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_object_that_comes_back_withdraws_what_its_hold_invited() {
     let world = after_deleting(&route("a", HOST).inviting("c"), &[]).await;
     world.create_and_settle(0, route("a", HOST)).await;

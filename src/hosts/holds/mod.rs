@@ -13,6 +13,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use jiff::Timestamp;
 
+use super::holders::oldest;
 use super::index::Whose;
 use super::view::{Found, Stage};
 use super::{Facts, HostTable, Index, Standing, View};
@@ -65,7 +66,7 @@ impl Holds {
     }
 
     pub(super) fn in_force_on<'h>(&'h self, host: &'h str) -> impl Iterator<Item = &'h Arc<Hold>> {
-        self.records.on(host, "").filter(|hold| self.is_in_force(hold))
+        self.records.on(host).filter(|hold| self.is_in_force(hold))
     }
 
     pub(super) fn end_of(&self, hold: &Hold) -> Timestamp {
@@ -78,7 +79,7 @@ impl Holds {
     }
 
     pub(super) fn of<'h>(&'h self, host: &'h str, namespace: &'h str) -> impl Iterator<Item = &'h Arc<Hold>> {
-        self.records.on(host, namespace).take_while(move |hold| hold.namespace == namespace)
+        self.records.on_from(host, namespace).take_while(move |hold| hold.namespace == namespace)
     }
 
     fn is_in_force(&self, hold: &Hold) -> bool {
@@ -101,7 +102,9 @@ impl Facts {
         let Some((object, _)) = self.index.get(id).filter(|_| terms.seconds > 0) else { return Vec::new() };
         let view = View::new(self, terms.table);
         let left = object.hosts().filter(|claim| {
-            view.holds(object, &claim.host) && next.is_none_or(|next| next.claim(&claim.host).is_none())
+            next.is_none_or(|next| next.claim(&claim.host).is_none())
+                && view.holds(object, &claim.host)
+                && view.is_welcome(&claim.host, &object.namespace)
         });
         let holds = left.map(|claim| {
             let mut hold = Hold::of(object, claim);
@@ -174,10 +177,10 @@ impl Facts {
 impl View<'_> {
     /// Each hold on `host`, and whether it is in force.
     fn holds_on(&self, host: &str, terms: Terms) -> Vec<(Arc<Hold>, bool)> {
-        let all: Vec<&Arc<Hold>> = self.facts.holds.records.on(host, "").collect();
+        let all: Vec<&Arc<Hold>> = self.facts.holds.records.on(host).collect();
         let (holders, mut settled) = (LazyCell::new(|| self.holders(host)), Vec::new());
         for own in all.chunk_by(|a, b| a.namespace == b.namespace) {
-            let is_overtaken = !self.is_open_to(own[0]) && has_gone_to_a_stranger(own, &all, &holders);
+            let is_overtaken = !self.is_open_to(own[0]) && self.has_gone_to_a_stranger(own, &all, &holders);
             let is_in_force = |hold: &Hold| !is_overtaken && !terms.has_lapsed(hold) && !self.is_back(hold);
             settled.extend(own.iter().map(|hold| (Arc::clone(hold), is_in_force(hold))));
         }
@@ -215,14 +218,28 @@ impl View<'_> {
         };
         !terms.has_lapsed(hold) || (terms.seconds > 0 && gives_an_age())
     }
-}
 
-/// A stranger can get a held host under a lenient mode, or through a replica without the hold. To let the namespace of
-/// the `own` holds back in would then make two holders. `all` are the holds on that host.
-fn has_gone_to_a_stranger(own: &[&Arc<Hold>], all: &[&Arc<Hold>], holders: &[Found]) -> bool {
-    let (namespace, left) = (&own[0].namespace, own.iter().map(|hold| hold.resource_version).max());
-    let stored = || holders.iter().filter(|holder| holder.stage == Stage::Stored).map(|holder| &holder.namespace);
-    let held_later = all.iter().filter(|other| Some(other.resource_version) >= left).map(|other| &other.namespace);
-    let is_a_stranger = |other: &CompactString| other != namespace && !own.iter().any(|hold| hold.knows(other));
-    !stored().any(|holder| holder == namespace) && stored().chain(held_later).any(is_a_stranger)
+    /// A stranger can get a held host under a lenient mode, or through a replica without the hold. To let the namespace
+    /// of the `own` holds back in would then make two holders. `all` are the holds on that host.
+    fn has_gone_to_a_stranger(&self, own: &[&Arc<Hold>], all: &[&Arc<Hold>], holders: &[Found]) -> bool {
+        let (Hold { host, namespace, .. }, left) = (&**own[0], own.iter().map(|hold| hold.resource_version).max());
+        let stored = || holders.iter().filter(|holder| holder.stage == Stage::Stored).map(|holder| &holder.namespace);
+        let held_later = all.iter().filter(|other| Some(other.resource_version) >= left).map(|other| &other.namespace);
+        let is_a_stranger = |other: &CompactString| {
+            other != namespace
+                && !own.iter().any(|hold| hold.knows(other))
+                && self.invitation(host, other, holders).is_none()
+        };
+        !stored().any(|holder| holder == namespace) && stored().chain(held_later).any(is_a_stranger)
+    }
+
+    /// Whoever is on a host against its owner's will gets no hold, so that to delete its object evicts it.
+    fn is_welcome(&self, host: &str, namespace: &str) -> bool {
+        let has_consent = || {
+            let holders = self.holders_against(host, namespace);
+            oldest(&holders).iter().any(|holder| holder.namespace == namespace)
+                || self.invitation(host, namespace, &holders).is_some()
+        };
+        self.entitlement(host, namespace) == Standing::SHARED || has_consent()
+    }
 }

@@ -24,8 +24,13 @@ impl Records {
         self.by_host.iter().map(|(_, hold)| hold)
     }
 
-    /// In the order of their namespaces, from `first`.
-    pub fn on<'r>(&'r self, host: &'r str, first: &str) -> impl Iterator<Item = &'r Arc<Hold>> + use<'r> {
+    /// In the order of their namespaces.
+    pub fn on<'r>(&'r self, host: &'r str) -> impl Iterator<Item = &'r Arc<Hold>> {
+        self.on_from(host, "")
+    }
+
+    /// The same, from the namespace `first`.
+    pub fn on_from<'r>(&'r self, host: &'r str, first: &str) -> impl Iterator<Item = &'r Arc<Hold>> + use<'r> {
         let from_first = self.by_host.skipping(|(other, namespace, ..)| (&**other, &**namespace) < (host, first));
         from_first.map(|(_, hold)| hold).take_while(move |hold| &*hold.host == host)
     }

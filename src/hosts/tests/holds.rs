@@ -41,6 +41,11 @@ fn a_handover_and_the_policy_get_past_a_hold() {
     let mut scene = Scene::new(&format!("{HOLDING}\nhosts: [{{names: [blog.example.com], namespaces: [blog]}}]"));
     scene.store_and_delete("shop", "web", "");
     assert_eq!(scene.create("").summary(), "");
+
+    let mut scene = Scene::new(&format!("{HOLDING}\nhosts: [{{namespaceAnnotation: hosts}}]"));
+    scene.store_and_delete("shop", "web", "");
+    scene.store_namespace("{name: blog, annotations: {hosts: blog.example.com}}");
+    assert_eq!(scene.create("").summary(), "");
 }
 
 #[test]

@@ -13,14 +13,12 @@ pub use routes::{path_type, routes_one_challenge};
 pub const GROUP: &str = "gateway.networking.k8s.io";
 
 const ROUTE: Kind = Kind {
-    name: "",
     family: "gateway-api",
     group: GROUP,
-    versions: &[],
-    resource: "",
     is_route: true,
     read: routes::read,
     parts: parts::of_route,
+    ..Kind::PLAIN
 };
 
 pub static HTTP_ROUTE: Kind = Kind { name: "HTTPRoute", versions: &["v1", "v1beta1"], resource: "httproutes", ..ROUTE };

@@ -22,6 +22,7 @@ pub static INGRESS: Kind = Kind {
     is_route: true,
     read: claims::read,
     parts: claims::parts,
+    ..Kind::PLAIN
 };
 
 pub struct Ingress<'a> {

@@ -29,14 +29,13 @@ pub static SERVERS_TRANSPORT_TCP: Kind = Kind { name: "ServersTransportTCP", res
 pub const GROUP: &str = "traefik.io";
 
 const ROUTE: Kind = Kind {
-    name: "",
     family: "traefik",
     group: GROUP,
     versions: &["v1alpha1"],
-    resource: "",
     is_route: true,
     read: routes::read,
     parts: routes::parts,
+    ..Kind::PLAIN
 };
 
 const SETTINGS: Kind = Kind { is_route: false, read: read_settings, parts: |_, _| {}, ..ROUTE };

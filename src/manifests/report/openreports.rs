@@ -68,6 +68,6 @@ fn result(verdict: &Verdict, Finding { rule, mode, uncapped_mode, field, message
         "source": NAME, "policy": rule, "rule": rule, "severity": severity,
         "result": if *mode == Mode::Deny { "fail" } else { "warn" },
         "message": format!("{field}: {message}. {help}").trim_end(),
-        "resources": [{"apiVersion": kind.api_version(), "kind": kind.name, "namespace": namespace, "name": name}],
+        "resources": [{"apiVersion": kind.api_version(kind.versions[0]), "kind": kind.written_name(), "namespace": namespace, "name": name}],
     })
 }

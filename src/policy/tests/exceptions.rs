@@ -1,8 +1,9 @@
 //! An override's `maxMode`, `accept` and `expires`.
 
+use crate::admission::Verdict;
 use crate::kinds::{Object, Type};
-use crate::policy::Fingerprints;
 use crate::policy::testing::{Scene, changed, policy};
+use crate::policy::{Fingerprints, Mode};
 
 const SNIPPET: &str = "metadata.annotations[nginx.ingress.kubernetes.io/configuration-snippet]: deny all;";
 
@@ -67,7 +68,7 @@ fn fingerprints_never_change() {
     scene.store("shop", "web", "");
     assert_eq!(
         [snippet, fingerprint(&scene, "")],
-        ["97624333a06ff8a0c715a465f9926b54", "d0d682a12cca99bb679ec4d56a888849"]
+        ["97624333a06ff8a0c715a465f9926b54919f61a1", "da2e4599371e3c45230060f38c7213ab919f61a1"]
     );
 }
 
@@ -83,10 +84,32 @@ fn only_the_very_finding_is_accepted() {
         SNIPPET.replace("deny", "allow"),
         SNIPPET.replace("configuration-", "server-"),
         format!("{SNIPPET}\nmetadata.name: second"),
+        format!("{SNIPPET}\nspec.ingressClassName: nginx-public"),
         format!("{SNIPPET}\nspec.rules[1].host: other.example.com"),
     ] {
         assert_eq!(scene.create(&other).summary(), "snippets:deny", "{other}");
     }
+    assert_eq!(scene.create(&format!("{SNIPPET}\nspec.ingressClassName: null")).summary(), "snippets:warn");
     scene.namespace = "shop";
     assert_eq!(scene.create(SNIPPET).summary(), "snippets:deny");
+}
+
+#[test]
+fn a_party_to_an_accepted_conflict_cannot_cancel_the_owners_tls_options() {
+    let with = |policy: &str| {
+        let mut scene = Scene::new(policy).with_class("nginx", "traefik.io/ingress-controller", false);
+        scene.store("shop", "web", "");
+        scene
+    };
+    let accepted = fingerprint(&with(""), "");
+    let scene = with(&format!("overrides: [{{match: {{namespaces: [blog]}}, accept: ['{accepted}']}}]"));
+    assert_eq!(scene.create("").summary(), "host-ownership:warn");
+    let options = "metadata.annotations[traefik.ingress.kubernetes.io/router.tls.options]: blog-lax@kubernetescrd";
+    assert_eq!(scene.create(options).summary(), "host-ownership:deny");
+}
+
+#[test]
+fn a_call_that_was_not_judged_has_the_highest_cap() {
+    let policy = policy("maxMode: warn\noverrides: [{match: {namespaces: [shop]}, maxMode: deny}]").unwrap();
+    assert_eq!(Verdict::error("too many").max_mode(&policy), Mode::Deny);
 }

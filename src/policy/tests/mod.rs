@@ -1,6 +1,7 @@
 mod defaults;
 mod exceptions;
 mod loading;
+mod names;
 mod platforms;
 mod rollout;
 mod rule_options;

@@ -6,6 +6,7 @@ mod settings;
 mod wildcards;
 
 use super::prelude::*;
+use crate::kinds::Judged;
 use names::Names;
 
 /// A tenant's object whose shape does not show that it stays on that tenant's own hosts.
@@ -19,7 +20,7 @@ use names::Names;
 /// 5. Settings are on an allow list.
 /// 6. Cost is bounded.
 ///
-/// It does not apply in `platformNamespaces`.
+/// It does not apply in `platformNamespaces`. To the kinds of external-dns, cert-manager and Istio, only the second does.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Isolation {
@@ -46,6 +47,9 @@ impl Check for Isolation {
     fn check(&self, cx: &Context, report: &mut Report) {
         if cx.is_platform(cx.namespace) {
             return;
+        }
+        if cx.object.kind.judged != Judged::Whole {
+            return wildcards::check(cx, report);
         }
         hosts::check(cx, report);
         wildcards::check(cx, report);

@@ -4,7 +4,7 @@
 //! that nobody else may have. Once it is stored, `wildcard-overlap` keeps others off every name under it.
 
 use crate::kinds::each;
-use crate::model::Place;
+use crate::model::{Place, Role};
 use crate::rules::{Context, Report};
 use crate::text::{Plain, Quoted};
 
@@ -34,7 +34,9 @@ pub fn check(cx: &Context, report: &mut Report) {
     let is_checked =
         |place: &Place| matches!(place, Place::Listed("spec.hostnames[]" | "spec.listeners[].hostname", _));
     for mention in
-        cx.reading.mentions.iter().filter(|one| one.is_wildcard() && one.role.holds() && !is_checked(&one.place))
+        cx.reading.mentions.iter().filter(|one| {
+            one.is_wildcard() && (one.role.holds() || one.role == Role::Unheld) && !is_checked(&one.place)
+        })
     {
         check(&mention.name, mention.place.clone(), None);
     }

@@ -44,7 +44,8 @@ pub fn beta(group: &str) -> Value {
 /// Each review has a uid of its own.
 pub fn create(object: &Value) -> Value {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
-    let (group, version) = object["apiVersion"].as_str().unwrap().split_once('/').unwrap();
+    let api_version = object["apiVersion"].as_str().unwrap();
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let kind = json!({"group": group, "version": version, "kind": object.get("kind").unwrap_or(&"Ingress".into())});
     let namespace = object["metadata"]["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or("default");
     json!({"kind": "AdmissionReview", "apiVersion": "admission.k8s.io/v1", "request": {
