@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -28,7 +28,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -40,7 +40,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 type: Opaque
 ---
 apiVersion: v1
@@ -52,10 +52,10 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
     ingress-guard/policy-of: ingress-guard
   annotations:
-    ingress-guard/image: "ingress-guard:0.1.0"
+    ingress-guard/image: "ingress-guard:0.3.0"
 data:
   policy.yaml: |
     {}
@@ -69,7 +69,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -80,7 +80,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -90,7 +90,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses, ingressclasses]
@@ -111,7 +111,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -130,7 +130,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 # A create that is limited by name permits server-side apply of that object, and no POST.
 rules:
   - apiGroups: [""]
@@ -151,7 +151,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -170,7 +170,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     app.kubernetes.io/name: "ingress-guard"
@@ -195,7 +195,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   replicas: 2
   strategy:
@@ -214,7 +214,7 @@ spec:
         app.kubernetes.io/component: webhook
         app.kubernetes.io/instance: ingress-guard
         app.kubernetes.io/name: ingress-guard
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: ingress-guard
       automountServiceAccountToken: true
@@ -247,7 +247,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: ingress-guard
-          image: "ingress-guard:0.1.0"
+          image: "ingress-guard:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -315,7 +315,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 webhooks:
   - name: mutate.ingress-guard.internal
     admissionReviewVersions: [v1, v1beta1]
@@ -344,7 +344,7 @@ metadata:
     app.kubernetes.io/component: webhook
     app.kubernetes.io/instance: ingress-guard
     app.kubernetes.io/name: ingress-guard
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 webhooks:
   - name: validate.ingress-guard.internal
     admissionReviewVersions: [v1, v1beta1]

@@ -18,6 +18,11 @@ jobs:
       INGRESS_GUARD_REV: ${{ vars.INGRESS_GUARD_REV }}
     steps:
       - uses: actions/checkout@v4
+      # What is on the target branch counts as stored, so a finding blames the change and not the owner.
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha || github.sha }}
+          path: .target
       - id: cache
         uses: actions/cache@v4
         with:
@@ -27,7 +32,9 @@ jobs:
         run: cargo install --locked --git "$INGRESS_GUARD_GIT" --rev "$INGRESS_GUARD_REV" ingress-guard
 
       - name: Annotate the pull request
-        run: ingress-guard check --policy policy.yaml --format github manifests/
+        run: >-
+          ingress-guard check --policy policy.yaml --format github
+          --existing .target/manifests --deleted .target/manifests manifests/
 
       # Code scanning. A denial has failed the job above; here only exit code 2 does.
       - if: ${{ !cancelled() && github.event_name == 'push' }}

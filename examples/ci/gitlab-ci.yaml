@@ -7,4 +7,7 @@ ingress-guard:
     paths: [.tools]
   script:
     - cargo install --locked --root .tools --git "$INGRESS_GUARD_GIT" --rev "$INGRESS_GUARD_REV" ingress-guard
-    - .tools/bin/ingress-guard check --policy policy.yaml manifests/
+    # What is on the target branch counts as stored, so a finding blames the change and not the owner.
+    - git fetch --depth 1 origin "${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}"
+    - mkdir .target && git archive FETCH_HEAD manifests | tar -x -C .target
+    - .tools/bin/ingress-guard check --policy policy.yaml --existing .target/manifests --deleted .target/manifests manifests/

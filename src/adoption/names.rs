@@ -45,7 +45,11 @@ pub fn propose_platform(items: &[Item], policy: &Policy, facts: &Facts, platform
         for mention in Served::new(&object, policy.setup(&facts.classes)).read_names(Allowance::for_claims()).mentions {
             let routes =
                 view.objects_on(&mention.name).filter(|one| Kind::named(&one.kind).is_some_and(|kind| kind.is_route));
-            routers.extend(routes.map(|route| route.namespace.clone()).filter(|router| router != own));
+            let routed_by: Vec<CompactString> = routes.map(|route| route.namespace.clone()).collect();
+            // An owner or a sharer of a host names it for itself.
+            if !routed_by.iter().any(|router| router == own) {
+                routers.extend(routed_by);
+            }
         }
         // With one victim and no proxy in sight, it is more likely a thief.
         let is_a_load_balancer = *kind == SERVICE && object.spec.get("type").text() == "LoadBalancer";

@@ -1,9 +1,13 @@
 //! Where `check`, `scan` and `hosts` find their policy.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
 
 use super::source::ClusterArgs;
-use crate::policy::{Policy, PolicyError};
+use crate::kinds::Families;
+use crate::policy::{Policy, PolicyError, Sources};
 use crate::text::Plain;
 
 #[derive(clap::Args)]
@@ -15,10 +19,16 @@ pub struct PolicyFile {
     /// The chart's values, which have the policy under the key policy
     #[arg(long, value_name = "FILE")]
     values: Option<PathBuf>,
+    /// The baseline preset for these families of kinds, with commas between them
+    #[arg(long, value_name = "FAMILIES", value_delimiter = ',', value_parser = PossibleValuesParser::new(Families::names()))]
+    kinds: Vec<String>,
 }
 
 impl PolicyFile {
     pub fn load(&self) -> Result<Policy, PolicyError> {
+        if !self.kinds.is_empty() {
+            return Policy::parse(&json!({"kinds": self.kinds}).to_string(), Path::new(""), &Sources::default());
+        }
         self.values.as_deref().map_or_else(|| Policy::load(self.policy.as_deref()), Policy::load_values)
     }
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use serde::Serialize;
 
 use super::annotations::{Annotation, Catalogue, Complaint};
-use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Served, ignored};
+use super::{COMPANIONS, CONTROLLERS, Controller, Placement, Served, external_dns, ignored};
 use crate::hosts::View;
 use crate::json::Field;
 use crate::kinds::Object;
@@ -104,10 +104,11 @@ impl<'i> Inspection<'i> {
     }
 }
 
-/// What would stop a controller in an object that is no Ingress.
+/// What would stop external-dns in any object, or a controller in one that is no Ingress.
 pub fn breakages_in(object: &Object) -> Vec<Remark> {
     let mut remarks = Remarks::default();
     CONTROLLERS.iter().for_each(|controller| (controller.breaks_on_other_kinds)(object, &mut remarks));
+    external_dns::find_refused_records(object, &mut remarks);
     remarks.0
 }
 

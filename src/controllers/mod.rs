@@ -39,6 +39,7 @@ pub static CONTROLLERS: &[&Controller] = &[
     &traefik::TRAEFIK,
     &traefik_nginx::TRAEFIK_NGINX,
     &alb::ALB,
+    &alb::EKS_AUTO_MODE,
     &gce::GCE,
     &azure::AZURE,
     &other::OTHER,

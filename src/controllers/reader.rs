@@ -115,7 +115,7 @@ impl<'a> Served<'a> {
     }
 
     /// Whether each controller that serves it is known, and passes `test`.
-    fn is_known_that(&self, test: impl Fn(&Controller) -> bool) -> bool {
+    pub(super) fn is_known_that(&self, test: impl Fn(&Controller) -> bool) -> bool {
         let passes = |placement: &Placement| !placement.is_guess && placement.controller.is_some_and(&test);
         !self.placements.is_empty() && self.placements.iter().all(passes)
     }

@@ -5,7 +5,7 @@ mod classes;
 mod unjudged;
 mod webhook;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use kube::api::PostParams;
@@ -71,6 +71,7 @@ pub async fn examine(client: &Client, tenant: Option<&Account>) -> Result<Vec<It
         }
     };
     let listing = Listing::of_ingresses(client).await?;
+    ensure!(listing.namespaces.is_some(), "you may not list Namespaces");
     let doctor = Doctor { client, installation, policy, facts: listing.surroundings(), listing };
     let outcomes = [
         ("registered", Ok(doctor.registered())),

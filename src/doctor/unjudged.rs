@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use k8s_openapi::api::rbac::v1::{ClusterRole, PolicyRule, RoleBinding};
 use kube::api::ListParams;
 use kube::{Api, ResourceExt};
@@ -35,10 +35,16 @@ impl Doctor<'_> {
             Some(tenant) => self.namespaces_of(tenant).await?,
             None => BTreeSet::new(),
         };
+        if let Some(tenant) = tenant {
+            let is_a_tenant = self.writes_a_route(tenant, &namespaces).await?;
+            ensure!(is_a_tenant, "that user may write no route, so the name is mistyped or --as-group is missing");
+        }
         let mut outcome = Outcome(Status::Holds, Vec::new());
         for kind in self.installed_and_unjudged().await? {
             let writers = match tenant {
-                Some(tenant) => Vec::from_iter(self.writes_as(tenant, &kind, &namespaces).await?),
+                Some(tenant) => {
+                    Vec::from_iter(self.writes_as(tenant, [&kind.group, &kind.resource], &namespaces).await?)
+                }
                 None => ROLES
                     .iter()
                     .filter(|role| may_write(role, &roles, &kind))
@@ -59,7 +65,22 @@ impl Doctor<'_> {
             outcome.0 = Status::Open;
             outcome.1.push(format!("{seen} They may be written by {}. {remedy}.", text::list(writers, "and")));
         }
-        Ok(if outcome.1.is_empty() { Outcome::holds("No such kind is installed.") } else { outcome })
+        if outcome.1.is_empty() {
+            outcome.1.push("No such kind was found.".into());
+        }
+        if !self.policy.families().include(&SERVICE) && outcome.0 == Status::Holds {
+            outcome.1.push("If external-dns runs here, add it to the policy's kinds. It may leave no trace.".into());
+        }
+        Ok(outcome)
+    }
+
+    async fn writes_a_route(&self, tenant: &Account, namespaces: &BTreeSet<String>) -> Result<bool> {
+        for kind in self.policy.families().kinds() {
+            if self.writes_as(tenant, [kind.group, kind.resource], namespaces).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn installed_and_unjudged(&self) -> Result<Vec<Unjudged>> {
@@ -117,11 +138,11 @@ impl Doctor<'_> {
     async fn writes_as(
         &self,
         tenant: &Account,
-        kind: &Unjudged,
+        [group, resource]: [&str; 2],
         namespaces: &BTreeSet<String>,
     ) -> Result<Option<String>> {
         for (namespace, verb) in namespaces.iter().flat_map(|namespace| VERBS.map(|verb| (namespace, verb))) {
-            if self.may(tenant, verb, [&kind.group, &kind.resource, namespace]).await? {
+            if self.may(tenant, verb, [group, resource, namespace]).await? {
                 let place = if namespace.is_empty() { "every namespace" } else { namespace };
                 return Ok(Some(format!("{} in {place}", Plain(&tenant.user))));
             }

@@ -79,10 +79,20 @@ impl<'a> Question<'a> {
         let (view, claimant) = (self.view, self.new.claimant);
         // Whoever is on a host against the policy may stay, but may add no route.
         let adds_route = claimant.hosts().any(|claim| self.update.adds_to(claim));
+        let delegations = self.new.reading.mentions.iter().filter(|mention| mention.role == Role::Delegated);
+        let delegated: HashSet<&str> = delegations.map(|mention| &*mention.name).collect();
+        let delegates_a_grant = |host: &str| {
+            !delegated.is_empty()
+                && delegated.contains(host)
+                && view.table.gives_away_under(host, self.namespace, &view.allowance)
+        };
         for claim in claimant.hosts() {
             let standing = match view.is_guest(claim, self.namespace) {
                 true => Standing::Guest,
-                false => view.entitlement(&claim.host, self.namespace),
+                false => match view.entitlement(&claim.host, self.namespace) {
+                    Standing::Unlisted if delegates_a_grant(&claim.host) => Standing::Excluded,
+                    standing => standing,
+                },
             };
             let is_new = adds_route || (standing != Standing::Guest && !self.held_before(&claim.host));
             self.answer.standings.push(HostStanding { host: claim.host.clone(), standing, is_new });
@@ -237,7 +247,8 @@ impl<'a> Question<'a> {
         if let Some(holder) = mention.ranks.iter().find_map(|rank| self.holder_of_other_options(host, &rank.presence)) {
             self.add(host, ConflictKind::TlsOptions, holder, host, is_new);
         }
-        if self.view.holds(self.new.claimant, host) || self.view.holding(host, self.namespace).is_some() {
+        let is_ours = self.view.holds(self.new.claimant, host) || self.view.holding(host, self.namespace).is_some();
+        if is_ours && !mention.outranks_all {
             return;
         }
         if let Some(theirs) = self.wildcard_over(host) {

@@ -222,9 +222,14 @@ impl HostTable {
             Some((entry, found)) => entry.admits(&found, namespace, namespaces) && entry.names_only(namespace),
             None => self.grant_for(wildcard, namespaces).is_some_and(|(_, grantees)| grantees == [namespace]),
         };
+        is_given && !self.gives_away_under(wildcard, namespace, allowance)
+    }
+
+    /// Whether a name under `wildcard` may be another's than `namespace`'s.
+    pub(super) fn gives_away_under(&self, wildcard: &str, namespace: &str, allowance: &Allowance) -> bool {
         let ending = backwards(wildcard.trim_start_matches('*'));
         let under = self.by_ending.range((ending.clone(), 0)..).take_while(|(other, _)| other.starts_with(&ending));
-        is_given && allowance.limit(under, LOOK_UP).all(|(_, index)| self.entries[*index].names_only(namespace))
+        allowance.limit(under, LOOK_UP).any(|(_, index)| !self.entries[*index].names_only(namespace))
     }
 
     /// Whether an entry with `names` speaks for `host`.

@@ -23,16 +23,42 @@ fn read_certificate<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     add(object.spec.get("commonName").text(), Place::at("spec.commonName", []), reading);
 
     let (subject, place) = (object.spec.get("literalSubject").text(), Place::at("spec.literalSubject", []));
-    let attributes = subject.split([',', '+', ';']).filter_map(|attribute| attribute.split_once('='));
-    for (_, value) in attributes.filter(|(key, _)| ["CN", "2.5.4.3"].contains(&&*key.trim().to_uppercase())) {
-        // A backslash at the end escapes the separator, and no host has one of those.
+    let attributes = attributes_in(subject);
+    for (_, value) in attributes.iter().filter(|(key, _)| is_common_name(key)) {
         match value.trim() {
-            value if value.starts_with('#') || value.trim_end_matches('\\').contains('\\') => {
-                reading.fault(place.clone(), subject, UNREADABLE, "Write the common name with no escapes.");
-            }
+            value if value.starts_with('#') => reading.fault(place.clone(), subject, UNREADABLE, "Write it as text."),
             value => add(value, place.clone(), reading),
         }
     }
+}
+
+/// The keys and values of a distinguished name, with its escapes read.
+fn attributes_in(subject: &str) -> Vec<(String, String)> {
+    let (mut rest, mut attributes) = (subject, vec![String::new()]);
+    while let Some(next) = rest.chars().next() {
+        rest = &rest[next.len_utf8()..];
+        let byte = rest.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        let (read, length) = match (next, byte, rest.chars().next()) {
+            ('\\', Some(byte), _) => (char::from(byte), 2),
+            ('\\', None, Some(escaped)) => (escaped, escaped.len_utf8()),
+            (',' | '+' | ';', ..) => {
+                attributes.push(String::new());
+                continue;
+            }
+            _ => (next, 0),
+        };
+        attributes.last_mut().into_iter().for_each(|attribute| attribute.push(read));
+        rest = &rest[length..];
+    }
+    attributes
+        .iter()
+        .filter_map(|one| one.split_once('='))
+        .map(|(key, value)| (key.trim().into(), value.into()))
+        .collect()
+}
+
+fn is_common_name(key: &str) -> bool {
+    key.eq_ignore_ascii_case("CN") || key.split('.').map(|arc| arc.parse().ok()).eq([2, 5, 4, 3].map(Some::<u8>))
 }
 
 fn read_request<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
@@ -44,10 +70,17 @@ fn read_request<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
 }
 
 fn names_in_request(request: &str) -> Option<Vec<String>> {
-    let pem = BASE64_STANDARD.decode(request.replace(['\r', '\n'], "")).ok()?;
-    // With several, cert-manager might take another than we do.
-    let [block] = &pem::parse_many(pem).ok()?[..] else { return None };
-    let request = X509CertificationRequest::from_der(block.contents()).ok()?.1.certification_request_info;
+    let decode = |text: &str| BASE64_STANDARD.decode(text.replace(['\r', '\n', ' ', '\t'], "")).ok();
+    let pem = String::from_utf8(decode(request)?).ok()?;
+    // With anything beside the one block, cert-manager might take another than we do.
+    let (_, block) = pem
+        .trim()
+        .strip_prefix("-----BEGIN ")?
+        .split_once("CERTIFICATE REQUEST-----")
+        .filter(|(label, _)| ["", "NEW "].contains(label))?;
+    let (body, end) = block.split_once("-----END ")?;
+    let der = decode(body).filter(|_| end.trim_start_matches("NEW ") == "CERTIFICATE REQUEST-----")?;
+    let request = X509CertificationRequest::from_der(&der).ok()?.1.certification_request_info;
     let common_names = request.subject.iter_common_name().map(|name| name.as_str().ok().map(str::to_owned));
     let mut names: Vec<String> = common_names.collect::<Option<_>>()?;
     for attribute in request.iter_attributes() {

@@ -34,7 +34,7 @@ pub static DNS_ENDPOINT: Kind = Kind {
 
 fn read_service<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     for (key, value) in object.metadata.annotations().filter(|(key, _)| SERVICE.annotations.contains(key)) {
-        read_hostnames(key, value, record, reading);
+        read_hostnames(key, value, records, reading);
     }
 }
 
@@ -52,25 +52,34 @@ fn read_endpoints<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
                 ..Mention::made(&all, mention.place.clone(), Role::Delegated)
             }
         });
-        reading.add([record(mention)].into_iter().chain(under));
+        reading.add(records(mention).into_iter().chain(under));
     }
 }
 
-/// A record such as `_acme-challenge.HOST` speaks for HOST. A wildcard gets only the names that have no record.
-pub fn record(mention: Mention) -> Mention {
+/// A record such as `_dmarc.HOST` speaks for HOST. A wildcard gets only the names that have no record.
+pub fn records(mention: Mention) -> Vec<Mention> {
     let mut name = &*mention.name;
     while let Some((_, rest)) = name.split_once('.').filter(|(label, _)| label.starts_with('_')) {
         name = rest;
     }
-    let role = if name.starts_with("*.") { Role::Unheld } else { Role::Record };
-    Mention { reach: Reach::AnyDepth, ..Mention::made(name, mention.place.clone(), role) }
+    // Whoever answers this challenge gets a certificate for HOST, and for the wildcard under it.
+    let is_challenge = mention.name.contains("_acme-challenge.");
+    let is_held = !name.starts_with("*.") && (is_challenge || name == mention.name);
+    let own = Mention::made(name, mention.place.clone(), if is_held { Role::Record } else { Role::Unheld });
+    let wildcard = is_challenge.then(|| Mention::made(&format!("*.{name}"), mention.place.clone(), Role::Challenged));
+    [Mention { reach: Reach::AnyDepth, ..own }].into_iter().chain(wildcard).collect()
 }
 
 /// Those in an annotation, each as `finish` leaves it. external-dns deletes every space, also inside a name.
-pub fn read_hostnames<'a>(key: &'a str, value: &'a str, finish: fn(Mention) -> Mention, reading: &mut Reading<'a>) {
+pub fn read_hostnames<'a>(
+    key: &'a str,
+    value: &'a str,
+    finish: fn(Mention) -> Vec<Mention>,
+    reading: &mut Reading<'a>,
+) {
     for name in value.replace(' ', "").split(',') {
         let mention = mapped(name.trim(), value, Place::Annotation(key), reading);
-        reading.add(mention.map(finish));
+        reading.add(mention.into_iter().flat_map(finish));
         if reading.allowance.is_spent() {
             return;
         }

@@ -19,11 +19,18 @@ pub static VIRTUAL_SERVICE: Kind =
 pub static GATEWAY: Kind =
     Kind { name: "Gateway.networking.istio.io", resource: "gateways", read: read_servers, ..FAMILY };
 
-/// The namespace and the name of each gateway that a VirtualService is bound to, sorted.
-pub fn gateways<'a>(object: &Object<'a>) -> Vec<(&'a str, &'a str)> {
+/// Stands for every sidecar.
+const MESH: &str = "mesh";
+
+fn bindings<'a>(object: &Object<'a>) -> impl Iterator<Item = &'a str> {
     let routes = ["http", "tls", "tcp"].into_iter().flat_map(|key| object.spec.get(key).items());
     let lists = routes.flat_map(|route| route.get("match").items()).chain([object.spec]);
-    let written = lists.flat_map(|json| json.get("gateways").items()).map(Json::text).filter(|name| *name != "mesh");
+    lists.flat_map(|json| json.get("gateways").items()).map(Json::text)
+}
+
+/// The namespace and the name of each gateway that a VirtualService is bound to, sorted.
+pub fn gateways<'a>(object: &Object<'a>) -> Vec<(&'a str, &'a str)> {
+    let written = bindings(object).filter(|name| *name != MESH);
     let resolved = |written: &'a str| match (written.split_once('/'), written.split_once('.')) {
         (Some((".", name)), _) => (object.namespace, name),
         (Some(qualified), _) => qualified,
@@ -50,13 +57,15 @@ fn read_routes<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
     if is_for_the_mesh && stays_at_home(object) {
         return;
     }
+    let has_sidecars = object.spec.get("gateways").items().is_empty() || bindings(object).any(|name| name == MESH);
     reading.is_foreign = gateways.iter().any(|(namespace, _)| *namespace != object.namespace);
+    let is_shared = reading.is_foreign || (has_sidecars && !stays_at_home(object));
     reading.class = text::sha256_prefix(format!("{gateways:?}").as_bytes()).into();
     for (host, place) in hosts {
         let role = if is_for_the_mesh { Role::Unheld } else { Role::Rule };
         let mention = Mention { reach: Reach::AnyDepth, ..Mention::new(host.text(), place, role) };
-        let outranks_all = mention.is_wildcard() && (is_for_the_mesh || reading.is_foreign);
-        add(Mention { outranks_all, ..mention }, reading);
+        let outranks_all = mention.is_wildcard() && is_shared;
+        add(Mention { outranks_all, ..mention }, is_shared, reading);
     }
 }
 
@@ -72,15 +81,16 @@ fn read_servers<'a>(object: &Object<'a>, reading: &mut Reading<'a>) {
             let name = host.text().split_once('/').map_or(host.text(), |(_, name)| name);
             let role = if name.starts_with('*') { Role::Unheld } else { Role::Record };
             let mention = Mention::new(name, Place::at("spec.servers[].hosts[]", [server, index]), role);
-            add(Mention { reach: Reach::AnyDepth, ..mention }, reading);
+            add(Mention { reach: Reach::AnyDepth, ..mention }, false, reading);
         }
     }
 }
 
-fn add<'a>(mention: Mention<'a>, reading: &mut Reading<'a>) {
+/// `is_shared` says that it competes with other namespaces' routes.
+fn add<'a>(mention: Mention<'a>, is_shared: bool, reading: &mut Reading<'a>) {
     // Istio takes any text after the star as an ending.
     if mention.name.starts_with('*') && !mention.is_wildcard() {
-        let exposure = if reading.is_foreign { Exposure::Shared } else { Exposure::Fallback };
+        let exposure = if is_shared { Exposure::Shared } else { Exposure::Fallback };
         let (place, message) = (mention.place, "this stands for other namespaces' hosts too".into());
         reading.unbound.push(Unbound { place, exposure, message, help: "List the hosts by name.", identity: None });
     } else if names::is_public(&mention.name) {

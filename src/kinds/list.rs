@@ -13,9 +13,13 @@ pub struct Families(Vec<String>);
 
 impl Families {
     pub fn all() -> Families {
-        let mut families: Vec<String> = KINDS.iter().map(|kind| kind.family.to_owned()).collect();
-        families.dedup();
-        Families(families)
+        Families(Families::names().into_iter().map(Into::into).collect())
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        let mut names: Vec<&str> = KINDS.iter().map(|kind| kind.family).collect();
+        names.dedup();
+        names
     }
 
     /// Those that configure a proxy. A family that is added later is not among them.

@@ -4,18 +4,18 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::json::{Field, Json};
-use crate::kinds::Type;
 use crate::kinds::external_dns::SERVICE;
-use crate::kinds::ingress::Version;
-use crate::text::nearest;
+use crate::kinds::ingress::{INGRESS, Version};
+use crate::kinds::{KINDS, Kind, Type};
+use crate::text::{clip, nearest};
 use crate::yaml::{self, Document};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
     /// Of a kind that names hosts, whether or not the policy lists it.
     Known(Type),
-    /// Meant as an Ingress, but no cluster would know its `apiVersion` or its `kind`.
-    Mistyped,
+    /// Meant as an Ingress or another route, but no cluster would know its `apiVersion` or its `kind`.
+    Mistyped(&'static Kind),
     Namespace,
     IngressClass,
     Kustomization,
@@ -111,12 +111,27 @@ fn classify(object: &Json) -> Sort {
     }
     match (object.get("kind").text(), Version::parse(api_version)) {
         ("IngressClass", Some(_)) => Sort::IngressClass,
-        ("Ingress", None) if !is_another_group(api_version) => Sort::Mistyped,
+        ("Ingress", None) if !is_another_group(api_version) => Sort::Mistyped(&INGRESS),
         ("Namespace", _) if api_version == "v1" => Sort::Namespace,
-        ("", Some(_)) if has_routes() => Sort::Mistyped,
-        (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Sort::Mistyped,
-        _ => Sort::Other,
+        ("", Some(_)) if has_routes() => Sort::Mistyped(&INGRESS),
+        (kind, Some(_)) if nearest(kind, ["Ingress"]).is_some() && kind != "IngressList" => Sort::Mistyped(&INGRESS),
+        (kind, _) => meant_route(api_version, kind).map_or(Sort::Other, Sort::Mistyped),
     }
+}
+
+/// Other projects have kinds of these very names, and these groups have many kinds. So one of the two must be right,
+/// and the other off by a slip.
+fn meant_route(api_version: &str, written: &str) -> Option<&'static Kind> {
+    let group = api_version.split_once('/').map_or(api_version, |(group, _)| group);
+    let slips =
+        |written: &str, right: &str| strsim::osa_distance(&clip(written, 64).to_lowercase(), &right.to_lowercase());
+    let is_meant = |kind: &&Kind| match (group == kind.group, written == kind.written_name()) {
+        (true, _) => slips(written, kind.written_name()) <= 1,
+        (_, true) => slips(group, kind.group) <= kind.group.len() / 8 + 1 && !group.ends_with(".x-k8s.io"),
+        _ => false,
+    };
+    let routes = KINDS.iter().copied().filter(|kind| kind.is_route && !kind.is_ingress());
+    routes.filter(is_meant).min_by_key(|kind| slips(written, kind.written_name()))
 }
 
 /// Knative and OpenShift have a kind named Ingress too. A custom group always holds a dot.

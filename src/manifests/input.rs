@@ -81,10 +81,13 @@ impl Reader<'_> {
             if manifest.sort == Sort::Other && !self.keeps_other_kinds {
                 return None;
             }
-            self.variables.inspect(|variables| variables.substitute_in(&mut manifest.document, &source.text));
-            Some(manifest)
+            let substituted =
+                self.variables.map_or(Ok(()), |variables| variables.substitute_in(&mut manifest.document));
+            Some(substituted.map(|()| manifest))
         };
-        manifests(&source.text, alias_reserve).filter_map(|found| found.map(prepare).transpose()).collect()
+        manifests(&source.text, alias_reserve)
+            .filter_map(|found| found.map_or_else(|error| Some(Err(error)), prepare))
+            .collect()
     }
 }
 

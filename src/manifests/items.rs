@@ -73,8 +73,8 @@ impl Listing {
                 }
                 Sort::Namespace => namespaces.push(serde_json::to_string(&json)?),
                 Sort::IngressClass => classes.push(serde_json::to_string(&json)?),
-                Sort::Mistyped => errors.push(mistyped(&source, &manifest)),
-                Sort::Known(_) | Sort::Kustomization | Sort::Other => {}
+                Sort::Mistyped(kind) if kind.is_ingress() => errors.push(mistyped(&source, &manifest, kind)),
+                Sort::Known(_) | Sort::Mistyped(_) | Sort::Kustomization | Sort::Other => {}
             }
         }
         refuse_any(&errors)?;

@@ -1,5 +1,7 @@
 //! Puts manifests to the policy as the cluster would: one after another, defaults first.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::change::Change;
@@ -9,11 +11,10 @@ use super::stored::{PassedOver, Stored, store};
 use super::variables::point_to_var;
 use crate::hosts::{Facts, HostConflict};
 use crate::json::{self, Field, Json};
-use crate::kinds::ingress::{INGRESS, Version};
-use crate::kinds::{Object, Type};
+use crate::kinds::{Kind, Object, Type};
 use crate::policy::{Caller, Finding, Fingerprints, Mode, Origin, Policy, Subject};
 use crate::rules;
-use crate::text::{Quoted, count};
+use crate::text::{Plain, Quoted, count, plural};
 
 #[derive(Clone, Copy)]
 pub struct Checker<'a> {
@@ -39,10 +40,10 @@ impl<'a> Checker<'a> {
                 {
                     self.apply(policy, (manifest, shape), &mut stored, &mut emit)
                 }
-                Sort::Mistyped => {
+                Sort::Mistyped(kind) if kind.is_ingress() || passed_over.judges(policy, kind) => {
                     emit(&document.value);
-                    let finding = type_finding(&document.value);
-                    Verdict::new(&INGRESS, manifest.namespace(&change.namespace), manifest.name(), finding.into())
+                    let finding = type_finding(&document.value, kind);
+                    Verdict::new(kind, manifest.namespace(&change.namespace), manifest.name(), finding.into())
                 }
                 _ => {
                     emit(&document.value);
@@ -58,6 +59,7 @@ impl<'a> Checker<'a> {
             report.results.push(verdict);
         }
         report.notes.extend(passed_over.note().into_iter().chain(policy.warnings().map(Problem::new)));
+        report.notes.extend(unknown_labels(policy, &report, &stored.facts));
         if report.results.iter().any(|verdict| !verdict.kind.is_ingress()) {
             let note = "only an Ingress's structure is checked here; that of other kinds is left to their CRDs";
             report.notes.push(Problem::new(note.into()));
@@ -93,6 +95,15 @@ impl<'a> Checker<'a> {
     }
 }
 
+fn unknown_labels(policy: &Policy, report: &Report, facts: &Facts) -> Option<Problem> {
+    let judged = report.results.iter().filter(|_| policy.reads_namespaces()).map(|verdict| &*verdict.namespace);
+    let unknown: BTreeSet<&str> = judged.filter(|name| !facts.namespaces.contains(name)).collect();
+    let (first, all) = (Plain(unknown.first()?), count(unknown.len(), "Namespace"));
+    Some(Problem::new(format!(
+        "the policy reads the labels or annotations of Namespaces, and the input lacks {all}, such as {first}; add them with --existing"
+    )))
+}
+
 /// Both phases of admission. Also gives the object with its defaults, if it got any.
 pub fn admit<'a>(policy: &Policy, subject: Subject<'a>, facts: &Facts, now: Timestamp) -> (Verdict, Option<Json<'a>>) {
     let defaulted = policy.with_defaults(&subject, facts, now);
@@ -111,12 +122,15 @@ pub fn admit<'a>(policy: &Policy, subject: Subject<'a>, facts: &Facts, now: Time
 }
 
 /// No policy can admit such a manifest, since no API server would take it.
-pub(super) fn type_finding(object: &Json) -> Finding {
-    let (key, right) =
-        if object.get("kind").text() == "Ingress" { ("apiVersion", Version::V1.as_str()) } else { ("kind", "Ingress") };
+pub(super) fn type_finding(object: &Json, meant: &Kind) -> Finding {
+    let (key, right) = match object.get("kind").text() == meant.written_name() {
+        true => ("apiVersion", format!("{}/{}", meant.group, meant.versions[0])),
+        false => ("kind", meant.written_name().to_owned()),
+    };
     let message = match object.get(key).text() {
         "" => format!("{key} is missing, or is not a string"),
-        wrong => format!("{} is not the {key} of an Ingress", Quoted(wrong)),
+        wrong if meant.is_ingress() => format!("{} is not the {key} of an Ingress", Quoted(wrong)),
+        wrong => format!("{} is not the {key} of {}", Quoted(wrong), plural(meant.name)),
     };
     Finding::new(rules::SCHEMA, Mode::Deny, Field::new(key), message, format!("Write {key}: {right}."))
 }

@@ -9,31 +9,43 @@ use super::input::Source;
 use crate::json::{Field, Json};
 
 const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
 
-/// By each file's real path.
+/// By real paths. A kustomization goes by its folder.
 #[derive(Default)]
 struct Listed {
     patches: HashSet<PathBuf>,
-    /// With the namespace that each gets.
-    resources: HashMap<PathBuf, Option<String>>,
+    /// The kustomizations that list each file or folder, in the order in which they were read.
+    listers: HashMap<PathBuf, Vec<PathBuf>>,
+    namespaces: HashMap<PathBuf, String>,
 }
 
 impl Listed {
     fn add(&mut self, folder: &Path, kustomization: &Json) {
+        let Ok(folder) = folder.canonicalize() else { return };
         // An inline patch, or a URL, names no file here.
         let file = |entry: &Json| folder.join(entry.as_word().or(entry.get("path").as_word())?).canonicalize().ok();
-        self.patches.extend(PATCH_LISTS.iter().flat_map(|list| kustomization.get(list).items()).filter_map(file));
+        let entries = |lists: [&'static str; 3]| lists.into_iter().flat_map(|list| kustomization.get(list).items());
+        self.patches.extend(entries(PATCH_LISTS).filter_map(file));
+        for resource in entries(RESOURCE_LISTS).filter_map(file) {
+            self.listers.entry(resource).or_default().push(folder.clone());
+        }
+        self.namespaces.extend(kustomization.get("namespace").as_word().map(|name| (folder, name.to_owned())));
+    }
 
-        let namespace = kustomization.get("namespace").as_word().map(str::to_owned);
-        let own_folder = folder.canonicalize().ok();
-        for resource in kustomization.get("resources").items().iter().filter_map(file) {
-            // Of several that list one file, the one beside it counts, and otherwise the first.
-            let is_beside = resource.parent() == own_folder.as_deref();
-            let known = self.resources.entry(resource).or_default();
-            if known.is_none() || (is_beside && namespace.is_some()) {
-                known.clone_from(&namespace);
+    /// That of the nearest kustomization above `path` which has one. Any of them may be the one that is built, so the
+    /// one beside `path` comes first, and otherwise the first that was read.
+    fn namespace_of(&self, path: &Path) -> Option<&String> {
+        let (mut level, mut seen) = (vec![path], HashSet::new());
+        while !level.is_empty() {
+            let listers = level.iter().filter_map(|one| self.listers.get(*one)).flatten().map(PathBuf::as_path);
+            level = listers.filter(|folder| seen.insert(*folder)).collect();
+            level.sort_by_key(|folder| path.parent() != Some(folder));
+            if let Some(namespace) = level.iter().find_map(|folder| self.namespaces.get(*folder)) {
+                return Some(namespace);
             }
         }
+        None
     }
 }
 
@@ -42,17 +54,18 @@ pub fn apply(manifests: &mut [(Rc<Source>, Manifest)], sets_namespaces: bool) {
     for (source, manifest) in manifests.iter().filter(|(_, manifest)| manifest.sort == Sort::Kustomization) {
         listed.add(source.file.path.parent().unwrap_or(Path::new(".")), &manifest.document.value);
     }
-    if listed.patches.is_empty() && listed.resources.is_empty() {
+    if listed.patches.is_empty() && listed.listers.is_empty() {
         return;
     }
     for of_one_file in manifests.chunk_by_mut(|(a, _), (b, _)| Rc::ptr_eq(a, b)) {
         let file = &of_one_file[0].0.file;
         let Some(path) = file.path.canonicalize().ok().filter(|_| file.is_in_a_folder) else { continue };
+        let is_a_patch = listed.patches.contains(&path) && !listed.listers.contains_key(&path);
+        let namespace = listed.namespace_of(&path).filter(|_| sets_namespaces);
         for (_, manifest) in of_one_file {
-            let has_a_namespace = matches!(manifest.sort, Sort::Known(_) | Sort::Mistyped);
-            match listed.resources.get(&path) {
-                None if listed.patches.contains(&path) => manifest.sort = Sort::Other,
-                Some(Some(namespace)) if sets_namespaces && has_a_namespace => {
+            match (manifest.sort, namespace) {
+                _ if is_a_patch => manifest.sort = Sort::Other,
+                (Sort::Known(_) | Sort::Mistyped(_), Some(namespace)) => {
                     manifest.document.value.set(&Field::new("metadata.namespace"), namespace.clone().into());
                 }
                 _ => {}

@@ -62,7 +62,9 @@ impl<'a> Stored<'a> {
                         stored.objects.insert(change.id(manifest), (&manifest.document.value, created));
                     }
                 }
-                Sort::Mistyped => stored.errors.push(mistyped(source, manifest)),
+                Sort::Mistyped(kind) if kind.is_ingress() || policy.families().include(kind) => {
+                    stored.errors.push(mistyped(source, manifest, kind));
+                }
                 _ => {}
             }
         }
@@ -99,8 +101,8 @@ fn surroundings(change: &Change, removed: &HashSet<Id>) -> Facts {
 }
 
 /// What is stored cannot be judged and denied, so a wrong type is an error of the input.
-pub(super) fn mistyped(source: &Source, manifest: &Manifest) -> Problem {
-    let Finding { field, message, .. } = type_finding(&manifest.document.value);
+pub(super) fn mistyped(source: &Source, manifest: &Manifest, meant: &Kind) -> Problem {
+    let Finding { field, message, .. } = type_finding(&manifest.document.value, meant);
     Problem::in_file(&source.name, Some(manifest.document.position(&field)), message)
 }
 

@@ -14,6 +14,7 @@ pub struct Classes(BTreeMap<String, Class>);
 struct Class {
     controller: String,
     is_default: bool,
+    has_parameters: bool,
 }
 
 impl Classes {
@@ -23,6 +24,7 @@ impl Classes {
         let class = Class {
             controller: object.get("spec").get("controller").text().to_owned(),
             is_default: metadata.annotation(IS_DEFAULT) == Some("true"),
+            has_parameters: object.get("spec").get("parameters").is_object(),
         };
         self.0.insert(metadata.name().to_owned(), class);
     }
@@ -42,6 +44,10 @@ impl Classes {
     /// Kubernetes allows several.
     pub fn defaults(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|(_, class)| class.is_default).map(|(name, _)| name.as_str())
+    }
+
+    pub fn has_parameters(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|class| class.has_parameters)
     }
 
     /// The class's `spec.controller`.

@@ -122,6 +122,14 @@ fn is_word(text: &str, ends: u8, inner: u8) -> bool {
         && bytes.iter().fold(0, |seen, byte| seen | class(byte)) & !(ends | inner) == 0
 }
 
+/// Each way to read `joined` as a namespace and a name, from the longest namespace. Traefik joins them with a dash, or
+/// under its `safeNaming` with an underscore, which no namespace has.
+pub fn namespaced(joined: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> + Clone {
+    let sign = if joined.contains('_') { '_' } else { '-' };
+    let places = joined.rmatch_indices(sign).map(|(at, _)| at).filter(|at| *at <= 63);
+    places.map(|at| (&joined[..at], &joined[at + 1..])).filter(|(namespace, _)| !namespace.contains('_'))
+}
+
 pub fn is_dns_label(text: &str) -> bool {
     text.len() <= 63 && is_word(text, LOWER_OR_DIGIT, DASH)
 }
@@ -145,8 +153,10 @@ pub fn is_subdomain_or_wildcard(text: &str) -> bool {
 
 /// Whether it can be a host on the internet, or a wildcard over some. A short or cluster-local name cannot.
 pub fn is_public(name: &str) -> bool {
-    let is_of_the_cluster = [".svc", ".cluster.local"].iter().any(|ending| name.ends_with(ending));
-    name.contains('.') && !name.contains(' ') && !is_of_the_cluster
+    let is_of_the_cluster = name.ends_with(".svc")
+        || name.ends_with(".cluster.local")
+        || (name.ends_with(".local") && name.contains(".svc."));
+    name.contains('.') && !name.contains(' ') && !is_of_the_cluster && !is_ipv4(name)
 }
 
 /// With leading zeros, which Kubernetes still reads.

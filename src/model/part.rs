@@ -14,6 +14,8 @@ pub enum Part<'a> {
     Pattern(&'a str),
     /// A header's or query parameter's value, matched or set.
     Value(&'a str),
+    /// The name of a request's header that a filter sets or removes.
+    ChangedHeader(&'a str),
     Backend {
         service: &'a str,
         port: Port<'a>,

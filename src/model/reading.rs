@@ -97,11 +97,13 @@ pub enum Role {
     Unheld,
     /// The wildcard over all the names that a DNS record hands to other servers.
     Delegated,
+    /// The wildcard that a challenge record can get a certificate for. It holds nothing, and needs no grant.
+    Challenged,
 }
 
 impl Role {
     pub fn holds(self) -> bool {
-        !matches!(self, Role::Published | Role::LeftOut | Role::Unheld)
+        !matches!(self, Role::Published | Role::LeftOut | Role::Unheld | Role::Challenged)
     }
 
     /// Whether the name is held though the object's hosts do not list it.

@@ -79,7 +79,7 @@ impl Policy {
         for (applied, report) in judgement.reports {
             decision.add(applied.rule, report);
         }
-        self.accept(overrides, object, subject.origin, &mut decision);
+        self.accept(overrides, object, subject.origin, &view.facts.classes, &mut decision);
         decision.drop_echoes();
         decision.findings.splice(..0, judgement.excess);
         decision

@@ -8,6 +8,7 @@ use super::selection::Matching;
 use super::{Decision, Finding, Fingerprints, Mode, Origin, Policy, Subject};
 use crate::hosts::{Facts, View};
 use crate::kinds::Object;
+use crate::model::Classes;
 
 /// Each costs a second decision.
 const EXPIRED_TRIED: usize = 3;
@@ -18,6 +19,7 @@ pub struct OverrideState<'a> {
     pub has_expired: bool,
     /// It matches by user or group, which a stored object has none of.
     pub needs_a_caller: bool,
+    pub weakens_tenancy: bool,
     /// It is an exception that changes nothing for any of the objects.
     pub is_needless: bool,
     /// Those of its `accept` that no object has.
@@ -37,6 +39,7 @@ impl Policy {
             label: &each.label,
             has_expired: each.has_expired(now),
             needs_a_caller: each.needs_a_caller(),
+            weakens_tenancy: each.weakens_tenancy(),
             is_needless: each.is_exception_to(&self.base) && !needs.overrides.contains(&index),
             needless_fingerprints: each.accepted.difference(&needs.fingerprints).map(String::as_str).collect(),
         })
@@ -53,7 +56,7 @@ impl Policy {
         let with_all = decide(overrides);
         let mut fingerprints = Fingerprints::new(&object, &with_all.claimant);
         let excepted = with_all.findings.iter().filter(|finding| finding.changed_by.is_some());
-        needs.fingerprints.extend(excepted.filter_map(|finding| fingerprints.of(finding)));
+        needs.fingerprints.extend(excepted.flat_map(|finding| fingerprints.forms_of(finding, &view.facts.classes)));
         // Of two that stand in for each other, one is needed.
         let mut kept = overrides.to_vec();
         for index in overrides {
@@ -67,7 +70,14 @@ impl Policy {
     }
 
     /// Makes a warning of each denial that one of `overrides` accepts.
-    pub(super) fn accept(&self, overrides: &[usize], object: &Object, origin: Origin, decision: &mut Decision) {
+    pub(super) fn accept(
+        &self,
+        overrides: &[usize],
+        object: &Object,
+        origin: Origin,
+        classes: &Classes,
+        decision: &mut Decision,
+    ) {
         let accepting =
             || overrides.iter().map(|index| &self.overrides[*index]).filter(|each| !each.accepted.is_empty());
         if accepting().next().is_none() {
@@ -75,9 +85,9 @@ impl Policy {
         }
         let mut fingerprints = Fingerprints::new(object, &decision.claimant);
         for finding in decision.findings.iter_mut().filter(|finding| finding.uncapped_mode == Mode::Deny) {
-            let Some(fingerprint) = fingerprints.of(finding) else { continue };
+            let forms = fingerprints.forms_of(finding, classes);
             let mut accepting = accepting().filter(|each| each.covers(finding.host.as_deref()));
-            if let Some(each) = accepting.rfind(|each| each.accepts(&fingerprint, origin)) {
+            if let Some(each) = accepting.rfind(|each| forms.iter().any(|form| each.accepts(form, origin))) {
                 (finding.mode, finding.uncapped_mode) = (finding.mode.min(Mode::Warn), Mode::Warn);
                 finding.changed_by = Some(each.label.clone());
             }

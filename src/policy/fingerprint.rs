@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Finding, LIMITS};
 use crate::json::{Field, Json, Step};
 use crate::kinds::Object;
-use crate::model::{Claim, Claimant, LAST_APPLIED, Serving};
+use crate::model::{Claim, Claimant, Classes, LAST_APPLIED, Serving};
 use crate::rules::{About, Group};
 use crate::{text, work};
 
@@ -17,6 +17,7 @@ const DEFAULTS: [(&str, &[&str]); 3] = [
     ("kind", &["Gateway", "Secret", "Service"]),
     ("type", &["Exact", "PathPrefix"]),
 ];
+const CLASS_DIGITS: usize = 8;
 /// The work of one value.
 const VALUE: usize = 200;
 
@@ -51,13 +52,21 @@ impl<'a> Fingerprints<'a> {
         Some(hash(&json!([object, finding.rule, offence, hosts])) + &self.class())
     }
 
+    /// With the default class, that is also the one that it had before the cluster gave it that class.
+    pub fn forms_of(&mut self, finding: &Finding, classes: &Classes) -> Vec<String> {
+        let Some(whole) = self.of(finding) else { return Vec::new() };
+        let named = self.object.ingress.as_ref().and_then(|ingress| ingress.classes());
+        let has_default = named.is_some_and(|both| classes.defaults().any(|class| both == [class; 2]));
+        has_default.then(|| whole[..whole.len() - CLASS_DIGITS].to_owned()).into_iter().chain([whole]).collect()
+    }
+
     /// It comes last, so that a manifest that leaves its class to the cluster gives the start of the fingerprint.
     fn class(&self) -> String {
         let classes = match &self.object.ingress {
             Some(ingress) => ingress.classes(),
             None => Some([&*self.claimant.class; 2]).filter(|_| !self.claimant.class.is_empty()),
         };
-        classes.map(|classes| hash(&json!(classes))[..8].to_owned()).unwrap_or_default()
+        classes.map(|classes| hash(&json!(classes))[..CLASS_DIGITS].to_owned()).unwrap_or_default()
     }
 
     fn value_at(&mut self, field: &Field) -> String {

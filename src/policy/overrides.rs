@@ -18,7 +18,7 @@ use crate::glob::Globs;
 use crate::hosts::{Namespaces, Pattern, Selector};
 use crate::json::Field;
 use crate::kinds::{KindList, Object};
-use crate::rules::{About, Mode, Origin};
+use crate::rules::{About, HOST_OWNERSHIP, ISOLATION, Mode, Origin};
 use crate::text::Plain;
 
 /// Whom an override is for. All of its keys must hold. Each list holds globs.
@@ -133,6 +133,12 @@ impl Override {
     pub fn accepts(&self, fingerprint: &str, origin: Origin) -> bool {
         let nearest = self.accepted.range::<str, _>((Included(fingerprint), Unbounded)).next();
         nearest.is_some_and(|one| one == fingerprint || (origin == Origin::Manifest && one.starts_with(fingerprint)))
+    }
+
+    /// Whether it lets a host be taken, or a tenant reach beyond its own.
+    pub fn weakens_tenancy(&self) -> bool {
+        let lowers = |id| self.rules.get(id).and_then(|entry| entry.mode).is_some_and(|mode| mode < Mode::Deny);
+        self.max_mode.is_some_and(|cap| cap < Mode::Deny) || lowers(HOST_OWNERSHIP) || lowers(ISOLATION)
     }
 
     /// Whether it can change the mode of a finding of this rule.

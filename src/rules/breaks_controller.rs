@@ -1,17 +1,18 @@
 use std::collections::BTreeMap;
 
-use super::inspection::inspect;
+use super::inspection::{add_remarks, inspect};
 use super::prelude::*;
 use crate::controllers::{Configured, Inquiry, breakages_in, overlong_label};
 
 /// What makes a shared controller crash, stop reloading, or stall a load balancer group.
 ///
 /// Each value is well formed, but one tenant's write then holds up every other's. For ingress-nginx these are buffer
-/// sizes that do not suit each other, two paths that become one `location`, a parameter that is too long, and a canary
-/// with a rule that has no paths. For the AWS Load Balancer Controller they are rules that AWS cannot take, and members
-/// of a group that disagree. For Traefik they are a number that it cannot decode or allocate, a root CA that names
-/// nothing, and an IngressRouteTCP that has one match twice. For any controller, it is a host with a label that is too
-/// long for DNS.
+/// sizes that do not suit each other, two paths that become one `location`, a parameter or a name that is too long, a
+/// limit or a cipher list that nginx refuses, a group that is named like one of its variables, and a canary with a
+/// rule that has no paths. For the AWS Load Balancer Controller they are rules that AWS cannot take, and members of a
+/// group that disagree. For Traefik they are a number that it cannot decode or allocate, a root CA that names nothing,
+/// and an IngressRouteTCP that has one match twice. For external-dns they are a set identifier and a weight that Route
+/// 53 refuses. A host with a label that is too long for DNS is denied with these.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct BreaksController {
@@ -38,11 +39,11 @@ impl Rule for BreaksController {
 
 impl Check for BreaksController {
     fn check(&self, cx: &Context, report: &mut Report) {
-        breakages_in(cx.object).into_iter().for_each(|remark| report.add_remark(remark));
+        add_remarks(breakages_in(cx.object), |key| self.except.matches(key), report);
         for mention in &cx.reading.mentions {
             if let Some(label) = overlong_label(&mention.name) {
                 let message = format!(
-                    "a label of {} has {} characters, which stalls whatever publishes it in DNS",
+                    "a label of {} has {} characters, which DNS cannot hold, and which stalls an ALB group",
                     Quoted(&mention.name),
                     label.len()
                 );

@@ -1,7 +1,7 @@
 use super::prelude::*;
 use crate::controllers::CONTROLLERS;
 use crate::controllers::annotations::{Annotation, Lookup};
-use crate::model::Part;
+use crate::model::{Part, names};
 
 /// A reference to another namespace's Secret, ConfigMap or middleware, or to a service inside the proxy.
 ///
@@ -82,8 +82,7 @@ impl CrossNamespaceRefs {
         let Some(joined) = name.strip_suffix("@kubernetescrd").filter(|_| self.middleware_namespaces.is_some()) else {
             return;
         };
-        let start = text::clip(joined, 64);
-        let mut namespaces = start.rmatch_indices('-').map(|(dash, _)| &start[..dash]);
+        let mut namespaces = names::namespaced(joined).map(|(namespace, _)| namespace);
         let exists = |namespace: &str| cx.view.facts.namespaces.contains(namespace);
         let meant = namespaces.find(|namespace| self.may_use(cx, namespace) || exists(namespace));
         if meant.is_none_or(|namespace| !self.may_use(cx, namespace)) {

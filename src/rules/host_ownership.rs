@@ -86,6 +86,9 @@ fn taken_host(cx: &Context, role: Role, conflict: &Conflict) -> (String, String)
             format!("{} covers {}, which", Quoted(&conflict.host), Quoted(&conflict.their_host)),
             "List your hosts by name",
         ),
+        Role::Challenged => {
+            (format!("this can get a certificate for {}, which", Quoted(&conflict.their_host)), "Use another name")
+        }
         Role::Redirect => (format!("the redirect is from {}, which", Quoted(&conflict.host)), "Remove the redirect"),
         _ => (Quoted(&conflict.host).to_string(), "Use another host"),
     };

@@ -40,8 +40,11 @@ impl Check for NameCollision {
             let Some(conflict) = taken.remove(&joined.id) else { continue };
             report.add_conflict(conflict, joined.place.field(), || {
                 let advice = if conflict.tenure == Tenure::Pending { IF_IT_FAILS } else { "" };
-                let help =
-                    format!("Rename it, so that the namespace and the name give another text when joined. {advice}");
+                let is_of_a_gateway = joined.what.ends_with("route backend");
+                let since = if is_of_a_gateway { " Only Traefik before 3.7.6 needs that." } else { "" };
+                let help = format!(
+                    "Rename it, so that the namespace and the name give another text when joined.{since} {advice}"
+                );
                 let message =
                     format!("inside the proxy this is named {}, which {}", Quoted(&joined.name), conflict.whose());
                 (message, help.trim_end().into())

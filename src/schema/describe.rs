@@ -5,9 +5,12 @@ use jsonschema::{JsonType, ValidationError};
 use serde_json::Value;
 
 use super::Mismatch;
+use super::patterns::TOO_SLOW;
 use super::places::Places;
 use crate::json::{Field, Json, Step};
 use crate::text::{self, Plain, Quoted};
+
+const CHANGE_IT: &str = "Change it to fit.";
 
 pub fn mismatches(
     error: &ValidationError,
@@ -20,8 +23,8 @@ pub fn mismatches(
     let (schema, own_message) = places.keyword(location);
     let own_message = own_message.or(fallback);
     let mut add = |field: Field, value: u64, is_unknown_field: bool, message: String, help: String| {
-        let (message, help) =
-            own_message.map_or((message.clone(), help), |own| (Plain(own).to_string(), sentence(&message)));
+        let hint = if shows_schema(error.kind()) { CHANGE_IT.into() } else { sentence(&message) };
+        let (message, help) = own_message.map_or((message, help), |own| (Plain(own).to_string(), hint));
         report(Mismatch { field, identity: (location.to_owned(), value), is_unknown_field, message, help });
     };
     match error.kind() {
@@ -50,6 +53,22 @@ pub fn mismatches(
             let message = format!("{} {}", subject(&field, value), expectation(kind, schema));
             add(field, identity, false, message, help(kind, value));
         }
+    }
+}
+
+/// Whether its description repeats a part of the schema, which a message of the author's is there to spare the reader.
+fn shows_schema(kind: &Kind) -> bool {
+    match kind {
+        Kind::PropertyNames { error } => shows_schema(error.kind()),
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            context.iter().filter_map(|errors| errors.first()).any(|error| shows_schema(error.kind()))
+        }
+        Kind::Constant { expected_value } => expected_value.is_object() || expected_value.is_array(),
+        Kind::Contains | Kind::MinContains { .. } | Kind::MaxContains { .. } | Kind::Not { .. } => true,
+        // `pattern` is a custom keyword here.
+        Kind::Custom { message, .. } => !message.contains(TOO_SLOW),
+        Kind::Pattern { .. } => true,
+        _ => false,
     }
 }
 
@@ -139,7 +158,7 @@ fn help(kind: &Kind, value: &Json) -> String {
                 .map_or("Use one of those.".into(), |name| format!("Did you mean {}?", Quoted(name)))
         }
         (Kind::Enum { .. }, _) => "Use one of those.".into(),
-        _ => "Change it to fit.".into(),
+        _ => CHANGE_IT.into(),
     }
 }
 

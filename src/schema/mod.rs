@@ -5,6 +5,7 @@ pub mod builtin;
 mod defaults;
 mod describe;
 mod keywords;
+mod numbers;
 mod patterns;
 mod places;
 mod references;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::patterns::{self, BACKTRACK_LIMIT, Pattern, TOO_SLOW};
 use super::references::{self, Beside, ReadFile};
-use super::{Mismatch, Schema, defaults, keywords};
+use super::{Mismatch, Schema, defaults, keywords, numbers};
 use crate::json::{Field, Instance, Json};
 use crate::kinds::Kind;
 use crate::kinds::ingress::Version;
@@ -37,6 +37,7 @@ impl UserSchema {
         // What a `$ref` leads to may lie in another file, and a definition may be unused.
         let mut warnings = keywords::mistyped(source);
         warnings.extend(keywords::mistyped(&expanded));
+        warnings.extend(numbers::on_texts(&expanded));
         warnings.sort();
         warnings.dedup();
         Ok(UserSchema { warnings, on_keys, versions: versions(&expanded)?, schema: Schema { validator, expanded } })

@@ -1,6 +1,6 @@
 //! A value together with the place of each of its parts.
 
-use super::{Position, Span};
+use super::{Error, Position, Span};
 use crate::json::{Field, Json, Step};
 
 const MAX_DUPLICATES: usize = 100;
@@ -60,22 +60,22 @@ impl Document {
     /// Replaces each key and each string for which the function has something. All keep their places.
     pub fn replace_texts(
         &mut self,
-        key: impl Fn(&str) -> Option<String>,
-        string: impl Fn(&str, Span) -> Option<Json<'static>>,
-    ) {
+        mut replacement: impl FnMut(&str) -> Result<Option<Json<'static>>, String>,
+    ) -> Result<(), Error> {
         let mut open = vec![(&mut self.value, &self.place)];
+        let mut replacement = |text: &str, span| replacement(text).map_err(|message| Error::new(message, span));
         while let Some((value, place)) = open.pop() {
             match value {
                 Json::String(text) => {
-                    if let Some(replacement) = string(text, place.value) {
-                        *value = replacement;
+                    if let Some(new) = replacement(text, place.value)? {
+                        *value = new;
                     }
                 }
                 Json::Array(items) => open.extend(items.iter_mut().zip(&place.children)),
                 Json::Object(members) => {
                     for ((name, member), place) in members.iter_mut().zip(&place.children) {
-                        if let Some(replacement) = key(name) {
-                            *name = replacement.into();
+                        if let Some(new) = replacement(name, place.value)? {
+                            *name = new.as_str().map_or_else(|| new.to_value().to_string(), str::to_owned).into();
                         }
                         open.push((member, place));
                     }
@@ -83,6 +83,7 @@ impl Document {
                 _ => {}
             }
         }
+        Ok(())
     }
 
     /// The member `key` as a document of its own.

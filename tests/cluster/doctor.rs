@@ -71,6 +71,15 @@ fn it_passes_a_sound_install_and_names_each_item_that_is_broken() {
         (VALIDATING, "/webhooks/0/clientConfig/service/port", json!(1), 1, "answers: open", "Writes fail"),
         (&policy, "/data/policy.yaml", json!("kinds: [ingress, traefik]"), 1, "registered: open", "IngressRoutes"),
         (&policy, "/data/policy.yaml", json!("maxMode: warn"), 1, "enforces: open", "maxMode: warn"),
+        (
+            &policy,
+            "/data/policy.yaml",
+            json!("overrides: [{match: {}, maxMode: warn}]"),
+            1,
+            "enforces: open",
+            "overrides[0]",
+        ),
+        (VALIDATING, "/webhooks/0/matchConditions/0/expression", json!("false"), 1, "answers: open", "was admitted"),
         (&status, "/status/readyReplicas", json!(1), 0, "replicas: advice", "1 of 2"),
         (&role, "/rules/0/verbs", json!(["get", "watch"]), 1, "may-list: open", "may not list ingresses"),
         (&network, "/spec/ingress", json!([{}]), 0, "callers: advice", "Any pod"),
@@ -78,10 +87,10 @@ fn it_passes_a_sound_install_and_names_each_item_that_is_broken() {
         with_field(cluster, path, pointer, value, || expect(cluster, "", code, start, words));
     }
 
-    let class = Object::new("IngressClass", "odd", json!({"controller": "example.com/odd"}));
-    cluster.store(&class).ok();
+    let odd = Object::route("Ingress", "shop/odd", "odd.example.com", "/").with("spec/ingressClassName", "odd");
+    cluster.store(&odd).ok();
     expect(cluster, "", 0, "classes: advice", "class odd is only guessed");
-    cluster.remove(&class);
+    cluster.remove(&odd);
 
     a_kind_that_is_not_judged_is_open_to_whoever_may_write_it(cluster);
 
@@ -108,7 +117,12 @@ fn a_kind_that_is_not_judged_is_open_to_whoever_may_write_it(cluster: &Cluster) 
     cluster.api.post(&format!("{RBAC}/clusterroles"), &role).ok();
     expect(cluster, "", 1, "unjudged-kinds: open", "the role edit and the role admin");
 
+    expect(cluster, " --as dev", 2, "unjudged-kinds: unknown", "--as-group");
+    let bind = |role: &str| {
+        cluster.kubectl(&["-n", "shop", "create", "rolebinding", role, "--clusterrole", role, "--user=dev"], "").ok()
+    };
+    bind("system:aggregate-to-edit");
     expect_soundness(cluster, " --as dev");
-    cluster.kubectl(&["-n", "shop", "create", "rolebinding", "dev", "--clusterrole=contour", "--user=dev"], "").ok();
+    bind("contour");
     expect(cluster, " --as dev", 1, "unjudged-kinds: open", "dev in shop");
 }

@@ -1,5 +1,6 @@
 //! Tenants who would fill the ledger, and faults that must cost no write its owner.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
@@ -62,10 +63,17 @@ fn twelve_namespaces_cannot_fill_the_ledger_for_a_thirteenth() {
         outcome.unwrap();
     });
     assert!(refusals.into_inner() > 0);
-    split_races(&release, "crowded", 5, one_host, |pair, replies| {
-        if !replies.iter().any(is_too_slow) {
-            exactly_one_wins("host-ownership")(pair, replies);
-        }
+    // A race that ran out of time is run again, and does not count.
+    let (mut round, decided) = (0, Cell::new(0));
+    wait::until("five races with one winner each", || {
+        round += 1;
+        split_races(&release, &format!("crowded-{round}"), 1, one_host, |pair, replies| {
+            if !replies.iter().any(is_too_slow) {
+                exactly_one_wins("host-ownership")(pair, replies);
+                decided.set(decided.get() + 1);
+            }
+        });
+        decided.get() >= 5
     });
 }
 

@@ -18,7 +18,7 @@ mod history;
 mod holds;
 mod install;
 mod interleavings;
-#[cfg(feature = "shared-tests")]
+#[cfg(feature = "proxy-tests")]
 mod kinds;
 mod ledger;
 #[cfg(feature = "shared-tests")]
@@ -26,7 +26,7 @@ mod names;
 mod oracles;
 mod ownership;
 mod policy_gate;
-#[cfg(feature = "shared-tests")]
+#[cfg(feature = "proxy-tests")]
 mod proxy;
 mod races;
 #[cfg(feature = "shared-tests")]

@@ -144,8 +144,9 @@ impl Cluster {
 
     /// Those of Gateway API and of Traefik.
     pub fn install_crds(&self) {
-        let folder = concat!("--filename=", env!("CARGO_MANIFEST_DIR"), "/../shared/crds");
-        self.kubectl(&["create", "--recursive", folder], "").ok();
+        let folder =
+            std::env::var("TEST_CRDS").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/crds").into());
+        self.kubectl(&["create", "--recursive", "--filename", &folder], "").ok();
         self.wait_for_crds();
     }
 

@@ -1,7 +1,9 @@
-//! What the rules say that a controller refuses or ignores, held to the real nginx, PCRE and Traefik.
+//! What the rules say that a controller refuses or ignores, held to the real nginx, PCRE, Traefik and Flux.
 
+mod flux;
 mod nginx;
 mod nginx_conf;
+mod nginx_values;
 mod pcre;
 mod protections;
 
@@ -26,16 +28,20 @@ fn check(rules: &[&str], controllers: Value, objects: &[Object]) -> Value {
     report
 }
 
-/// `refusal` asks the oracle. Each object is judged alone, on a host of its own.
+/// Gives each object a name and a host of its own, so that it is judged alone.
+fn apart(objects: Vec<Object>) -> Vec<Object> {
+    let apart = |(number, object): (usize, Object)| {
+        let name = format!("{}-{number:04}", object.name());
+        let object = object.with("metadata/name", name).with("spec/ingressClassName", "nginx");
+        object.with("spec/rules/0/host", format!("{number:04}.example.com"))
+    };
+    objects.into_iter().enumerate().map(apart).collect()
+}
+
+/// `refusal` asks the oracle.
 #[track_caller]
 fn assert_denied_where_refused(rule: &str, objects: Vec<Object>, refusal: impl Fn(&Object) -> Option<String>) {
-    let apart = |(number, object): (usize, Object)| {
-        object
-            .with("metadata/name", format!("web-{number}"))
-            .with("spec/ingressClassName", "nginx")
-            .with("spec/rules/0/host", format!("{number:04}.example.com"))
-    };
-    let objects: Vec<Object> = objects.into_iter().enumerate().map(apart).collect();
+    let objects = apart(objects);
     let report = check(&[rule], json!({}), &objects);
     let (mut wrong, mut refused) = (String::new(), 0);
     for (object, result) in objects.iter().zip(report["results"].as_array().unwrap()) {
@@ -59,4 +65,8 @@ fn with_paths(paths: &[&str]) -> Object {
     let route = |path| Object::route("Ingress", "shop/web", "shop.example.com", path);
     let paths: Value = paths.iter().map(|path| route(path).0["spec"]["rules"][0]["http"]["paths"][0].take()).collect();
     route("/").with("spec/rules/0/http/paths", paths)
+}
+
+fn with_no_http() -> Object {
+    with_paths(&["/"]).with("spec/rules/0", json!({}))
 }

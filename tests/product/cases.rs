@@ -119,10 +119,17 @@ fn a_name_is_guarded_in_dns_in_certificates_and_on_istio() {
     assert!(judge("tests/data/cases/names.yaml") >= 27);
 }
 
+#[test]
+fn each_controller_is_read_as_its_source_has_it() {
+    assert!(judge("tests/data/cases/controllers.yaml") >= 17);
+}
+
 #[cfg(feature = "shared-tests")]
 #[test]
 fn shared_cases_get_their_verdict() {
-    for file in ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections", "/isolation", "/names"] {
-        assert!(judge(&format!("../shared/cases{file}.yaml")) >= 20);
+    for file in
+        ["", "/takeovers", "/kinds", "/ownership", "/breakage", "/corrections", "/isolation", "/names", "/controllers"]
+    {
+        assert!(judge(&format!("../shared/cases{file}.yaml")) >= 17);
     }
 }

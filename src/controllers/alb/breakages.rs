@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::conditions::Conditions;
 use super::listeners::{self, Protocol};
 use super::{CATALOGUE, CONDITIONS, backend_of, group};
-use crate::controllers::annotations::scalar;
+use crate::controllers::annotations::{json, scalar};
 use crate::controllers::inspection::{Inspection, Remarks};
+use crate::json::Json;
 use crate::kinds::ingress::Path;
 use crate::text::Quoted;
 
@@ -43,7 +44,31 @@ pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
     {
         remarks.on(jwt, format!("this cannot stand beside auth-type, and {STALLS}"), "Remove one of the two.");
     }
+    if let Some(annotation) = inspection.find(&CATALOGUE, "mutual-authentication")
+        && let Ok(entries) = json::parse(annotation.value)
+        && let Some((problem, help)) = entries.items().iter().find_map(fault_in_client_check)
+    {
+        remarks.on(annotation, format!("{problem}, and {STALLS}"), help);
+    }
     group::find_disagreements(inspection, remarks);
+}
+
+fn fault_in_client_check(entry: &Json) -> Option<(&'static str, &'static str)> {
+    let get = |name| json::member(entry, name).unwrap_or(&Json::Null);
+    let (verifies, advertises) = (get("mode").text() == "verify", get("advertiseTrustStoreCaNames"));
+    let has_trust_store = !get("trustStore").text().is_empty();
+    if !get("port").as_i64().is_some_and(|port| (1..=65535).contains(&port)) {
+        Some(("a port is no number from 1 to 65535", "Write the port of an HTTPS listener."))
+    } else if verifies && !has_trust_store {
+        Some(("the mode verify has no trust store", "Name one."))
+    } else if !verifies && (has_trust_store || !advertises.is_null() || !get("ignoreClientCertificateExpiry").is_null())
+    {
+        Some(("only the mode verify takes a trust store and its settings", "Remove them, or set that mode."))
+    } else if !advertises.is_null() && !matches!(advertises.text(), "on" | "off") {
+        Some(("advertiseTrustStoreCaNames is neither on nor off", "Write \"on\" or \"off\"."))
+    } else {
+        None
+    }
 }
 
 fn in_rules(inspection: &Inspection, remarks: &mut Remarks) {

@@ -1,8 +1,8 @@
 //! The members of a group share one load balancer, and must not disagree on it.
 
 use super::breakages::STALLS;
-use super::group_settings::{self, REDIRECT, needed_listener};
-use super::{ALB, CATALOGUE};
+use super::group_settings::{self, Counts, REDIRECT, front_balancer_in, needed_listener};
+use super::{ALB, CATALOGUE, group_of};
 use crate::controllers::Served;
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::json::Field;
@@ -12,7 +12,7 @@ use crate::text::Plain;
 
 /// The group that it is a member of.
 fn membership<'a>(served: &Served<'a>) -> Option<&'a str> {
-    served.value(&CATALOGUE, "group.name").filter(|_| !served.object.metadata.is_terminating())
+    group_of(served).filter(|_| !served.object.metadata.is_terminating())
 }
 
 fn member_of(group: &str) -> Mark {
@@ -80,7 +80,13 @@ fn find_differences(inspection: &Inspection, wanted: Weight, remarks: &mut Remar
         true => Vec::new(),
         false => old_membership(inspection).unwrap_or_default().1,
     };
-    for shared in group_settings::of(served).iter().filter(|shared| !(shared.is_moot_under_redirect && is_redirected)) {
+    let has_front = claimant.has_mark(front_balancer_in(group)) || member_with(inspection, front_balancer_in).is_some();
+    let counts = |counts: Counts| match counts {
+        Counts::Always => true,
+        Counts::WithoutRedirect => !is_redirected,
+        Counts::WithFrontBalancer => has_front,
+    };
+    for shared in group_settings::of(served).iter().filter(|shared| counts(shared.counts)) {
         let Some(other) = view.others_differing_in(claimant, shared.mark).next() else { continue };
         let is_a_change = may_change.iter().any(|old| old.key == shared.mark.key);
         if wanted == if is_a_change { Weight::Warns } else { Weight::Refuses } {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use super::listeners::{self, Protocol};
-use super::{CATALOGUE, backend_of, values};
+use super::{CATALOGUE, backend_of, group_of, values};
 use crate::controllers::Served;
 use crate::controllers::annotations::{Annotation, List, json, scalar};
 use crate::json::{Field, Json};
@@ -14,14 +14,22 @@ use crate::text::Plain;
 /// AWS allows 50 listeners and 50 tags. Settings past this number are not compared.
 const MOST_SETTINGS: usize = 512;
 pub const REDIRECT: &str = "ssl-redirect";
+const FRONT_BALANCER: &str = "enable-frontend-nlb";
 
 pub struct Shared {
     /// Such as `ssl-policy on port 443`.
     pub what: String,
     pub mark: Mark,
     pub field: Field,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy)]
+pub enum Counts {
+    Always,
     /// It is of a listener that has no rules once any member redirects to HTTPS.
-    pub is_moot_under_redirect: bool,
+    WithoutRedirect,
+    WithFrontBalancer,
 }
 
 struct Settings<'a> {
@@ -30,7 +38,7 @@ struct Settings<'a> {
 }
 
 pub fn of(served: &Served) -> Vec<Shared> {
-    let mut settings = Settings { group: group_of(served), all: Vec::new() };
+    let mut settings = Settings { group: group_of(served).unwrap_or_default(), all: Vec::new() };
     for annotation in &served.annotations {
         settings.add_for_the_balancer(served, annotation);
     }
@@ -40,19 +48,16 @@ pub fn of(served: &Served) -> Vec<Shared> {
     settings.all
 }
 
-fn group_of<'a>(served: &Served<'a>) -> &'a str {
-    served.value(&CATALOGUE, "group.name").unwrap_or_default()
+/// Of a member that asks for a network load balancer in front of the group.
+pub fn front_balancer_in(group: &str) -> Mark {
+    Mark::new((group, FRONT_BALANCER), true)
 }
 
 impl Settings<'_> {
     fn add(&mut self, what: String, value: impl Hash, field: Field) {
         if self.all.len() < MOST_SETTINGS {
-            self.all.push(Shared {
-                mark: Mark::new((self.group, &what), value),
-                what,
-                field,
-                is_moot_under_redirect: false,
-            });
+            let counts = if what.starts_with("frontend-nlb-") { Counts::WithFrontBalancer } else { Counts::Always };
+            self.all.push(Shared { mark: Mark::new((self.group, &what), value), what, field, counts });
         }
     }
 
@@ -69,6 +74,7 @@ impl Settings<'_> {
         let (value, field) = (annotation.value, || Field::annotation(annotation.key));
         match name {
             "scheme"
+            | "frontend-nlb-scheme"
             | "ip-address-type"
             | "load-balancer-name"
             | "customer-owned-ipv4-pool"
@@ -79,12 +85,19 @@ impl Settings<'_> {
             "waf-acl-id" | "web-acl-id" => self.add("waf-acl-id".into(), value, field()),
             REDIRECT => self.add(name.into(), value.parse::<u16>().ok(), field()),
             "manage-backend-security-group-rules" if served.value(&CATALOGUE, "security-groups").is_none() => {}
-            "shield-advanced-protection" | "enable-frontend-nlb" | "manage-backend-security-group-rules" => {
+            "shield-advanced-protection" | FRONT_BALANCER | "manage-backend-security-group-rules" => {
                 self.add(name.into(), scalar::is_on(value), field());
             }
-            "subnets" => self.add(name.into(), items(value).collect::<BTreeSet<_>>(), field()),
+            "frontend-nlb-attributes" | "frontend-nlb-tags" => {
+                self.add(name.into(), values::pairs(value).flatten().collect::<BTreeMap<_, _>>(), field());
+            }
+            "subnets" | "frontend-nlb-subnets" | "frontend-nlb-eip-allocations" => {
+                self.add(name.into(), items(value).collect::<BTreeSet<_>>(), field())
+            }
             // Their order counts.
-            "security-groups" => self.add(name.into(), items(value).collect::<Vec<_>>(), field()),
+            "security-groups" | "frontend-nlb-security-groups" => {
+                self.add(name.into(), items(value).collect::<Vec<_>>(), field())
+            }
             "tags" | "load-balancer-attributes" | "minimum-load-balancer-capacity" => self.add_pairs(name, annotation),
             _ => {}
         }
@@ -110,6 +123,12 @@ impl Settings<'_> {
                         self.add(what(), mode, field());
                     }
                 }
+                // A mapping may put this port behind another listener.
+                _ if name.starts_with("frontend-nlb-healthcheck-")
+                    && find("frontend-nlb-listener-port-mapping").is_none() =>
+                {
+                    self.add(what(), annotation.value, field());
+                }
                 "listener-attributes.{name}" if backend_of(annotation) == listener => {
                     self.add_pairs(&format!("listener-attributes.{listener}"), annotation);
                 }
@@ -124,7 +143,7 @@ impl Settings<'_> {
                 what,
                 mark,
                 field: ingress.default_backend_field(),
-                is_moot_under_redirect: !is_https,
+                counts: if is_https { Counts::Always } else { Counts::WithoutRedirect },
             });
         }
     }
@@ -149,5 +168,5 @@ fn mutual_authentication(value: &str, port: u16) -> Option<String> {
 /// The listener that `ssl-redirect` leads to.
 pub fn needed_listener(served: &Served) -> Option<Mark> {
     let port = served.value(&CATALOGUE, REDIRECT)?.parse().ok()?;
-    Some(Mark::new((group_of(served), &protocol_of(port)), Protocol::Https))
+    Some(Mark::new((group_of(served).unwrap_or_default(), &protocol_of(port)), Protocol::Https))
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::listeners::{self, Protocol};
-use super::{ACTIONS, CATALOGUE, CONDITIONS, PREFIX, USE_ANNOTATION, backend_of, backends, group};
+use super::{ACTIONS, CATALOGUE, CONDITIONS, PREFIX, USE_ANNOTATION, backend_of, backends, group, group_of};
 use crate::controllers::annotations::Annotation;
 use crate::controllers::ignored::Protection;
 use crate::controllers::inspection::{Inspection, Loss, Remarks};
@@ -32,7 +32,25 @@ pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
             remarks.ignored(annotation, format!("this is ignored {condition}"), help);
         }
     }
+    if protocols.contains(&Protocol::Https) {
+        missing_provider(inspection, remarks);
+    }
     group::find_doubts(inspection, remarks);
+}
+
+/// It is only a warning, since the backend's Service may have the annotation.
+fn missing_provider(inspection: &Inspection, remarks: &mut Remarks) {
+    let Some(annotation) = inspection.find(&CATALOGUE, "auth-type") else { return };
+    let needed = match annotation.value {
+        "cognito" => "auth-idp-cognito",
+        "oidc" => "auth-idp-oidc",
+        _ => return,
+    };
+    if inspection.find(&CATALOGUE, needed).is_none() {
+        let message =
+            format!("unless each backend's Service has {needed}, the controller stops updating the load balancer");
+        remarks.on(annotation, message, format!("Add {needed}."));
+    }
 }
 
 fn missing_actions(inspection: &Inspection, remarks: &mut Remarks) {
@@ -67,6 +85,9 @@ fn unmet_condition(
         }
         CONDITIONS | "transforms.{name}" if !backends.contains_key(backend_of(annotation)) => {
             ("unless a backend has its name", "End the key with the name of a backend's Service.")
+        }
+        "group.name" if group_of(inspection.served).is_none() => {
+            ("by EKS Auto Mode", "Name the group in the class's IngressClassParams.")
         }
         "auth-type" if annotation.value == "none" => return None,
         "auth-type" | "jwt-validation" | "mutual-authentication" | "ssl-policy" | "certificate-arn" if lacks_https => {

@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use super::annotations::{Annotation, Catalogue, KeyCase, Lookup};
 use super::inspection::{Answers, Inspection, Remarks};
 use super::{Controller, Placement, Served};
+use crate::kinds::ingress::Ingress;
 use crate::model::{Mention, Place, Port, Presence, Proxy, Rank, Reach, Reading, Role, Ties, names};
 use conditions::Conditions;
 
@@ -37,9 +38,24 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 pub static ALB: Controller = Controller {
     id: "alb",
     program: "alb",
-    runs_class: |name| matches!(name, "ingress.k8s.aws/alb" | "eks.amazonaws.com/alb"),
+    runs_class: |name| name == "ingress.k8s.aws/alb",
     usual_classes: &["alb"],
     prefixes: &[PREFIX],
+    ..EITHER
+};
+
+/// It reads the same annotations, but for `group.name`.
+pub static EKS_AUTO_MODE: Controller = Controller {
+    id: "eks-auto-mode",
+    program: "eks-auto-mode",
+    runs_class: |name| name == "eks.amazonaws.com/alb",
+    succeeds: Some(&ALB),
+    // Those of `ALB` run for every object.
+    claims: |_, _| {},
+    ..EITHER
+};
+
+const EITHER: Controller = Controller {
     catalogue: Some(&CATALOGUE),
     supplies_tls: &["alb.ingress.kubernetes.io/certificate-arn"],
     supplies_tls_to_any_class: true,
@@ -51,6 +67,21 @@ pub static ALB: Controller = Controller {
     serves,
     ..Controller::PLAIN
 };
+
+/// The group that its annotation puts it in.
+fn group_of<'a>(served: &Served<'a>) -> Option<&'a str> {
+    served.value(&CATALOGUE, "group.name").filter(|_| !served.is_known_that(|controller| *controller == EKS_AUTO_MODE))
+}
+
+/// A class's parameters can put all of its Ingresses in one group.
+fn may_share_its_balancer(served: &Served) -> bool {
+    let classes = served.setup.classes;
+    let has_parameters = match served.object.ingress.as_ref().and_then(Ingress::classes) {
+        Some(named) => named.into_iter().any(|class| classes.has_parameters(class)),
+        None => classes.defaults().any(|class| classes.has_parameters(class)),
+    };
+    group_of(served).is_some() || (has_parameters && !served.is_known_to_ignore(&CATALOGUE))
+}
 
 fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
     for &Annotation { key, value, .. } in served.all(&CATALOGUE, CONDITIONS).filter(|_| served.object.kind.is_ingress())
@@ -65,7 +96,7 @@ fn claims<'a>(served: &Served<'a>, reading: &mut Reading<'a>) {
 
         let is_glob = |host: &str| names::wildcard_base(host).unwrap_or(host).contains(['*', '?']);
         let has_pattern = conditions.hosts().any(is_glob) || conditions.host_regexes().next().is_some();
-        if has_pattern && served.value(&CATALOGUE, "group.name").is_some() {
+        if has_pattern && may_share_its_balancer(served) {
             let message = "on a shared load balancer, a host pattern can match other namespaces' hosts";
             reading.fault(Place::Annotation(key), value, message, "List the hosts by name, or as *.example.com.");
         }
@@ -78,7 +109,7 @@ fn serves<'a>(served: &Served<'a>, _: &Placement, reading: &mut Reading<'a>) {
     for mention in reading.mentions.iter_mut().filter(|mention| mention.role.gets_requests() && mention.is_wildcard()) {
         mention.reach = Reach::AnyDepth;
     }
-    let Some(group) = served.value(&CATALOGUE, "group.name") else { return };
+    let Some(group) = group_of(served) else { return };
     reading.marks.extend(group::marks(served));
     let order: i32 = served.value(&CATALOGUE, "group.order").and_then(|order| order.parse().ok()).unwrap_or(0);
     let level = order.saturating_neg();

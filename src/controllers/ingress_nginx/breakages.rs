@@ -1,34 +1,37 @@
 //! Values that are each well formed, but together crash the controller or make nginx refuse its configuration.
 
-use super::{CATALOGUE, is_on, locations};
+use super::{CATALOGUE, canaries, captures, ciphers, is_on, locations};
 use crate::controllers::annotations::{Annotation, List, scalar};
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::kinds::ingress::Path;
+use crate::model::Metadata;
 
-const STOPS: &str = "nginx then stops reloading";
+pub const STOPS: &str = "nginx then stops reloading";
 /// nginx reads a parameter, with the quote and the space after it, into a buffer of 4,096 bytes.
 const LONGEST_BARE: usize = 4094;
 const LONGEST_QUOTED: usize = 4093;
 /// No shorter path comes near those, even with every character a `$`.
 const SURELY_FITS: usize = 200;
+/// What fits a bucket of nginx's hash tables, at the sizes that the controller gives them by default.
+const LONGEST_HEADER: usize = 46;
+const LONGEST_LIMITED_NAME: usize = 133;
 
 pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
-    // A canary has no locations of its own.
-    if is_on(inspection.served, "canary") {
-        for rule in inspection.ingress.rules.iter().filter(|rule| !rule.has_http) {
-            let message = "a canary's rule with no http crashes ingress-nginx";
-            remarks.add(rule.field(), rule.host, message, "Give the rule the paths of the main Ingress, or remove it.");
-        }
-        return;
+    let Inspection { served, ingress, .. } = inspection;
+    let is_canary = is_on(served, "canary");
+    for rule in ingress.rules.iter().filter(|rule| is_canary && !rule.has_http) {
+        let message = "a canary's rule with no http crashes ingress-nginx";
+        remarks.add(rule.field(), rule.host, message, "Give the rule the paths of the main Ingress, or remove it.");
     }
-    locations::find_duplicates(inspection, remarks);
-    let is_rendered = inspection.ingress.paths().next().is_some() || inspection.ingress.default_backend().is_some();
-    if is_rendered {
-        long_paths(inspection, remarks);
-        for annotation in &inspection.served.annotations {
-            if let Some((problem, help)) = fault_of(inspection, annotation) {
-                remarks.on(annotation, format!("{problem}, and {STOPS}"), help);
-            }
+    if !is_canary || canaries::shares_a_backend(inspection) {
+        locations::find_duplicates(inspection, remarks);
+    }
+    // A rule with no paths is rendered too. So is a canary, as soon as another Ingress uses its Service.
+    long_paths(inspection, remarks);
+    captures::find_reserved(inspection, remarks);
+    for annotation in &served.annotations {
+        if let Some((problem, help)) = fault_of(inspection, annotation) {
+            remarks.on(annotation, format!("{problem}, and {STOPS}"), help);
         }
     }
 }
@@ -36,6 +39,7 @@ pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
 fn fault_of(inspection: &Inspection, annotation: &Annotation) -> Option<(String, String)> {
     let fault = |problem: &str, help: &str| Some((problem.to_owned(), help.to_owned()));
     let value_of = |name| inspection.served.value(&CATALOGUE, name).unwrap_or_default().trim();
+    let is_limited = |name| value_of(name).parse().is_ok_and(|limit: i32| limit > 0);
     let value = annotation.value.trim();
     match annotation.name_in(&CATALOGUE)? {
         name @ ("proxy-busy-buffers-size"
@@ -56,6 +60,32 @@ fn fault_of(inspection: &Inspection, annotation: &Annotation) -> Option<(String,
         {
             fault("these origins make a regex that is too long", "List fewer, or use https://*.example.com.")
         }
+        "limit-connections" if value.parse().is_ok_and(|limit: i32| limit > u16::MAX.into()) => {
+            fault("nginx counts no more than 65535 connections", "Lower it, or remove it.")
+        }
+        "limit-burst-multiplier" if value.parse() == Ok(0) && (is_limited("limit-rps") || is_limited("limit-rpm")) => {
+            fault("a burst cannot be 0", "Write 1 or more.")
+        }
+        name @ ("limit-connections" | "limit-rps" | "limit-rpm") if is_limited(name) => {
+            let length = inspection.claimant.namespace.len() + stored_name_length(inspection.ingress.metadata);
+            let help = format!("Keep the namespace and the name within {LONGEST_LIMITED_NAME} characters together.");
+            fault("a limit needs a variable whose name would be too long", &help)
+                .filter(|_| length > LONGEST_LIMITED_NAME)
+        }
+        "ssl-ciphers" | "proxy-ssl-ciphers" if value.len() <= LONGEST_BARE && !ciphers::is_usable(value) => {
+            fault("this selects no cipher for TLS 1.2", "Add one. The suites of TLS 1.3 are not chosen here.")
+        }
+        "auth-response-headers"
+            if !value_of("auth-url").is_empty()
+                && List::Inline.items(value).any(|name| name.len() > LONGEST_HEADER) =>
+        {
+            let help = "Shorten it. If the controller has a larger proxy-headers-hash-bucket-size, list this key in the option except.";
+            fault(&format!("a header's name has over {LONGEST_HEADER} bytes"), help)
+        }
+        "auth-tls-match-cn" if value.len() + value.matches('\\').count() > LONGEST_QUOTED => {
+            fault("with its backslashes escaped, this is too long for one parameter", "Shorten it.")
+        }
+        "mirror-target" if has_a_bad_port(value) => fault("the URL has no valid port", "Write one from 1 to 65535."),
         "fastcgi-index" if value.len() > LONGEST_BARE => fault("this is too long for one parameter", "Shorten it."),
         "auth-signin-redirect-param" if !value_of("auth-signin").is_empty() && !value_of("auth-url").is_empty() => {
             let added = "?=$pass_access_scheme://$http_host$escaped_request_uri".len();
@@ -64,6 +94,18 @@ fn fault_of(inspection: &Inspection, annotation: &Annotation) -> Option<(String,
         }
         _ => None,
     }
+}
+
+/// The API server makes a name of at most 58 characters of the prefix, and five more.
+fn stored_name_length(metadata: Metadata) -> usize {
+    if metadata.name().is_empty() { metadata.generate_name().len().min(58) + 5 } else { metadata.name().len() }
+}
+
+/// nginx reads a URL at once only if it has no variable.
+fn has_a_bad_port(url: &str) -> bool {
+    let authority = url.split_once("://").and_then(|(_, rest)| rest.split(['/', '?']).next()).unwrap_or_default();
+    let port = authority.rsplit([']', '@']).next().and_then(|rest| rest.split_once(':'));
+    !url.contains('$') && port.is_some_and(|(_, port)| port.starts_with('+') || !matches!(port.parse::<u16>(), Ok(1..)))
 }
 
 /// In bytes. The controller gives every buffer the same size.
@@ -134,7 +176,7 @@ fn long_paths(inspection: &Inspection, remarks: &mut Remarks) {
 fn overlong_parameter(inspection: &Inspection, path: &Path) -> Option<&'static str> {
     let (served, text) = (inspection.served, path.path);
     let (is_regex, is_exact) = (super::makes_regexes(served), path.path_type == Some("Exact"));
-    let slash = usize::from(!is_regex && !is_exact && !text.ends_with('/'));
+    let slash = usize::from(!locations::is_regex(served, text) && !is_exact && !text.ends_with('/'));
     let quoted = text.len() + text.matches(['\\', '"']).count();
     let with_dollars = quoted + text.matches('$').count() * ("${literal_dollar}".len() - 1);
     if quoted + slash + usize::from(is_regex) > LONGEST_QUOTED || with_dollars > LONGEST_QUOTED + 1 {

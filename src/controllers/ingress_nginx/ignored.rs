@@ -1,6 +1,6 @@
 //! Annotations that do nothing without another, or beside another.
 
-use super::{CATALOGUE, is_on};
+use super::{CATALOGUE, canaries, is_on};
 use crate::controllers::annotations::{Annotation, Lookup};
 use crate::controllers::ignored::Protection;
 use crate::controllers::inspection::{Inspection, Remarks};
@@ -53,6 +53,9 @@ fn is_in_force(annotation: &Annotation) -> bool {
 }
 
 pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
+    if is_on(inspection.served, "canary") {
+        canaries::find_strays(inspection, remarks);
+    }
     for annotation in inspection.served.annotations.iter().filter(|annotation| is_in_force(annotation)) {
         if let Some(name) = annotation.name_in(&CATALOGUE) {
             for_want_of_another(inspection, name, annotation, remarks);

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CATALOGUE, INGRESS_NGINX, canaries};
+use super::{CATALOGUE, INGRESS_NGINX, canaries, is_on};
+use crate::controllers::Served;
 use crate::controllers::inspection::{Inspection, Remarks};
-use crate::kinds::ingress::Path;
+use crate::kinds::ingress::{HostRule, Path};
 use crate::model::{Claimant, Mark, Route};
 use crate::text::Quoted;
 
@@ -39,20 +40,36 @@ fn slash_after(host: &str, bare: &str) -> Mark {
     Mark::flag(("final slash", host, bare))
 }
 
+/// A rewrite to the very same text makes none.
+pub fn is_regex(served: &Served, path: &str) -> bool {
+    is_on(served, "use-regex") || served.value(&CATALOGUE, "rewrite-target").is_some_and(|target| target != path)
+}
+
+/// One regex makes regexes of all the paths on its host.
+pub fn regexes_mark(served: &Served, rule: &HostRule) -> Option<Mark> {
+    let has_one = super::makes_regexes(served) && rule.paths.iter().any(|path| is_regex(served, path.path));
+    (has_one && !is_on(served, "canary")).then(|| regexes_on(rule.host))
+}
+
+fn regexes_on(host: &str) -> Mark {
+    Mark::flag(("nginx regexes", host))
+}
+
 pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
-    let is_regex = super::makes_regexes(inspection.served);
+    let Inspection { served, view, claimant, .. } = inspection;
     // Regex locations may repeat, but the location that asks an `auth-url` is an exact one.
     let has_auth = inspection.find(&CATALOGUE, "auth-url").is_some();
     let paths = || {
         let all = inspection.ingress.rules.iter().flat_map(|rule| rule.paths.iter().map(|path| (rule.host, path)));
         all.filter(|(_, path)| path.backend.service().is_some())
     };
-    let mut own = Server { adds_slashes: !is_regex, ..Server::default() };
+    let mut own = Server::default();
     let has_several = paths().nth(1).is_some();
     for (host, path) in paths() {
         let location = written(host, path);
-        let minds = || !is_regex && !inspection.view.has_regexes_beside(inspection.claimant, host);
-        let twin = if has_several && own.repeats(location) && (has_auth || minds()) {
+        let minds =
+            || !claimant.has_mark(regexes_on(host)) && view.others_with(claimant, regexes_on(host)).next().is_none();
+        let twin = if has_several && own.repeats(location, is_regex(served, path.path)) && (has_auth || minds()) {
             "another path of this Ingress".to_owned()
         } else if let Some(other) = stored_twin(inspection, location).filter(|_| minds()) {
             format!("a path of {}", inspection.name_of(other))
@@ -70,14 +87,13 @@ pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
 
 #[derive(Default)]
 struct Server<'a> {
-    adds_slashes: bool,
     /// By host and path as written.
     first_match: BTreeMap<(&'a str, &'a str), Match>,
     rendered: BTreeSet<Location<'a>>,
 }
 
 impl<'a> Server<'a> {
-    fn repeats(&mut self, location: Location<'a>) -> bool {
+    fn repeats(&mut self, location: Location<'a>, is_regex: bool) -> bool {
         // The controller drops a path only if the first with that text matches alike. Every server starts with `/`.
         let key = (location.host, location.path);
         match self.first_match.get(&key).copied().or((location.path == "/").then_some(Match::Prefix)) {
@@ -85,7 +101,7 @@ impl<'a> Server<'a> {
             Some(_) => {}
             None => _ = self.first_match.insert(key, location.by),
         }
-        let bare = location.path.strip_suffix('/').filter(|_| self.adds_slashes && location.by == Match::Prefix);
+        let bare = location.path.strip_suffix('/').filter(|_| !is_regex && location.by == Match::Prefix);
         !self.rendered.insert(Location { path: bare.unwrap_or(location.path), ..location })
     }
 }

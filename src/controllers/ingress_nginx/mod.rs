@@ -3,6 +3,8 @@
 mod aliases;
 mod breakages;
 mod canaries;
+mod captures;
+mod ciphers;
 pub(super) mod ignored;
 mod locations;
 mod values;
@@ -79,6 +81,7 @@ fn serves<'a>(served: &Served<'a>, placement: &Placement, reading: &mut Reading<
     reading.rules().flat_map(|rule| &mut rule.paths).for_each(|path| path.may_be_regex = true);
     for rule in &ingress.rules {
         reading.marks.extend(rule.paths.iter().filter_map(|path| locations::final_slash_mark(rule.host, path)));
+        reading.marks.extend(locations::regexes_mark(served, rule));
     }
     for mention in reading.mentions.iter_mut().filter(|mention| mention.is_wildcard()) {
         let presence = match mention.role {

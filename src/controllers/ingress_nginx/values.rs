@@ -37,7 +37,14 @@ pub fn kind(name: &str) -> Option<ValueCheck> {
 /// Any part of a URL, with `$name` and `$1`.
 fn uri(value: &str) -> Checked {
     fits(value)?;
-    only(value, alphanumeric_or(URI), "Remove it or percent-encode it. Write a variable as $name, with no braces.")?;
+    let is_plain = alphanumeric_or(URI);
+    let help = match value.chars().find(|c| !is_plain(*c)) {
+        Some('#' | '\\') => {
+            "Remove it. ingress-nginx 1.12 and later refuse it too, and its percent-encoding is another URL."
+        }
+        _ => "Remove it or percent-encode it. Write a variable as $name, with no braces.",
+    };
+    only(value, is_plain, help)?;
     dollars(value)
 }
 

@@ -4,15 +4,23 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::{CATALOGUE, is_on};
-use crate::controllers::annotations::{self, Annotation, Complaint, pcre1};
+use super::{CATALOGUE, captures, is_on};
+use crate::controllers::annotations::{self, Annotation, Complaint, List, pcre1};
 use crate::controllers::inspection::{Inspection, Remarks};
 use crate::text::{self, Plain};
 
-static KNOWN: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let lines = include_str!("variables.txt").lines().filter(|line| !line.starts_with('#'));
-    lines.flat_map(str::split_whitespace).collect()
-});
+/// The words of one paragraph of the table.
+fn listed(paragraph: usize) -> impl Iterator<Item = &'static str> {
+    let lines = include_str!("variables.txt").split("\n\n").nth(paragraph).unwrap_or_default().lines();
+    lines.filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+}
+
+static READ_ONLY: LazyLock<HashSet<&str>> = LazyLock::new(|| listed(1).collect());
+static KNOWN: LazyLock<Vec<&str>> = LazyLock::new(|| (1..=4).flat_map(listed).collect());
+
+pub fn is_read_only(variable: &str) -> bool {
+    READ_ONLY.contains(&*variable.to_ascii_lowercase())
+}
 
 pub fn check(inspection: &Inspection, remarks: &mut Remarks) {
     for annotation in &inspection.served.annotations {
@@ -29,7 +37,7 @@ pub fn check(inspection: &Inspection, remarks: &mut Remarks) {
 /// Whether the value gets into nginx.conf, where it is compiled. `upstream-hash-by` is read by Lua instead.
 fn is_rendered(inspection: &Inspection, name: &str) -> bool {
     let has = |name| inspection.find(&CATALOGUE, name).is_some();
-    let is_used = match name {
+    match name {
         "app-root" | "auth-url" | "mirror-target" | "rewrite-target" | "temporal-redirect" | "upstream-vhost" => true,
         "proxy-cookie-domain" | "proxy-cookie-path" => true,
         "permanent-redirect" => !has("temporal-redirect"),
@@ -41,8 +49,7 @@ fn is_rendered(inspection: &Inspection, name: &str) -> bool {
         "modsecurity-transaction-id" => is_on(inspection.served, "enable-modsecurity"),
         "opentelemetry-operation-name" => is_on(inspection.served, "enable-opentelemetry"),
         _ => false,
-    };
-    is_used && !is_on(inspection.served, "canary")
+    }
 }
 
 /// The value's regex, and the rest of it.
@@ -65,14 +72,16 @@ fn old_regex(name: &str, annotation: &Annotation) -> Option<Complaint> {
 fn unknown_variable(inspection: &Inspection, name: &str, annotation: &Annotation) -> Option<Complaint> {
     // A longer value is refused by its grammar.
     let text = text::clip(split_regex(name, annotation.value).1, 4096);
-    let mut used = text.split('$').skip(1).map(|rest| {
+    // Only with no braces is a digit a group's number.
+    let named = text.split('$').skip(1).filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+    let mut used = named.map(|rest| {
         let rest = rest.strip_prefix('{').unwrap_or(rest);
         &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len())]
     });
-    let captures = LazyCell::new(|| named_captures(inspection));
+    let captures = LazyCell::new(|| captures::all(inspection).map(str::to_ascii_lowercase).collect::<HashSet<_>>());
     let unknown = used.find(|variable| {
-        let is_numbered = variable.is_empty() || variable.starts_with(|c: char| c.is_ascii_digit());
-        !is_numbered && !is_defined(inspection, &variable.to_ascii_lowercase()) && !captures.contains(variable)
+        let variable = variable.to_ascii_lowercase();
+        !variable.is_empty() && !is_defined(inspection, &variable) && !captures.contains(&variable)
     })?;
     // A snippet can define any.
     if inspection.served.annotations.iter().any(|one| annotations::is_snippet(one.key, annotations::NGINX_PREFIX)) {
@@ -96,11 +105,25 @@ fn is_defined(inspection: &Inspection, variable: &str) -> bool {
         None => variable.eq_ignore_ascii_case(name),
     };
     KNOWN.iter().copied().any(is_it)
+        || is_made_for_this_ingress(inspection, variable)
         || inspection.configured.variables.iter().any(|name| is_it(name.trim_start_matches('$')))
 }
 
-fn named_captures<'i>(inspection: &Inspection<'i>) -> HashSet<&'i str> {
-    let values = inspection.served.annotations.iter().map(|annotation| annotation.value);
-    let regexes = inspection.ingress.paths().map(|path| path.path).chain(values);
-    regexes.flat_map(|regex| regex.split('<').skip(1)).filter_map(|rest| Some(rest.split_once('>')?.0)).collect()
+/// The template has these only where some Ingress needs them, and another's may be deleted.
+fn is_made_for_this_ingress(inspection: &Inspection, variable: &str) -> bool {
+    let served = inspection.served;
+    let with_auth = |name| served.value(&CATALOGUE, "auth-url").and(served.value(&CATALOGUE, name));
+    match variable {
+        "auth_cookie" | "target" => with_auth("auth-url").is_some(),
+        "cache_key" | "tmp_cache_key" => with_auth("auth-cache-key").is_some(),
+        "escaped_request_uri" => with_auth("auth-signin").is_some(),
+        "cors" => is_on(served, "enable-cors"),
+        "subdomain" => inspection.ingress.rules.iter().any(|rule| rule.host.starts_with("*.")),
+        _ if variable.starts_with("opentelemetry_") => is_on(served, "enable-opentelemetry"),
+        _ => {
+            let headers = List::Inline.items(with_auth("auth-response-headers").unwrap_or_default());
+            let count = headers.filter(|header| !header.is_empty()).count();
+            (0..count).any(|index| variable.strip_prefix("authheader") == Some(&index.to_string()))
+        }
+    }
 }

@@ -77,6 +77,15 @@ fn of_filters<'a>(owner: &'a Json<'a>, field: impl Fn() -> Field, parts: &mut Pa
                 }
             }
         }
+        for list in ["set", "add", "remove"] {
+            for (at, header) in each(filter.get("requestHeaderModifier"), list) {
+                let name = header.as_str().unwrap_or(header.get("name").text());
+                parts.push((
+                    Part::ChangedHeader(name),
+                    Place::Field(field("requestHeaderModifier").then(list).index(at)),
+                ));
+            }
+        }
         for change in ["urlRewrite", "requestRedirect"] {
             for key in ["replaceFullPath", "replacePrefixMatch"] {
                 if let Some(path) = filter.get(change).get("path").get(key).as_str() {

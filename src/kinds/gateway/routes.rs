@@ -136,11 +136,12 @@ fn is_plain_redirect(object: &Object) -> bool {
 }
 
 pub fn routes_one_challenge(object: &Object) -> bool {
-    let [host] = object.spec.get("hostnames").items() else { return false };
+    // The solver for an IP address has no hostname.
+    let hosts @ ([] | [_]) = object.spec.get("hostnames").items() else { return false };
     let [rule] = object.spec.get("rules").items() else { return false };
     let [only] = rule.get("matches").items() else { return false };
     *object.kind == HTTP_ROUTE
-        && !host.text().starts_with('*')
+        && !hosts.iter().any(|host| host.text().starts_with('*'))
         && path_type(only) == "Exact"
         && acme::is_challenge_path(path_value(only))
 }

@@ -2,9 +2,11 @@
 
 mod expansion;
 mod file;
+mod trim;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 
@@ -18,7 +20,14 @@ use crate::yaml::{self, Document};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-pub struct Variables(HashMap<String, String>);
+/// In bytes that substitution reads or writes. The first is far more than Kubernetes stores of one object.
+const BUDGET_OF_ONE: usize = 8 << 20;
+const BUDGET_OF_ALL: usize = 256 << 20;
+
+pub struct Variables {
+    values: HashMap<String, String>,
+    spent: AtomicUsize,
+}
 
 /// Reads the value of a `--var` flag.
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -38,32 +47,41 @@ impl Variables {
         }
         // Flux drops line breaks, such as the one that ends a YAML block.
         let all = all.into_iter().chain(assignments.iter().cloned());
-        Ok(Variables(all.map(|(name, value)| (name, value.replace('\n', ""))).collect()))
+        let values = all.map(|(name, value)| (name, value.replace('\n', ""))).collect();
+        Ok(Variables { values, spent: AtomicUsize::new(0) })
     }
 
-    /// `text` is what the document was read from.
-    pub fn substitute_in(&self, document: &mut Document, text: &str) {
+    pub fn substitute_in(&self, document: &mut Document) -> Result<(), yaml::Error> {
         let metadata = document.value.get("metadata");
         if ["labels", "annotations"].iter().any(|map| metadata.get(map).get(OPT_OUT).text() == "disabled") {
-            return;
+            return Ok(());
         }
-        let expand = |written: &str| written.contains('$').then(|| expansion::expand(written, &self.0));
-        document.replace_texts(expand, |written, span| {
-            let expanded = expand(written).filter(|expanded| expanded != written)?;
-            let has_no_quotes = text.get(span.bytes()) == Some(written);
-            Some(if has_no_quotes { as_unquoted(expanded) } else { expanded.into() })
-        });
+        let granted = BUDGET_OF_ONE.min(BUDGET_OF_ALL.saturating_sub(self.spent.load(Ordering::Relaxed)));
+        let mut budget = granted;
+        let replaced = document.replace_texts(|written| self.substitute(written, &mut budget));
+        self.spent.fetch_add(granted - budget, Ordering::Relaxed);
+        replaced
+    }
+
+    /// Flux substitutes in YAML that has been written again, with quotes only where a text needs them. So `"${PORT}"`
+    /// becomes a number, and a value can bring its own quotes.
+    fn substitute(&self, written: &str, budget: &mut usize) -> Result<Option<Json<'static>>, String> {
+        if !written.contains('$') {
+            return Ok(None);
+        }
+        let expanded = expansion::expand(written, &self.values, budget).map_err(|refusal| refusal.to_string())?;
+        if expanded == written || as_unquoted(written).is_none_or(|read| read.as_str() != Some(written)) {
+            return Ok(Some(expanded.into()));
+        }
+        let unreadable =
+            "with its variables, this is no YAML. Flux drops its quotes, so put quotes in the variable's value";
+        as_unquoted(&expanded).map(Some).ok_or(unreadable.into())
     }
 }
 
-/// Flux substitutes in the text, so `number: ${PORT}` is a number, and a value can bring its own quotes.
-fn as_unquoted(text: String) -> Json<'static> {
-    let read = yaml::documents(&format!("value: {text}")).next().and_then(Result::ok);
-    match read.and_then(|document| document.into_member("value")).map(|member| member.value) {
-        Some(Json::String(_)) if !text.starts_with(['"', '\'']) => text.into(),
-        Some(value) => value,
-        None => text.into(),
-    }
+fn as_unquoted(text: &str) -> Option<Json<'static>> {
+    let document = yaml::documents(&format!("value: {text}")).next()?.ok()?;
+    Some(document.into_member("value")?.value)
 }
 
 /// Adds to the help of a finding that a variable in `object` may have caused.

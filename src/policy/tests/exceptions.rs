@@ -95,6 +95,15 @@ fn only_the_very_finding_is_accepted() {
 }
 
 #[test]
+fn what_was_accepted_with_no_class_is_accepted_with_the_default() {
+    let accepted = fingerprint(&Scene::new(""), &format!("{SNIPPET}\nspec.ingressClassName: null"));
+    for (is_default, expected) in [(true, "snippets:warn"), (false, "snippets:deny")] {
+        let scene = Scene::new(&format!("overrides: [{{match: {{namespaces: [blog]}}, accept: ['{accepted}']}}]"));
+        assert_eq!(scene.with_class("nginx", "k8s.io/ingress-nginx", is_default).create(SNIPPET).summary(), expected);
+    }
+}
+
+#[test]
 fn a_party_to_an_accepted_conflict_cannot_cancel_the_owners_tls_options() {
     let with = |policy: &str| {
         let mut scene = Scene::new(policy).with_class("nginx", "traefik.io/ingress-controller", false);

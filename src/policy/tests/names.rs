@@ -46,7 +46,7 @@ fn a_delegation_takes_all_that_is_under_it() {
         ("example.com", "NS", true),
         ("com", "ns", true),
         ("example.com", "A", false),
-        ("_acme-challenge.example.com", "NS", false),
+        ("_domainkey.example.com", "NS", false),
         ("own.example.com", "NS", false),
     ] {
         let spec = json!({"endpoints": [{"dnsName": name, "recordType": record_type}]});
@@ -56,12 +56,33 @@ fn a_delegation_takes_all_that_is_under_it() {
 }
 
 #[test]
+fn a_record_cannot_reach_a_name_by_a_challenge_or_a_delegation() {
+    let mut scene =
+        Scene::new("kinds: [ingress, external-dns]\nhosts: [{names: [api.prod.example.org], namespaces: [shop]}]");
+    scene.store("shop", "web", "spec.rules[0].host: '*.shop.example.com'");
+    scene.store("shop", "apex", "spec.rules[0].host: example.com");
+    let record = |name: &str, sort: &str| {
+        let spec = json!({"endpoints": [{"dnsName": name, "recordType": sort}]});
+        verdict(&scene, "externaldns.k8s.io/v1alpha1", "DNSEndpoint", json!({"name": "x"}), spec)
+    };
+    assert!(record("_acme-challenge.shop.example.com", "TXT").contains(THEFT));
+    assert!(record("prod.example.org", "NS").contains("allowed-hosts:deny"));
+    assert_eq!(record("_acme-challenge.blog.example.com", "TXT"), "");
+    let published = "metadata.annotations[external-dns.kubernetes.io/hostname]: _acme-challenge.example.com";
+    assert!(scene.create(published).summary().contains(THEFT));
+}
+
+#[test]
 fn a_certificates_subject_counts_in_each_spelling() {
     for (spec, expected) in [
         (json!({"commonName": "Blog.example.com"}), THEFT),
         (json!({"literalSubject": "O=Blog, cn = blog.example.com"}), THEFT),
         (json!({"literalSubject": "O=Blog+2.5.4.3=blog.example.com"}), THEFT),
         (json!({"literalSubject": r"CN=\62log.example.com"}), THEFT),
+        (json!({"literalSubject": r"\43N=blog.example.com"}), THEFT),
+        (json!({"literalSubject": "2.5.4.03=blog.example.com"}), THEFT),
+        (json!({"literalSubject": "CN=#0c0161"}), THEFT),
+        (json!({"literalSubject": r"CN=Jos\C3\A9"}), ""),
         (json!({"literalSubject": r"CN=Blog\, Inc.,O=Blog"}), ""),
         (json!({"commonName": "Blog's own CA", "isCA": true}), ""),
     ] {
@@ -81,6 +102,8 @@ fn a_request_that_cannot_be_read_is_denied() {
         (own.clone(), ""),
         (request_for("blog.example.com"), THEFT),
         (own.clone() + &request_for("blog.example.com"), THEFT),
+        (own.replace("CERTIFICATE REQUEST-----", "A\n-----") + &request_for("blog.example.com"), THEFT),
+        (own.replace('\n', "\r\n").replace("CERTIFICATE", "NEW CERTIFICATE"), ""),
         (own[..100].to_owned(), THEFT),
     ] {
         let spec = json!({"request": BASE64_STANDARD.encode(&pem)});
@@ -110,6 +133,8 @@ fn a_virtual_service_is_bound_in_each_way_that_istio_reads() {
             THEFT,
         ),
         (json!({"hosts": hosts, "exportTo": [".", "shop"]}), THEFT),
+        (json!({"hosts": ["*.example.com"], "gateways": ["mesh", "own"]}), "host-ownership:deny wildcard-overlap:warn"),
+        (json!({"hosts": ["*blog.example.com"]}), "hostless-route:deny"),
         (json!({"hosts": hosts, "exportTo": ["blog"], "gateways": ["mesh"]}), ""),
         (json!({"hosts": ["web", "web.blog.svc.cluster.local"]}), ""),
     ] {

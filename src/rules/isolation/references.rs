@@ -5,7 +5,7 @@
 use crate::controllers::named_objects;
 use crate::json::{Field, Json, Trail};
 use crate::kinds::{Reference, Target, each, gateway, traefik};
-use crate::model::Place;
+use crate::model::{Place, names};
 use crate::rules::{Context, Report};
 use crate::text::{Plain, Quoted};
 
@@ -36,10 +36,7 @@ pub fn check_reference(cx: &Context, trail: &Trail, reference: &Reference, repor
 /// The namespace and the name in `NAMESPACE-NAME@kubernetescrd`, if that is the object's own or the platform's.
 pub fn split_qualified<'n>(cx: &Context, qualified: &'n str) -> Option<(&'n str, &'n str)> {
     let (joined, _) = qualified.split_once('@').filter(|(_, provider)| *provider == OWN_KINDS_PROVIDER)?;
-    let mut splits = joined
-        .rmatch_indices('-')
-        .filter(|(dash, _)| *dash <= 63)
-        .map(|(dash, _)| (&joined[..dash], &joined[dash + 1..]));
+    let mut splits = names::namespaced(joined);
     let is_open = |namespace: &str| namespace == cx.namespace || cx.is_platform(namespace);
     let exists = |namespace: &str| namespace == cx.namespace || cx.view.facts.namespaces.contains(namespace);
     match splits.clone().any(|(namespace, _)| exists(namespace)) {

@@ -24,7 +24,7 @@ impl Kubernetes {
 pub fn command(program: &str) -> Command {
     match program {
         "etcd" | "helm" => locate(program, "common", "TEST_"),
-        "traefik" | "nginx" | "pcregrep" => locate(program, program, "TEST_"),
+        "traefik" | "nginx" | "pcregrep" | "flux" => locate(program, program, "TEST_"),
         "promtool" => locate(program, "prometheus", "TEST_"),
         _ => Kubernetes::Current.command(program),
     }

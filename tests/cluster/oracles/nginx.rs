@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::nginx_conf::Server;
-use super::{assert_denied_where_refused, with_paths};
+use super::{assert_denied_where_refused, with_no_http, with_paths};
 use crate::objects::Object;
 
 const AUTH: &str = "https://auth.example.com/check";
@@ -34,6 +34,7 @@ fn paths_that_become_one_location() {
     let pairs = || PATHS.iter().flat_map(|a| PATHS.map(|b| [*a, b]));
     let triples = pairs().flat_map(|[a, b]| PATHS.map(|c| with_paths(&[a, b, c])));
     let pairs = varied(pairs().map(|pair| with_paths(&pair)).collect(), "use-regex", &["true"]);
+    let pairs = varied(pairs, "rewrite-target", &["/a"]);
     assert_agrees("breaks-controller", triples.chain(varied(pairs, "auth-url", &[AUTH])));
 }
 
@@ -41,6 +42,35 @@ fn paths_that_become_one_location() {
 fn the_default_redirect_of_each_protocol() {
     let all = varied(vec![with_paths(&["/"])], "backend-protocol", &["HTTP", "HTTPS", "GRPC", "FCGI", "AUTO_HTTP"]);
     assert_agrees("breaks-controller", varied(all, "proxy-redirect-from", &["default", "off"]));
+}
+
+#[test]
+fn limits() {
+    let all = varied(vec![with_paths(&["/"]), with_no_http()], "limit-connections", &["65535", "65536"]);
+    let all = varied(varied(all, "limit-rpm", &["0", "5"]), "limit-burst-multiplier", &["0", "1"]);
+    assert_agrees("breaks-controller", all);
+    assert_agrees_around(120..130, |name| {
+        with_paths(&["/"]).with("metadata/name", name).annotated("nginx/limit-rps", "5")
+    });
+}
+
+#[test]
+fn cipher_lists() {
+    // None that depends on how OpenSSL was built.
+    let words =
+        ["HIGH", "ECDHE+AESGCM", "aNULL+aRSA", "AES128-SHA", "AES", "TLS_AES_256_GCM_SHA384", "high", "@STRENGTH"];
+    let rules = words.iter().flat_map(|word| ["", "!", "-", "+"].map(|sign| format!("{sign}{word}")));
+    let rules: Vec<String> = rules.filter(|rule| !rule[1..].starts_with('@')).chain(["DEFAULT".into()]).collect();
+    let lists: Vec<String> =
+        rules.iter().step_by(4).flat_map(|a| rules.iter().map(move |b| format!("{a}:{b}"))).collect();
+    let lists: Vec<&str> = lists.iter().chain(&rules).map(String::as_str).collect();
+    assert_agrees("breaks-controller", varied(vec![with_paths(&["/"])], "ssl-ciphers", &lists));
+}
+
+#[test]
+fn groups_that_are_named_like_a_variable() {
+    let group = |name: String| with_paths(&[&format!("~/(?<{name}>.*)")]).annotated("nginx/use-regex", "true");
+    assert_agrees("breaks-controller", of_nginx().chain(["rest".into(), "HOST".into()]).map(group));
 }
 
 /// The limit must lie within `lengths`.
@@ -72,23 +102,35 @@ fn long_values() {
     assert_agrees_around(4008..4018, |text| {
         with("auth-signin-redirect-param", text).annotated("nginx/auth-url", AUTH).annotated("nginx/auth-signin", AUTH)
     });
+    assert_agrees_around(44..50, |text| with("auth-response-headers", text).annotated("nginx/auth-url", AUTH));
     let many = "https://*.example.com,".repeat(104);
     assert_agrees_around(1..60, |text| {
         with("cors-allow-origin", &format!("{many}https://{text}.com")).annotated("nginx/enable-cors", "true")
     });
 }
 
+/// The variables of nginx itself.
+fn of_nginx() -> impl Iterator<Item = String> {
+    let list = include_str!("../../../src/controllers/ingress_nginx/variables.txt");
+    let lines = list.split("\n\n").filter(|part| part.contains("nginx 1.22")).flat_map(|part| part.lines().skip(1));
+    lines.flat_map(str::split_whitespace).map(|name| name.replace('*', "any"))
+}
+
 #[test]
 fn variables() {
-    let list = include_str!("../../../src/controllers/ingress_nginx/variables.txt");
-    let of_nginx = list.split("\n\n").find_map(|part| part.strip_prefix("# Those of nginx 1.22.")).unwrap();
-    let known = of_nginx.split_whitespace().map(|name| format!("/${}", name.replace('*', "any")));
+    let known = of_nginx().map(|name| format!("/${name}"));
     let others = ["/$1", "/$2x", "/$HOST", "/${host}x", "/$hostx", "/$request_url", "/$user", "/${uri_}", "/$_"];
     let targets: Vec<String> = known.chain(others.map(str::to_owned)).collect();
     let targets: Vec<&str> = targets.iter().map(String::as_str).filter(|target| !target.contains('{')).collect();
     let mut all = varied(vec![with_paths(&["~/(.*)"])], "rewrite-target", &targets);
     all.extend(varied(vec![with_paths(&["~/(?<rest>.*)"])], "rewrite-target", &["/$rest", "/$other"]));
-    all.extend(varied(vec![with_paths(&["/"])], "upstream-vhost", &["$host", "$hots"]));
+    all.extend(varied(
+        vec![with_paths(&["/"])],
+        "upstream-vhost",
+        &["$host", "$hots", "${1}", "$block_ua", "$auth_cookie"],
+    ));
+    let no_groups = ["~/<rest>", r"~/\(?<rest>", "~/[(?<rest>]"].map(|path| with_paths(&[path]));
+    all.extend(varied(no_groups.into(), "rewrite-target", &["/$rest"]));
     all.extend(varied(vec![with_paths(&["/"])], "auth-url", &["https://$host/check", "https://$domain/check"]));
     assert_agrees("annotation-values", all);
 }

@@ -30,6 +30,7 @@ fn json_places_each_finding() {
             "rule": "safe-path", "mode": "deny", "uncappedMode": "deny",
             "field": "spec.rules[0].http.paths[0].path", "line": 12, "column": 19,
             "message": finding["message"].as_str().unwrap(), "help": finding["help"].as_str().unwrap(),
+            "fingerprint": finding["fingerprint"].as_str().unwrap(),
         }],
     }]});
     assert_eq!(report, expected);

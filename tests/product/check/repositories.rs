@@ -110,3 +110,66 @@ fn a_backend_is_reported_only_where_it_is_known_to_be_missing() {
         assert_eq!(folder.verdicts(flags), ["shop/web backend-exists:warn"], "{flags}");
     }
 }
+
+#[test]
+fn a_namespace_reaches_the_kustomizations_under_it() {
+    let bare = |host| ingress("x", "web", host, "/").replace("  namespace: x\n", "");
+    let folder = Folder::with(&[
+        ("shop/kustomization.yaml", "namespace: shop\nresources: [web, ../shop]"),
+        ("shop/web/kustomization.yaml", "resources: [app]"),
+        ("shop/web/app/kustomization.yaml", "resources: [web.yaml]"),
+        ("shop/web/app/web.yaml", &bare("shop.example.com")),
+        ("blog/kustomization.yaml", "namespace: blog\ncomponents: [../base]"),
+        ("base/kustomization.yaml", "resources: [web.yaml]"),
+        ("base/web.yaml", &bare("blog.example.com")),
+    ]);
+    assert_eq!(folder.verdicts("."), ["blog/web", "shop/web"]);
+}
+
+#[test]
+fn a_route_of_nearly_the_right_type_is_a_finding() {
+    for (api_version, kind, expected) in [
+        ("gateway.networking.k8s.io/v1", "HttpRoute", &["default/web schema:deny"][..]),
+        ("gateway.networking.k8s.io/v1", "HTTPRoutes", &["default/web schema:deny"]),
+        ("gateway.network.k8s.io/v1", "HTTPRoute", &["default/web schema:deny"]),
+        ("gateway.networking.k8s.io", "GRPCRoute", &["default/web schema:deny"]),
+        ("treafik.io/v1alpha1", "IngressRoute", &["default/web schema:deny"]),
+        ("gateway.networking.k8s.io/v1", "TCPRoute", &[]),
+        ("traefik.io/v1alpha1", "IngressRouteUDP", &[]),
+        ("policy.linkerd.io/v1beta3", "HTTPRoute", &[]),
+    ] {
+        let folder = Folder::with(&[(
+            "a.yaml",
+            format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: web}}}}"),
+        )]);
+        assert_eq!(folder.verdicts("--kinds gateway-api,traefik a.yaml"), expected, "{api_version} {kind}");
+    }
+}
+
+#[test]
+fn a_note_says_that_a_namespaces_labels_are_unknown() {
+    let folder = Folder::with(&[
+        ("policy", "hosts: [{names: [a.org], namespaceSelector: {matchLabels: {tier: gold}}}]"),
+        ("web.yaml", &web("/")),
+        ("shop.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"),
+    ]);
+    assert!(folder.check("--policy policy web.yaml").stderr.contains("lacks 1 Namespace, such as shop"));
+    assert_eq!(folder.check("--policy policy web.yaml shop.yaml").stderr, "");
+}
+
+/// As the example CI jobs run it.
+#[test]
+fn against_the_target_branch_only_the_change_is_blamed() {
+    let on = |namespace, host| ingress(namespace, "web", host, "/");
+    let folder = Folder::with(&[
+        (".target/manifests/shop.yaml", on("shop", "shop.example.com") + "---\n" + &on("old", "old.example.com")),
+        ("manifests/a-thief.yaml", on("thief", "shop.example.com")),
+        ("manifests/heir.yaml", on("heir", "old.example.com")),
+        ("manifests/shop.yaml", on("shop", "shop.example.com")),
+    ]);
+    let flags = "--existing .target/manifests --deleted .target/manifests manifests/";
+    for example in ["github-actions", "gitlab-ci"] {
+        assert!(crate::support::read(&format!("examples/ci/{example}.yaml")).contains(flags));
+    }
+    assert_eq!(folder.verdicts(flags), ["thief/web host-ownership:deny", "heir/web", "shop/web"]);
+}

@@ -18,12 +18,42 @@ fn they_are_substituted_as_flux_does() {
         "\n              service:\n                name: web\n                port:\n                  number: ${PORT}",
     );
     let annotations =
-        "  annotations:\n    a: $1 $host $${DOMAIN} ${UNSET} ${DOMAIN%%.*} ${EMPTY:-else}\n    b: \"${PORT}\"\nspec:";
+        "  annotations:\n    a: $1 $host $${DOMAIN} ${UNSET} ${DOMAIN%%.*} ${EMPTY:-else}\n    b: \"'${PORT}'\"\nspec:";
     let folder = Folder::with(&[("web.yaml", text.replace("spec:", annotations))]);
     let object = printed(&folder, "--var DOMAIN=example.com --var PORT=80 --var EMPTY= web.yaml");
     assert_eq!(host(&object), "shop.example.com");
     assert_eq!(object["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"]["number"], 80);
-    assert_eq!(object["metadata"]["annotations"], json!({"a": "$1 $host ${DOMAIN} ${UNSET} example else", "b": "80"}));
+    assert_eq!(
+        object["metadata"]["annotations"],
+        json!({"a": "$1 $host ${DOMAIN} ${UNSET} example else", "b": "'80'"})
+    );
+}
+
+fn annotated(values: &[&str]) -> Folder {
+    let lines: String = values.iter().enumerate().map(|(at, value)| format!("    a{at}: \"{value}\"\n")).collect();
+    let large = format!("LARGE={}", "a/".repeat(500_000));
+    Folder::with(&[("web.yaml", web("/").replace("spec:", &format!("  annotations:\n{lines}spec:"))), ("large", large)])
+}
+
+#[test]
+fn quotes_that_a_text_does_not_need_are_dropped_first() {
+    let finding = &annotated(&["${N}"]).report("--var N=60 web.yaml")["results"][0]["findings"][0];
+    assert_eq!(json!([finding["rule"], finding["field"]]), json!(["schema", "metadata.annotations.a0"]));
+    assert_eq!(printed(&annotated(&["${N}"]), "--var N='60' web.yaml")["metadata"]["annotations"]["a0"], "60");
+}
+
+#[test]
+fn what_flux_refuses_and_what_is_too_large_are_errors() {
+    assert_eq!(printed(&annotated(&["x${LARGE##*/}"]), "--vars large web.yaml")["metadata"]["annotations"]["a0"], "x");
+    for (values, cause) in [
+        (&["${N-x}"][..], "web.yaml:7:9: Flux refuses"),
+        (&["${N:=*.example.com}"], "is no YAML"),
+        (&["${LARGE}"; 4000], "8 MiB"),
+        (&["${LARGE//a/${LARGE}}"], "8 MiB"),
+    ] {
+        let run = annotated(values).check("--vars large web.yaml");
+        assert!(run.code == 2 && run.stderr.contains(cause), "{}: {}", values[0], run.stderr);
+    }
 }
 
 #[test]

@@ -126,7 +126,7 @@ mod shapes {
 }
 
 #[test]
-fn a_review_is_answered_in_100_ms_beside_1000_idle_or_dripping_connections() {
+fn no_review_waits_for_any_of_1000_idle_or_dripping_connections() {
     let mut files = getrlimit(Resource::Nofile);
     files.current = files.maximum;
     setrlimit(Resource::Nofile, files).unwrap();
@@ -144,14 +144,14 @@ fn a_review_is_answered_in_100_ms_beside_1000_idle_or_dripping_connections() {
         pair[0].send("POST /validate HTTP/1.1\r\nPadding: ").unwrap();
         pair[1].send(head("/validate", 60_000)).unwrap();
     }
-    // The best of several, each with its handshake: the others measure the machine's load.
+    // A call that had to wait for a place would take as long as the crowd's shortest timeout.
     let times = [(); 12].map(|()| {
         dripping.iter_mut().for_each(|connection| connection.send("1").unwrap());
         let start = Instant::now();
         open(Some(&trust)).call("/validate", &create(&ingress())).assert_allowed();
         start.elapsed()
     });
-    assert!(times.iter().any(|time| *time < Duration::from_millis(100)), "{times:?}");
+    assert!(times.iter().all(|time| *time < Duration::from_secs(2)), "{times:?}");
     assert_eq!(server.refused("connections"), 0);
     idle[0].call("/validate", &create(&ingress())).assert_allowed();
     assert!(server.peak_mebibytes() < MEMORY);

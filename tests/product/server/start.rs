@@ -106,7 +106,10 @@ fn each_listener_has_only_its_own_routes() {
     assert_eq!(server.admin("/validate").code, 404);
     assert_eq!(server.connect().get("/validate").unwrap().code, 405);
     let reply = server.connect().get("/metrics").unwrap();
-    assert_eq!((reply.code, &*reply.text), (404, "the routes are POST /validate, POST /mutate and POST /deletes\n"));
+    assert_eq!(
+        (reply.code, &*reply.text),
+        (404, "the routes are POST /validate, POST /mutate, POST /deletes and POST /policy\n")
+    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn help(short: &str) -> String {
 #[test]
 fn catalogues_have_the_documented_sizes() {
     let sizes: Vec<_> = catalogues().map(|catalogue| catalogue.current_keys().count()).collect();
-    assert_eq!(sizes, [138, 30, 138, 72]);
+    assert_eq!(sizes, [138, 30, 138, 72, 72]);
 }
 
 #[cfg(feature = "shared-tests")]
