@@ -251,6 +251,9 @@ impl<'a> Question<'a> {
         if is_ours && !mention.outranks_all {
             return;
         }
+        if self.view.entitlement(host, self.namespace) == Standing::Excluded {
+            self.answer.standings.push(HostStanding { host: host.clone(), standing: Standing::Excluded, is_new });
+        }
         if let Some(theirs) = self.wildcard_over(host) {
             self.add(host, ConflictKind::Wildcard, theirs.object, &theirs.claim.host, is_new);
         }
@@ -262,12 +265,6 @@ impl<'a> Question<'a> {
         if let Some(theirs) = self.view.search(&under, |theirs| self.rival(&theirs.claim.host).is_some()).pop() {
             let kind = if takes_requests { ConflictKind::Host } else { ConflictKind::Wildcard };
             self.add(host, kind, theirs.object, &theirs.claim.host, is_new);
-            if takes_requests {
-                return;
-            }
-        }
-        if self.view.entitlement(host, self.namespace) == Standing::Excluded {
-            self.answer.standings.push(HostStanding { host: host.clone(), standing: Standing::Excluded, is_new });
         }
     }
 }

@@ -75,7 +75,8 @@ impl Reader<'_> {
 
     fn parse(self, source: &Source, alias_reserve: Rc<Cell<usize>>) -> Vec<Result<Manifest, yaml::Error>> {
         let prepare = |mut manifest: Manifest| {
-            if source.file.is_kustomization() && manifest.sort == Sort::Other {
+            let is_of_flux = source.file.is_in_a_folder && kustomize::is_of_flux(&manifest.document.value);
+            if (source.file.is_kustomization() || is_of_flux) && manifest.sort == Sort::Other {
                 manifest.sort = Sort::Kustomization;
             }
             if manifest.sort == Sort::Other && !self.keeps_other_kinds {

@@ -18,11 +18,22 @@ struct Listed {
     /// The kustomizations that list each file or folder, in the order in which they were read.
     listers: HashMap<PathBuf, Vec<PathBuf>>,
     namespaces: HashMap<PathBuf, String>,
+    /// The folders that Flux builds, each with the namespace that it forces.
+    targets: HashMap<PathBuf, Option<String>>,
 }
 
 impl Listed {
     fn add(&mut self, folder: &Path, kustomization: &Json) {
         let Ok(folder) = folder.canonicalize() else { return };
+        if is_of_flux(kustomization) {
+            // Its path starts at the repository's root, which is some folder above.
+            let (spec, mut above) = (kustomization.get("spec"), folder.ancestors());
+            let path = spec.get("path").text().trim_start_matches('/');
+            let target = above.find_map(|root| root.join(path).canonicalize().ok()).filter(|built| *built != folder);
+            return self
+                .targets
+                .extend(target.map(|built| (built, spec.get("targetNamespace").as_word().map(Into::into))));
+        }
         // An inline patch, or a URL, names no file here.
         let file = |entry: &Json| folder.join(entry.as_word().or(entry.get("path").as_word())?).canonicalize().ok();
         let entries = |lists: [&'static str; 3]| lists.into_iter().flat_map(|list| kustomization.get(list).items());
@@ -36,6 +47,9 @@ impl Listed {
     /// That of the nearest kustomization above `path` which has one. Any of them may be the one that is built, so the
     /// one beside `path` comes first, and otherwise the first that was read.
     fn namespace_of(&self, path: &Path) -> Option<&String> {
+        if let Some(Some(forced)) = path.ancestors().find_map(|folder| self.targets.get(folder)) {
+            return Some(forced);
+        }
         let (mut level, mut seen) = (vec![path], HashSet::new());
         while !level.is_empty() {
             let listers = level.iter().filter_map(|one| self.listers.get(*one)).flatten().map(PathBuf::as_path);
@@ -49,12 +63,16 @@ impl Listed {
     }
 }
 
+pub fn is_of_flux(object: &Json) -> bool {
+    object.get("apiVersion").text().starts_with("kustomize.toolkit.fluxcd.io/")
+}
+
 pub fn apply(manifests: &mut [(Rc<Source>, Manifest)], sets_namespaces: bool) {
     let mut listed = Listed::default();
     for (source, manifest) in manifests.iter().filter(|(_, manifest)| manifest.sort == Sort::Kustomization) {
         listed.add(source.file.path.parent().unwrap_or(Path::new(".")), &manifest.document.value);
     }
-    if listed.patches.is_empty() && listed.listers.is_empty() {
+    if listed.patches.is_empty() && listed.listers.is_empty() && listed.targets.is_empty() {
         return;
     }
     for of_one_file in manifests.chunk_by_mut(|(a, _), (b, _)| Rc::ptr_eq(a, b)) {

@@ -35,7 +35,7 @@ impl Check for CatchAll {
 
     fn check_ingress(&self, cx: &IngressContext, report: &mut Report) {
         // The solver for an IP address can have no host.
-        if cx.is_platform(cx.namespace) || (cx.is_solver && cx.object.has_solver_shape()) {
+        if cx.is_platform(cx.namespace) || cx.is_a_solver_itself() {
             return;
         }
         for rule in cx.ingress.rules.iter().filter(|rule| rule.host.is_empty()) {

@@ -52,6 +52,11 @@ impl<'a> Context<'a> {
         Context { circumstances, object, served, reading, claimant, answer: Answer::default(), parts: OnceCell::new() }
     }
 
+    /// Not an Ingress that cert-manager only edits. A solver for an IP address has no host, and matches one random path.
+    pub fn is_a_solver_itself(&self) -> bool {
+        self.is_solver && self.object.has_solver_shape()
+    }
+
     pub fn is_platform(&self, namespace: &str) -> bool {
         self.view.table.platform.matches(namespace)
     }

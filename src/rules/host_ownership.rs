@@ -153,7 +153,7 @@ fn report_outranking(cx: &Context, report: &mut Report) {
     for (spot, conflict) in outranking {
         let mention = &cx.reading.mentions[spot.mention];
         // The solver for an IP address has no host, and matches one random path.
-        if cx.is_solver && mention.name.is_empty() && cx.object.has_solver_shape() {
+        if mention.name.is_empty() && cx.is_a_solver_itself() {
             continue;
         }
         let rank = spot.rank.map(|rank| &mention.ranks[rank]);

@@ -29,6 +29,9 @@ impl Rule for HostlessRoute {
 
 impl Check for HostlessRoute {
     fn check(&self, cx: &Context, report: &mut Report) {
+        if cx.is_a_solver_itself() {
+            return;
+        }
         for unbound in &cx.reading.unbound {
             let is_shared = match &unbound.exposure {
                 Exposure::Shared => true,

@@ -89,7 +89,8 @@ pub fn find_duplicates(inspection: &Inspection, remarks: &mut Remarks) {
 struct Server<'a> {
     /// By host and path as written.
     first_match: BTreeMap<(&'a str, &'a str), Match>,
-    rendered: BTreeSet<Location<'a>>,
+    /// Each with whether it ends in a slash.
+    rendered: BTreeSet<(Location<'a>, bool)>,
 }
 
 impl<'a> Server<'a> {
@@ -101,8 +102,9 @@ impl<'a> Server<'a> {
             Some(_) => {}
             None => _ = self.first_match.insert(key, location.by),
         }
-        let bare = location.path.strip_suffix('/').filter(|_| !is_regex && location.by == Match::Prefix);
-        !self.rendered.insert(Location { path: bare.unwrap_or(location.path), ..location })
+        let bare = location.path.strip_suffix('/');
+        let has_slash = bare.is_some() || (!is_regex && location.by == Match::Prefix);
+        !self.rendered.insert((Location { path: bare.unwrap_or(location.path), ..location }, has_slash))
     }
 }
 

@@ -1,3 +1,4 @@
+mod controllers;
 mod defaults;
 mod exceptions;
 mod loading;

@@ -18,6 +18,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         report.add(field, (&message, cx.answer.matches_more), message.clone(), help);
     };
     match cx.object.kind.group {
+        _ if cx.is_a_solver_itself() => {}
         gateway::GROUP if cx.object.kind.is_route => check_hostnames(cx, &mut refuse),
         gateway::GROUP => check_listeners(cx, &mut refuse),
         traefik::GROUP => check_matches(cx, &mut refuse),
@@ -28,8 +29,7 @@ pub fn check(cx: &Context, report: &mut Report) {
 type Refuse<'r> = dyn FnMut(Field, String, &str) + 'r;
 
 fn check_ingress(cx: &Context, refuse: &mut Refuse) {
-    // cert-manager's solver for an IP address has no host, and matches one random path.
-    let Some(ingress) = cx.object.ingress.as_ref().filter(|_| !(cx.is_solver && cx.object.has_solver_shape())) else {
+    let Some(ingress) = &cx.object.ingress else {
         return;
     };
     for rule in ingress.rules.iter().filter(|rule| rule.host.is_empty()) {

@@ -58,7 +58,7 @@ fn limits() {
 fn cipher_lists() {
     // None that depends on how OpenSSL was built.
     let words =
-        ["HIGH", "ECDHE+AESGCM", "aNULL+aRSA", "AES128-SHA", "AES", "TLS_AES_256_GCM_SHA384", "high", "@STRENGTH"];
+        ["HIGH", "ECDHE+AESGCM", "aNULL+aRSA", "AES128-SHA", "AESGCM", "TLS_AES_256_GCM_SHA384", "high", "@STRENGTH"];
     let rules = words.iter().flat_map(|word| ["", "!", "-", "+"].map(|sign| format!("{sign}{word}")));
     let rules: Vec<String> = rules.filter(|rule| !rule[1..].starts_with('@')).chain(["DEFAULT".into()]).collect();
     let lists: Vec<String> =

@@ -65,9 +65,12 @@ impl Server<'_> {
         (finished.code != Some(0)).then_some(finished.stderr)
     }
 
-    fn value(&self, name: &str) -> Option<&str> {
+    fn value<'s>(&'s self, name: &str) -> Option<&'s str> {
         let written = self.0.0["metadata"]["annotations"][format!("nginx.ingress.kubernetes.io/{name}")].as_str();
-        written.map(str::trim).filter(|value| !value.is_empty())
+        // The controller writes a number again.
+        let unsigned =
+            |value: &'s str| value.strip_prefix('+').filter(|rest| rest.parse::<u64>().is_ok()).unwrap_or(value);
+        written.map(str::trim).map(unsigned).filter(|value| !value.is_empty())
     }
 
     fn is_on(&self, name: &str) -> bool {

@@ -38,7 +38,7 @@ fn annotated(values: &[&str]) -> Folder {
 #[test]
 fn quotes_that_a_text_does_not_need_are_dropped_first() {
     let finding = &annotated(&["${N}"]).report("--var N=60 web.yaml")["results"][0]["findings"][0];
-    assert_eq!(json!([finding["rule"], finding["field"]]), json!(["schema", "metadata.annotations.a0"]));
+    assert_eq!(json!([finding["rule"], finding["field"]]), json!(["schema", "metadata.annotations[a0]"]));
     assert_eq!(printed(&annotated(&["${N}"]), "--var N='60' web.yaml")["metadata"]["annotations"]["a0"], "60");
 }
 
