@@ -13,8 +13,11 @@ pub type OwnKinds = fn(&str) -> Option<ValueCheck>;
 pub enum Grammar {
     /// A kind that takes no arguments.
     Plain(ValueCheck),
+    /// What Go's `ParseBool` takes.
     Bool,
+    /// A Secret or a ConfigMap, as `[NAMESPACE/]NAME`.
     Reference,
+    /// `int [MIN [MAX]]`, of 32 bits by default.
     Int(RangeInclusive<i64>),
     Seconds(RangeInclusive<i64>),
     Size {
@@ -22,10 +25,14 @@ pub enum Grammar {
     },
     Enum(Vec<&'static str>),
     EnumAnyCase(Vec<&'static str>),
+    /// With the members that it must have.
     JsonObject(Vec<json::Member>),
     JsonArray(Vec<json::Member>),
+    /// Spaces at both ends are ignored.
     Padded(Box<Self>),
+    /// That text passes too.
     Or(&'static str, Box<Self>),
+    /// The value begins with that text.
     Starts(&'static str, Box<Self>),
     List(List, Box<Self>),
 }

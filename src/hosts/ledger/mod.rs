@@ -1,4 +1,4 @@
-//! The reservation protocol, as a pure state machine. `docs/ownership.md` gives the steps.
+//! The reservation protocol, as a pure state machine. `docs/architecture.md` gives the steps.
 //!
 //! Invariant: every stored claim is in `pending`, or was stored at a resourceVersion up to its kind's floor. So a
 //! replica whose cursors have reached the floors sees every claim that it could collide with.
