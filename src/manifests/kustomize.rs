@@ -55,7 +55,8 @@ impl Listed {
             let listers = level.iter().filter_map(|one| self.listers.get(*one)).flatten().map(PathBuf::as_path);
             level = listers.filter(|folder| seen.insert(*folder)).collect();
             level.sort_by_key(|folder| path.parent() != Some(folder));
-            if let Some(namespace) = level.iter().find_map(|folder| self.namespaces.get(*folder)) {
+            let forced = |folder: &Path| self.targets.get(folder)?.as_ref();
+            if let Some(namespace) = level.iter().find_map(|folder| forced(folder).or(self.namespaces.get(*folder))) {
                 return Some(namespace);
             }
         }

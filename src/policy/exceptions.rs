@@ -87,7 +87,7 @@ impl Policy {
         for finding in decision.findings.iter_mut().filter(|finding| finding.uncapped_mode == Mode::Deny) {
             let forms = fingerprints.forms_of(finding, classes);
             let mut accepting = accepting().filter(|each| each.covers(finding.host.as_deref()));
-            if let Some(each) = accepting.rfind(|each| forms.iter().any(|form| each.accepts(form, origin))) {
+            if let Some(each) = accepting.rfind(|each| each.accepts(&forms, origin)) {
                 (finding.mode, finding.uncapped_mode) = (finding.mode.min(Mode::Warn), Mode::Warn);
                 finding.changed_by = Some(each.label.clone());
             }

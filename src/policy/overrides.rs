@@ -1,7 +1,6 @@
 //! Exceptions to the policy, and whom they match.
 
 use std::collections::BTreeSet;
-use std::ops::Bound::{Included, Unbounded};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -129,10 +128,12 @@ impl Override {
         self.defaults.is_empty() && self.rule_relaxed_in(base, Order::After).is_some()
     }
 
-    /// A manifest with no class may be stored with any.
-    pub fn accepts(&self, fingerprint: &str, origin: Origin) -> bool {
-        let nearest = self.accepted.range::<str, _>((Included(fingerprint), Unbounded)).next();
-        nearest.is_some_and(|one| one == fingerprint || (origin == Origin::Manifest && one.starts_with(fingerprint)))
+    /// `forms` are those of one fingerprint, the whole one last. A manifest with no class may be stored with any.
+    pub fn accepts(&self, forms: &[String], origin: Origin) -> bool {
+        let is_continued =
+            |whole: &String| self.accepted.range::<String, _>(whole..).next().is_some_and(|one| one.starts_with(whole));
+        forms.iter().any(|form| self.accepted.contains(form))
+            || (origin == Origin::Manifest && forms.last().is_some_and(is_continued))
     }
 
     /// Whether it lets a host be taken, or a tenant reach beyond its own.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::conditions::Conditions;
+use super::group_settings::items;
 use super::listeners::{self, Protocol};
 use super::{CATALOGUE, CONDITIONS, backend_of, group};
 use crate::controllers::annotations::{json, scalar};
@@ -46,11 +47,31 @@ pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
     }
     if let Some(annotation) = inspection.find(&CATALOGUE, "mutual-authentication")
         && let Ok(entries) = json::parse(annotation.value)
-        && let Some((problem, help)) = entries.items().iter().find_map(fault_in_client_check)
+        && let Some((problem, help)) = fault_in_client_checks(&entries)
     {
         remarks.on(annotation, format!("{problem}, and {STALLS}"), help);
     }
+    in_front_addresses(inspection, remarks);
     group::find_disagreements(inspection, remarks);
+}
+
+fn in_front_addresses(inspection: &Inspection, remarks: &mut Remarks) {
+    let Some(addresses) = inspection.find(&CATALOGUE, "frontend-nlb-eip-allocations") else { return };
+    let (value_of, count) = (|name| inspection.served.value(&CATALOGUE, name), |list| items(list).count());
+    let fit = value_of("frontend-nlb-scheme") != Some("internal")
+        && value_of("frontend-nlb-subnets").is_none_or(|subnets| count(subnets) == count(addresses.value));
+    if !fit && value_of("enable-frontend-nlb").is_some_and(scalar::is_on) {
+        let help = "Give one for each subnet of an internet-facing load balancer.";
+        remarks.on(addresses, format!("these do not suit the scheme or the subnets, and {STALLS}"), help);
+    }
+}
+
+fn fault_in_client_checks(entries: &Json) -> Option<(&'static str, &'static str)> {
+    match entries.items() {
+        [] if entries.is_object() => None,
+        [] => Some(("the list is empty", "Remove the annotation.")),
+        entries => entries.iter().find_map(fault_in_client_check),
+    }
 }
 
 fn fault_in_client_check(entry: &Json) -> Option<(&'static str, &'static str)> {
@@ -59,8 +80,6 @@ fn fault_in_client_check(entry: &Json) -> Option<(&'static str, &'static str)> {
     let has_trust_store = !get("trustStore").text().is_empty();
     if !get("port").as_i64().is_some_and(|port| (1..=65535).contains(&port)) {
         Some(("a port is no number from 1 to 65535", "Write the port of an HTTPS listener."))
-    } else if verifies && !has_trust_store {
-        Some(("the mode verify has no trust store", "Name one."))
     } else if !verifies && (has_trust_store || !advertises.is_null() || !get("ignoreClientCertificateExpiry").is_null())
     {
         Some(("only the mode verify takes a trust store and its settings", "Remove them, or set that mode."))

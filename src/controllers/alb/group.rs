@@ -1,7 +1,7 @@
 //! The members of a group share one load balancer, and must not disagree on it.
 
 use super::breakages::STALLS;
-use super::group_settings::{self, Counts, REDIRECT, front_balancer_in, needed_listener};
+use super::group_settings::{self, Counts, REDIRECT, Shared, front_balancer_in, needed_listener};
 use super::{ALB, CATALOGUE, group_of};
 use crate::controllers::Served;
 use crate::controllers::inspection::{Inspection, Remarks};
@@ -81,17 +81,15 @@ fn find_differences(inspection: &Inspection, wanted: Weight, remarks: &mut Remar
         false => old_membership(inspection).unwrap_or_default().1,
     };
     let has_front = claimant.has_mark(front_balancer_in(group)) || member_with(inspection, front_balancer_in).is_some();
-    let counts = |counts: Counts| match counts {
-        Counts::Always => true,
-        Counts::WithoutRedirect => !is_redirected,
-        Counts::WithFrontBalancer => has_front,
-    };
-    for shared in group_settings::of(served).iter().filter(|shared| counts(shared.counts)) {
+    let counts = |shared: &&Shared| shared.counts != Counts::WithoutRedirect || !is_redirected;
+    for shared in group_settings::of(served).iter().filter(counts) {
         let Some(other) = view.others_differing_in(claimant, shared.mark).next() else { continue };
         let is_a_change = may_change.iter().any(|old| old.key == shared.mark.key);
-        if wanted == if is_a_change { Weight::Warns } else { Weight::Refuses } {
-            let message =
-                format!("{} in the same group differs on {}, and {STALLS}", inspection.name_of(other), shared.what);
+        let is_dormant = shared.counts == Counts::WithFrontBalancer && !has_front;
+        if wanted == if is_a_change || is_dormant { Weight::Warns } else { Weight::Refuses } {
+            let (other, when) =
+                (inspection.name_of(other), if is_dormant { " once any member sets enable-frontend-nlb" } else { "" });
+            let message = format!("{other} in the same group differs on {}, and {STALLS}{when}", shared.what);
             let help = "Agree with it, or leave the setting to it. To change a setting, let only one member have it.";
             remarks.add(shared.field.clone(), shared.mark.key, message, help);
         }

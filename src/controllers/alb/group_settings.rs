@@ -24,7 +24,7 @@ pub struct Shared {
     pub counts: Counts,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Counts {
     Always,
     /// It is of a listener that has no rules once any member redirects to HTTPS.
@@ -149,7 +149,7 @@ impl Settings<'_> {
     }
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub fn items(list: &str) -> impl Iterator<Item = &str> {
     List::Loose.items(list).filter(|item| !item.is_empty())
 }
 

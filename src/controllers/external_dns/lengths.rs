@@ -17,12 +17,14 @@ pub fn overlong_label(host: &str) -> Option<&str> {
 
 /// external-dns sends a zone's changes in one batch.
 pub(in crate::controllers) fn find_refused_records(object: &Object, remarks: &mut Remarks) {
-    let mut check = |name: &str, value: &str, field: &dyn Fn() -> Field| {
+    let mut check = |name: &str, value: &str, is_in_a_set: bool, field: &dyn Fn() -> Field| {
         let (problem, help) = match name {
             "set-identifier" if value.chars().count() > LONGEST_IDENTIFIER => {
                 ("a set identifier has over 128 characters", "Shorten it.")
             }
-            "aws-weight" | "aws/weight" if value.parse().is_ok_and(|weight: i64| !(0..=255).contains(&weight)) => {
+            "aws-weight" | "aws/weight"
+                if is_in_a_set && value.parse().is_ok_and(|weight: i64| !(0..=255).contains(&weight)) =>
+            {
                 ("a weight is out of range", "Write a number from 0 to 255.")
             }
             _ => return,
@@ -31,14 +33,18 @@ pub(in crate::controllers) fn find_refused_records(object: &Object, remarks: &mu
     };
     for (key, value) in object.metadata.annotations() {
         if let Some(name) = PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix)) {
-            check(name, value, &|| Field::annotation(key));
+            let has_identifier = |prefix| object.metadata.annotation(&format!("{prefix}set-identifier")).is_some();
+            check(name, value, name == "aws-weight" && PREFIXES.iter().any(has_identifier), &|| Field::annotation(key));
         }
     }
     for (index, endpoint) in each(object.spec, "endpoints").filter(|_| *object.kind == DNS_ENDPOINT) {
         let field = |key| Field::new("spec.endpoints").index(index).then(key);
-        check("set-identifier", endpoint.get("setIdentifier").text(), &|| field("setIdentifier"));
+        let identifier = endpoint.get("setIdentifier").text();
+        check("set-identifier", identifier, true, &|| field("setIdentifier"));
         for (at, setting) in each(endpoint, "providerSpecific") {
-            check(setting.get("name").text(), setting.get("value").text(), &|| field("providerSpecific").index(at));
+            check(setting.get("name").text(), setting.get("value").text(), !identifier.is_empty(), &|| {
+                field("providerSpecific").index(at)
+            });
         }
     }
 }

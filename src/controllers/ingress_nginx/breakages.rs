@@ -23,7 +23,7 @@ pub fn find(inspection: &Inspection, remarks: &mut Remarks) {
         let message = "a canary's rule with no http crashes ingress-nginx";
         remarks.add(rule.field(), rule.host, message, "Give the rule the paths of the main Ingress, or remove it.");
     }
-    if !is_canary || canaries::shares_a_backend(inspection) {
+    if !is_canary || canaries::shares_a_backend(inspection.view, inspection.claimant) {
         locations::find_duplicates(inspection, remarks);
     }
     // A rule with no paths is rendered too. So is a canary, as soon as another Ingress uses its Service.
@@ -72,6 +72,8 @@ fn fault_of(inspection: &Inspection, annotation: &Annotation) -> Option<(String,
             fault("a limit needs a variable whose name would be too long", &help)
                 .filter(|_| length > LONGEST_LIMITED_NAME)
         }
+        "ssl-ciphers" if is_on(inspection.served, "canary") => None,
+        "proxy-ssl-ciphers" if value_of("proxy-ssl-secret").is_empty() => None,
         "ssl-ciphers" | "proxy-ssl-ciphers" if value.len() <= LONGEST_BARE && !ciphers::is_usable(value) => {
             fault("this selects no cipher for TLS 1.2", "Add one. The suites of TLS 1.3 are not chosen here.")
         }
@@ -85,7 +87,9 @@ fn fault_of(inspection: &Inspection, annotation: &Annotation) -> Option<(String,
         "auth-tls-match-cn" if value.len() + value.matches('\\').count() > LONGEST_QUOTED => {
             fault("with its backslashes escaped, this is too long for one parameter", "Shorten it.")
         }
-        "mirror-target" if has_a_bad_port(value) => fault("the URL has no valid port", "Write one from 1 to 65535."),
+        "mirror-target" if has_a_bad_address(value) => {
+            fault("the URL has a user or a bad port", "Write only a host, and a port from 1 to 65535.")
+        }
         "fastcgi-index" if value.len() > LONGEST_BARE => fault("this is too long for one parameter", "Shorten it."),
         "auth-signin-redirect-param" if !value_of("auth-signin").is_empty() && !value_of("auth-url").is_empty() => {
             let added = "?=$pass_access_scheme://$http_host$escaped_request_uri".len();
@@ -102,10 +106,11 @@ fn stored_name_length(metadata: Metadata) -> usize {
 }
 
 /// nginx reads a URL at once only if it has no variable.
-fn has_a_bad_port(url: &str) -> bool {
+fn has_a_bad_address(url: &str) -> bool {
     let authority = url.split_once("://").and_then(|(_, rest)| rest.split(['/', '?']).next()).unwrap_or_default();
-    let port = authority.rsplit([']', '@']).next().and_then(|rest| rest.split_once(':'));
-    !url.contains('$') && port.is_some_and(|(_, port)| port.starts_with('+') || !matches!(port.parse::<u16>(), Ok(1..)))
+    let port = authority.rsplit(']').next().and_then(|rest| rest.split_once(':'));
+    let is_bad = |(_, port): (_, &str)| port.starts_with('+') || !matches!(port.parse::<u16>(), Ok(1..));
+    !url.contains('$') && (authority.contains('@') || port.is_some_and(is_bad))
 }
 
 /// In bytes. The controller gives every buffer the same size.

@@ -2,8 +2,9 @@
 
 use super::CATALOGUE;
 use crate::controllers::inspection::{Inspection, Remarks};
+use crate::hosts::View;
 use crate::kinds::ingress::Ingress;
-use crate::model::{Mark, Reading, Route};
+use crate::model::{Claimant, Mark, Reading, Route};
 
 /// A canary has no `location` of its own, unless it [`shares_a_backend`].
 pub fn mark() -> Mark {
@@ -29,8 +30,7 @@ pub fn divert(reading: &mut Reading) {
 }
 
 /// The controller then takes it for an ordinary Ingress, and gives it locations.
-pub fn shares_a_backend(inspection: &Inspection) -> bool {
-    let Inspection { view, claimant, .. } = inspection;
+pub fn shares_a_backend(view: &View, claimant: &Claimant) -> bool {
     let mut others = claimant.detail.joined.iter().flat_map(|name| view.others_with(claimant, name.mark()));
     others.any(|other| !other.has_mark(mark()))
 }
@@ -40,7 +40,7 @@ pub fn find_strays(inspection: &Inspection, remarks: &mut Remarks) {
     let Inspection { view, claimant, ingress, .. } = inspection;
     let has_server_settings =
         ["auth-tls-secret", "proxy-ssl-secret"].iter().any(|name| inspection.find(&CATALOGUE, name).is_some());
-    if !has_server_settings && !shares_a_backend(inspection) {
+    if !has_server_settings && !shares_a_backend(view, claimant) {
         return;
     }
     for rule in ingress.rules.iter().filter(|rule| !rule.host.is_empty() && view.is_alone_on(claimant, rule.host)) {

@@ -53,8 +53,6 @@ fn selected_by(words: &str) -> Option<Suites> {
         match BY_WORD.get(word) {
             Some(own) => suites.retain(|suite| own.contains(suite)),
             None if word.is_empty() => return None,
-            // Since 3.2, it also knows each suite by its name in the standard.
-            None if word.starts_with("TLS_") && word.contains("_WITH_") => return Some([0].into()),
             None => return Some(Suites::new()),
         }
     }

@@ -123,8 +123,8 @@ fn stored_twin<'i>(inspection: &Inspection<'i>, location: Location) -> Option<&'
     let is_twin = |other: &Claimant| {
         let has_slash = || other.has_mark(slash_after(host, bare));
         inspection.proxies_of(&INGRESS_NGINX).any(|proxy| other.detail.proxies.contains(&proxy))
-            && !other.has_mark(canaries::mark())
             && (by == Match::Exact || has_slash() == (bare == path))
+            && (!other.has_mark(canaries::mark()) || canaries::shares_a_backend(inspection.view, other))
     };
     routes
         .iter()

@@ -28,6 +28,34 @@ fn a_canary_is_judged_as_if_it_were_rendered() {
 }
 
 #[test]
+fn a_neighbour_can_make_a_location_or_a_regex() {
+    let (mut scene, at) = (Scene::new(""), |path: &str| format!("spec.rules[0].http.paths[0].path: '{path}'\n"));
+    scene.store("blog", "main", &at("/x"));
+    scene.store("blog", "canary", &(at("/a") + &annotations(&["nginx/canary: true"])));
+    for path in ["/a/", "/(?<host>a)", "/[[:](?<host>a)[[:alpha:]]"] {
+        assert!(scene.create(&at(path)).summary().contains(BREAKS), "{path}");
+    }
+}
+
+#[test]
+fn ciphers_and_client_checks_are_denied_only_where_they_are_read() {
+    for (lines, is_denied) in [
+        (&["nginx/ssl-ciphers: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"][..], false),
+        (&["nginx/ssl-ciphers: TLS_FOO_WITH_BAR"], true),
+        (&["nginx/proxy-ssl-ciphers: RC4"], false),
+        (&["nginx/proxy-ssl-ciphers: RC4", "nginx/proxy-ssl-secret: blog/ca"], true),
+        (&["alb/mutual-authentication: []"], true),
+        (
+            &["alb/enable-frontend-nlb: true", "alb/frontend-nlb-eip-allocations: a", "alb/frontend-nlb-subnets: a,b"],
+            true,
+        ),
+    ] {
+        let found = Scene::new("").create(&(annotations(lines) + "spec.ingressClassName: null")).summary();
+        assert_eq!(found.contains(BREAKS), is_denied, "{lines:?}");
+    }
+}
+
+#[test]
 fn front_balancers_must_agree_only_where_there_is_one() {
     let member =
         |lines: &[&str]| annotations(lines) + &annotations(&["alb/group.name: main"]) + "spec.ingressClassName: alb\n";
@@ -37,7 +65,7 @@ fn front_balancers_must_agree_only_where_there_is_one() {
             let stored = member(&[&format!("alb/enable-frontend-nlb: {is_on}"), &format!("alb/{setting}")]);
             scene.store("shop", "web", &(stored + "spec.rules[0].host: shop.example.com"));
             let found = scene.create(&member(&[&format!("alb/{setting}b")])).summary();
-            assert_eq!(found, if is_on { BREAKS } else { "" }, "{setting}");
+            assert_eq!(found, if is_on { BREAKS } else { "no-effect:warn" }, "{setting}");
         }
     }
 }
@@ -52,6 +80,7 @@ fn authentication_with_no_provider_is_warned_of() {
 fn a_weight_past_255_is_denied_on_any_kind() {
     for (weight, expected) in [(255, ""), (256, BREAKS)] {
         let route = format!("kind: HTTPRoute\nmetadata.annotations[external-dns.kubernetes.io/aws-weight]: '{weight}'");
+        let route = route + "\nmetadata.annotations[external-dns.kubernetes.io/set-identifier]: blue";
         assert_eq!(Scene::new("kinds: [gateway-api]").create(&route).summary(), expected);
     }
 }

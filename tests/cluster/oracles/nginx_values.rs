@@ -108,7 +108,11 @@ fn nginx_loads_what_is_admitted_alone_and_in_pairs() {
         assert!(!found.is_empty(), "no value of {} is admitted", row.key);
         rng.shuffle(&mut found);
         values.push(found.iter().map(|(index, _)| tried[*index].clone()).collect::<Vec<_>>());
-        objects.extend(found.into_iter().take(each).map(|(_, object)| object));
+        // Every edge, and some of the rest.
+        let (edges, rest): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .partition(|(index, _)| *index < words(WHOLE).len() || LENGTHS.contains(&tried[*index].len()));
+        objects.extend(edges.into_iter().chain(rest.into_iter().take(each)).map(|(_, object)| object));
     }
 
     let pair = |_| {

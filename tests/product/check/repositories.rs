@@ -123,7 +123,8 @@ fn a_namespace_reaches_the_kustomizations_under_it() {
         ("base/kustomization.yaml", "resources: [web.yaml]"),
         ("base/web.yaml", &bare("blog.example.com")),
         ("flux/ks.yaml", "{apiVersion: kustomize.toolkit.fluxcd.io/v1, spec: {path: ./wiki, targetNamespace: wiki}}"),
-        ("wiki/web.yaml", &bare("wiki.example.com")),
+        ("wiki/kustomization.yaml", "resources: [../wiki-base/web.yaml]"),
+        ("wiki-base/web.yaml", &bare("wiki.example.com")),
     ]);
     assert_eq!(folder.verdicts("."), ["blog/web", "shop/web", "wiki/web"]);
 }
