@@ -15,7 +15,7 @@ const PORT: &str = "webhook";
 
 impl Doctor<'_> {
     pub(super) async fn callers(&self) -> Result<Outcome> {
-        let deployment = Json::from(&json!(self.deployment().await?));
+        let deployment = self.deployment().await?;
         let pod = deployment.get("spec").get("template");
         let container = pod.get("spec").get("containers").items().first().unwrap_or(&Json::Null);
         if container.get("args").items().iter().any(|argument| argument.text().starts_with("--client-ca")) {

@@ -6,13 +6,15 @@ mod unjudged;
 mod webhook;
 
 use anyhow::{Context, Result, ensure};
-use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
-use kube::api::PostParams;
+use kube::api::{GetParams, PostParams};
+use kube::core::Request;
 use kube::{Api, Client};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::hosts::Facts;
+use crate::json::Json;
 use crate::manifests::{Installation, Listing, plain};
 use crate::policy::{Account, Policy};
 
@@ -93,9 +95,10 @@ pub async fn examine(client: &Client, tenant: Option<&Account>) -> Result<Vec<It
 }
 
 impl Doctor<'_> {
-    async fn deployment(&self) -> Result<Deployment> {
+    async fn deployment(&self) -> Result<Json<'static>> {
         let Installation { namespace, name, .. } = &self.installation;
-        Ok(Api::namespaced(self.client.clone(), namespace).get(name).await?)
+        let request = Request::new(format!("/apis/apps/v1/namespaces/{namespace}/deployments"));
+        Ok(Json::from(&self.client.request::<Value>(request.get(name, &GetParams::default())?).await?))
     }
 
     /// Asks the API server's authorizer. `namespace` is empty for all of them.

@@ -150,13 +150,12 @@ impl Doctor<'_> {
 
     pub(super) async fn replicas(&self) -> Result<Outcome> {
         let deployment = self.deployment().await?;
-        let wanted = deployment.spec.and_then(|spec| spec.replicas).unwrap_or(1);
-        let status = deployment.status.unwrap_or_default();
-        let ready = status.ready_replicas.unwrap_or(0);
+        let (wanted, status) = (deployment.get("spec").get("replicas").as_i64().unwrap_or(1), deployment.get("status"));
+        let ready = status.get("readyReplicas").as_i64().unwrap_or(0);
         let state = format!("{ready} of {wanted} replicas are ready.");
         let mend = vec![format!("{state} Read `kubectl -n {} describe pod`.", self.installation.namespace)];
         Ok(match ready {
-            0 if wanted > 0 && status == Default::default() => {
+            0 if wanted > 0 && status.members().is_empty() => {
                 Outcome(Status::Advice, vec!["The Deployment has no status. Look at the controller manager.".into()])
             }
             0 => Outcome(Status::Open, mend),
@@ -166,8 +165,9 @@ impl Doctor<'_> {
     }
 
     pub(super) async fn may_list(&self) -> Result<Outcome> {
-        let pod = self.deployment().await?.spec.and_then(|spec| spec.template.spec).unwrap_or_default();
-        let account = pod.service_account_name.unwrap_or("default".into());
+        let deployment = self.deployment().await?;
+        let pod = deployment.get("spec").get("template").get("spec");
+        let account = pod.get("serviceAccountName").as_word().unwrap_or("default");
         let user = format!("system:serviceaccount:{}:{account}", self.installation.namespace);
         let replica = &Account::impersonated(&user, &[]);
         let judged = self.policy.families().watched_kinds().map(|kind| (kind.group, kind.resource));
