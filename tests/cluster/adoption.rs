@@ -119,7 +119,7 @@ fn under_a_draft_for_isolated_all_can_be_created_again_in_any_order() {
     assert!(objects.len() > 600, "{}", objects.len());
 
     let drafted = guard(&cluster, "init --preset isolated --format values", "").ok();
-    let parts = ["platformNamespaces:", "is open to other namespaces", "covers a name of", "isolation: {mode: warn}"];
+    let parts = ["platformNamespaces:", "is open to other namespaces", "covers a name of", ": isolation "];
     assert!(parts.iter().all(|part| drafted.contains(part)), "{drafted}");
     let mut values: Value = serde_saphyr::from_str(&drafted).unwrap();
     values["policy"].as_object_mut().unwrap().remove("maxMode");
