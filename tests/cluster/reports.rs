@@ -68,9 +68,11 @@ fn each_tenant_reads_its_own_report_and_only_what_changed_is_written() {
     store_findings(&cluster);
     let release = Release::install(cluster, &json!({"replicaCount": 1, "reports": {"enabled": true}}));
     let cluster = &release.cluster;
-    let job = guard(cluster, "scan -n blog --publish", "");
+    assert!(guard(cluster, "scan -n blog --publish", "").stderr.contains("--publish needs --live-policy"));
+    let job = guard(cluster, "scan -n blog --live-policy --publish", "");
     assert!(job.code == Some(2) && job.stderr.contains("install the CRD"), "{}", job.stderr);
-    assert!(job.stdout.lines().next().unwrap().contains("the baseline preset, and NOT the cluster's"));
+    let unasked = guard(cluster, "scan -n blog", "").stdout;
+    assert!(unasked.lines().next().unwrap().contains("the baseline preset, and NOT the cluster's"));
     cluster.install_more_crds(&["reports"]);
 
     assert_publishes(cluster, "1002 written, 0 unchanged, 0 removed");

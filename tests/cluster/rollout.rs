@@ -49,7 +49,9 @@ fn a_tightened_rule_denies_only_new_findings_and_a_bad_policy_changes_nothing() 
 
 fn edit_policy(release: &Release, text: &str) {
     let path = format!("/api/v1/namespaces/{NAMESPACE}/configmaps/ingress-guard-policy");
-    release.cluster.api.patch(&path, &json!({"data": {"policy.yaml": text}})).ok();
+    // As in an upgrade, since the webhook would otherwise refuse a rule that it does not know.
+    let metadata = json!({"annotations": {"ingress-guard/image": "next"}});
+    release.cluster.api.patch(&path, &json!({"metadata": metadata, "data": {"policy.yaml": text}})).ok();
     release.sync_volumes();
 }
 
