@@ -1,14 +1,14 @@
 //! A sorted map whose clones share their memory, so that a reader can keep one while a writer goes on.
 //!
-//! The persistent maps at hand take two to three times the bytes of their entries. This one takes a tenth more.
+//! The persistent maps at hand take two to three times the bytes of their entries. This one takes a sixth more.
 
 use std::borrow::Borrow;
 use std::sync::Arc;
 
 /// A change copies the list of chunks and one chunk, if a clone still uses them.
 const LONGEST_CHUNK: usize = 256;
-/// The spare room that a chunk grows by.
-const GROWTH: usize = 8;
+/// A chunk with this much room takes entries from a full neighbour.
+const ROOM: usize = 16;
 
 #[derive(Clone)]
 pub struct SharedMap<K, V> {
@@ -73,25 +73,25 @@ impl<K: Ord + Clone, V: Clone> SharedMap<K, V> {
     pub fn insert(&mut self, key: K, value: V) {
         let chunks = Arc::make_mut(&mut self.chunks);
         if chunks.is_empty() {
-            chunks.push(Chunk::new(vec![(key, value)]));
+            chunks.push(Chunk { last: key.clone(), entries: Arc::new(vec![(key, value)]) });
             return;
         }
         let place = chunks.partition_point(|chunk| chunk.last < key).min(chunks.len() - 1);
         let chunk = &mut chunks[place];
-        let entries = Arc::make_mut(&mut chunk.entries);
-        match entries.binary_search_by(|(known, _)| known.cmp(&key)) {
-            Ok(at) => entries[at].1 = value,
+        match chunk.entries.binary_search_by(|(known, _)| known.cmp(&key)) {
+            Ok(at) => Arc::make_mut(&mut chunk.entries)[at].1 = value,
+            Err(_) if chunk.entries.len() == LONGEST_CHUNK => {
+                make_room(chunks, place);
+                self.insert(key, value);
+            }
             Err(at) => {
+                let entries = Arc::make_mut(&mut chunk.entries);
                 if entries.len() == entries.capacity() {
-                    entries.reserve_exact(GROWTH);
+                    entries.reserve_exact(entries.len().min(LONGEST_CHUNK - entries.len()));
                 }
                 entries.insert(at, (key, value));
+                chunk.tidy();
             }
-        }
-        let upper_half = (entries.len() > LONGEST_CHUNK).then(|| entries.split_off(LONGEST_CHUNK / 2));
-        chunk.tidy();
-        if let Some(entries) = upper_half {
-            chunks.insert(place + 1, Chunk::new(entries));
         }
     }
 
@@ -112,15 +112,28 @@ impl<K: Ord + Clone, V: Clone> SharedMap<K, V> {
     }
 }
 
+/// Shares a full chunk's entries with a neighbour that has room, or else with a new one.
+fn make_room<K: Clone, V: Clone>(chunks: &mut Vec<Chunk<K, V>>, full: usize) {
+    let has_room = |at: &usize| chunks.get(*at).is_some_and(|chunk| chunk.entries.len() + ROOM <= LONGEST_CHUNK);
+    let neighbour = full.checked_sub(1).into_iter().chain([full + 1]).find(has_room).unwrap_or(full);
+    let places = full.min(neighbour)..=full.max(neighbour);
+    let entries: Vec<_> = chunks[places.clone()].iter().flat_map(|chunk| chunk.entries.iter().cloned()).collect();
+    let (lower, upper) = entries.split_at(entries.len() / 2);
+    chunks.splice(places, [Chunk::of_full_size(lower), Chunk::of_full_size(upper)]);
+}
+
 impl<K: Clone, V: Clone> Chunk<K, V> {
-    fn new(entries: Vec<(K, V)>) -> Self {
+    /// Chunks that grew in steps would leave blocks of each size behind, which the allocator cannot give back.
+    fn of_full_size(first_entries: &[(K, V)]) -> Self {
+        let mut entries = Vec::with_capacity(LONGEST_CHUNK);
+        entries.extend_from_slice(first_entries);
         Chunk { last: entries[entries.len() - 1].0.clone(), entries: Arc::new(entries) }
     }
 
     /// After a change that leaves it with entries.
     fn tidy(&mut self) {
         self.last = self.entries[self.entries.len() - 1].0.clone();
-        if self.entries.capacity() > self.entries.len() + 4 * GROWTH {
+        if self.entries.capacity() > 2 * self.entries.len() + ROOM {
             // A copy, since an allocator may keep a block that is only shrunk.
             self.entries = Arc::new(self.entries.to_vec());
         }
@@ -154,6 +167,20 @@ mod tests {
         }
         for (map, expected) in clones {
             assert!(map.iter().copied().eq(expected));
+        }
+    }
+
+    #[test]
+    fn it_keeps_little_spare_room_whatever_the_order_of_its_keys() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let random: Vec<u64> = (0..100_000).map(|_| rng.u64(..)).collect();
+        for keys in [random, (0..100_000).collect(), (0..100_000).rev().collect()] {
+            let mut map = SharedMap::default();
+            let room = |map: &SharedMap<_, _>| map.chunks.iter().map(|chunk| chunk.entries.capacity()).sum::<usize>();
+            keys.iter().for_each(|key| map.insert(*key, ()));
+            assert!(room(&map) < 125_000, "{}", room(&map));
+            keys.iter().filter(|key| *key % 10 > 0).for_each(|key| _ = map.remove(key));
+            assert!(room(&map) < 30_000, "{}", room(&map));
         }
     }
 }

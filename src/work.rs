@@ -10,6 +10,8 @@ use std::cell::Cell;
 pub const CLAIM: usize = 2_500;
 /// One stored object or claim that a look-up passes.
 pub const LOOK_UP: usize = 200;
+/// Finding where a key would be in the index.
+pub const SEARCH: usize = 1_000;
 pub const MAX_CLAIMS: usize = 40_000;
 /// For each sort of [`Work`].
 const BUDGET: usize = 100_000_000;

@@ -15,7 +15,7 @@ use crate::admission::LARGE;
 use crate::hosts::{self, Facts, Hold, Namespace, Namespaces, Revision, Terms};
 use crate::json::Json;
 use crate::kinds::{Kind, Object, Type};
-use crate::model::{Claimant, Classes, CommonRoutes, Metadata};
+use crate::model::{Claimant, Classes, CommonParts, Metadata};
 
 /// For as long as the kind is wanted, and again whenever it is.
 pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind) {
@@ -33,7 +33,7 @@ pub async fn follow_kind(client: Client, state: Arc<State>, kind: &'static Kind)
             is_optional: !kind.is_ingress(),
             watch,
             metrics: state.metrics.of_watch(kind.name),
-            mirror: Objects { state: &state, kind, recorder, common_routes: Mutex::default() },
+            mirror: Objects { state: &state, kind, recorder, common_parts: Mutex::default() },
         };
         tokio::select! {
             biased;
@@ -84,7 +84,7 @@ struct Objects<'a> {
     state: &'a State,
     kind: &'static Kind,
     recorder: Option<&'a Recorder>,
-    common_routes: Mutex<CommonRoutes>,
+    common_parts: Mutex<CommonParts>,
 }
 
 struct Item {
@@ -131,7 +131,7 @@ impl Mirror for Objects<'_> {
         let (metadata, facts, policy) = (Metadata::of(json), self.state.facts.now(), self.state.policy.load());
         let object = Object::read(Type::listed(self.kind), json, metadata.namespace());
         let mut claimant = policy.claimant(&object, &facts.classes, metadata.created().unwrap_or(0));
-        claimant.share_routes(&mut self.common_routes.lock());
+        self.common_parts.lock().share(&mut claimant);
         // So a list takes memory only for what has changed.
         let known = facts.index.get(claimant.id()).map(|(known, _)| known).filter(|known| ***known == claimant);
         let claimant = known.map_or_else(|| Arc::new(claimant), Arc::clone);

@@ -64,7 +64,7 @@ impl View<'_> {
         let places: HashMap<&str, usize> = holders.iter().map(|holder| &*holder.namespace).zip(0..).collect();
         let occupant = |object: Found| Occupant {
             namespace: object.namespace.clone(),
-            kind: object.kind.clone(),
+            kind: object.kind.as_str().into(),
             name: object.name.clone(),
             guest: !self.holds(&object, host),
             held_until: None,
@@ -175,7 +175,7 @@ impl View<'_> {
     fn differing_tls_options(&self, host: &str) -> Vec<[&CompactString; 2]> {
         let mut presences: Vec<(&Claimant, &Presence)> = Vec::new();
         for Found { claimant, .. } in self.stored_on(host) {
-            let own = claimant.claim(host).into_iter().flat_map(|claim| &claim.serving.presences);
+            let own = claimant.claim(host).into_iter().flat_map(|claim| claim.serving.presences.iter());
             presences.extend(own.map(|presence| (claimant, presence)));
         }
         let Some(&(owner, set)) = presences.iter().find(|(_, presence)| !presence.tls_options.is_default()) else {

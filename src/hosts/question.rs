@@ -180,7 +180,7 @@ impl<'a> Question<'a> {
     }
 
     fn about_tls_options(&mut self, Claim { host, serving, .. }: &Claim) {
-        for ours in &serving.presences {
+        for ours in serving.presences.iter() {
             if let Some(holder) = self.holder_of_other_options(host, ours) {
                 let before = self.update.before(host).and_then(|before| before.presence(ours.proxy));
                 let is_new = before.is_none_or(|before| before.tls_options != ours.tls_options || before.is_plain);

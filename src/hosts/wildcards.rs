@@ -66,7 +66,8 @@ impl View<'_> {
         if !self.has_any(|tables| &tables.wildcards) {
             return found;
         }
-        for (domain, reach) in one_label.into_iter().chain(any_depth) {
+        // A host may have 120 domains, and each is a search even where it finds nothing.
+        for (domain, reach) in one_label.into_iter().chain(any_depth).take_while(|_| work::weigh(work::SEARCH)) {
             let key = digest((domain, reach));
             let objects = |whose| self.find(|tables| &tables.wildcards, key..=key, whose);
             for first in objects(Whose::OneOfEach) {

@@ -153,7 +153,7 @@ impl<'a> Scanner<'a> {
                 let mut members = Vec::with_capacity(match budget.limit - budget.left {
                     ..8 => 8,
                     8..200 => 4,
-                    _ => 0,
+                    _ => 2,
                 });
                 self.members(|scanner, key| {
                     let value = match within.member(&key) {

@@ -33,7 +33,7 @@ pub struct Serving {
     pub makes_regexes: bool,
     /// One for each proxy whose ranking is known.
     #[serde(skip_serializing_if = "is_default")]
-    pub presences: Box<[Presence]>,
+    pub presences: Arc<[Presence]>,
 }
 
 /// How much a wildcard stands for.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::proxy::is_default;
-use super::{Claim, CommonRoutes, JoinedName, Mark, Proxy, names};
+use super::{Claim, JoinedName, Mark, Proxy, SharedText, names};
 use crate::text::digest;
 
 pub const BARE_NAMES_KEPT: usize = 256;
@@ -19,13 +19,13 @@ pub type KindName = CompactString;
 /// The index has one for each object, so a list that is usually empty is a `ThinVec`, which then takes one word.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claimant {
-    pub kind: KindName,
+    pub kind: SharedText,
     pub namespace: CompactString,
     pub name: CompactString,
     /// Orders objects by age. Unix seconds, for a stored object.
     pub created: i64,
     /// What the object is attached to: an Ingress's class, or a hash of a route's parents.
-    pub class: CompactString,
+    pub class: SharedText,
     /// The namespaces that it invites, and a [`route_invitation`] for those that may have its very routes. Sorted.
     pub share_with: ThinVec<CompactString>,
     /// In [`names::tree_order`].
@@ -39,7 +39,7 @@ pub struct Claimant {
 pub struct Detail {
     /// Routes of two objects can clash only on a proxy that they share.
     #[serde(skip_serializing_if = "is_default")]
-    pub proxies: Box<[Proxy]>,
+    pub proxies: Arc<[Proxy]>,
     /// The proxy's ports that it is confined to. Empty for all of them.
     #[serde(skip_serializing_if = "is_default")]
     pub entry_points: ThinVec<CompactString>,
@@ -110,10 +110,6 @@ impl Claimant {
         digests.sort_unstable();
         (self.claims, self.detail.digested) = (claims.into(), digests.into());
         self
-    }
-
-    pub fn share_routes(&mut self, common: &mut CommonRoutes) {
-        self.claims.iter_mut().for_each(|claim| common.share(&mut claim.routes));
     }
 
     pub fn claim(&self, host: &str) -> Option<&Claim> {

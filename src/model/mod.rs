@@ -6,6 +6,7 @@
 mod claim;
 mod claimant;
 mod classes;
+mod common;
 mod mark;
 mod metadata;
 pub mod names;
@@ -20,6 +21,7 @@ mod routes;
 pub use claim::{Claim, Reach, Serving, Spot, Stakes, Threat};
 pub use claimant::{BARE_NAMES_KEPT, Claimant, Detail, KindName, ObjectId, Signature};
 pub use classes::Classes;
+pub use common::{CommonParts, SharedText};
 pub use mark::Mark;
 pub use metadata::{LAST_APPLIED, Metadata};
 pub use old::Old;
@@ -31,4 +33,4 @@ pub use reading::{
     Unbound, listed,
 };
 pub use route::{PathType, Route, Routed, bounded};
-pub use routes::{CommonRoutes, Routes};
+pub use routes::Routes;

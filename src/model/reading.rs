@@ -244,7 +244,7 @@ impl<'a> Reading<'a> {
                 name => name.into(),
             },
             created,
-            class: bounded(&self.class),
+            class: bounded(&self.class).into(),
             share_with: sorted(valid(SHARE_WITH).map(CompactString::from).chain(to_routes)),
             claims: mentions
                 .chunk_by(|(_, a), (_, b)| a.name == b.name)

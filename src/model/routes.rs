@@ -5,7 +5,6 @@ use std::sync::Arc;
 use thin_vec::ThinVec;
 
 use super::Route;
-use crate::text::digest;
 
 #[derive(Clone, Debug)]
 pub struct Routes {
@@ -45,6 +44,11 @@ impl Routes {
         &self.list
     }
 
+    /// It may only be replaced by an equal one.
+    pub(super) fn shared_mut(&mut self) -> &mut Arc<[Route]> {
+        &mut self.list
+    }
+
     /// What it takes beside that list.
     pub fn own_bytes(&self) -> usize {
         self.picked.as_deref().map_or(0, size_of_val)
@@ -53,26 +57,6 @@ impl Routes {
     fn place_of(&self, route: &Route) -> Option<u32> {
         let place = self.list.binary_search(route).ok()? as u32;
         self.picked.as_ref().is_none_or(|picked| picked.binary_search(&place).is_ok()).then_some(place)
-    }
-}
-
-/// Short lists that were seen lately. Most objects have one of a few, such as `/` alone, and need no copy of their own.
-pub struct CommonRoutes([Option<Arc<[Route]>>; 64]);
-
-impl Default for CommonRoutes {
-    fn default() -> Self {
-        CommonRoutes([const { None }; _])
-    }
-}
-
-impl CommonRoutes {
-    pub fn share(&mut self, Routes { list, .. }: &mut Routes) {
-        if list.len() <= 4 {
-            match &mut self.0[digest(&*list) as usize % 64] {
-                Some(common) if common == list => *list = common.clone(),
-                place => *place = Some(list.clone()),
-            }
-        }
     }
 }
 

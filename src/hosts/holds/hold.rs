@@ -55,11 +55,11 @@ impl Hold {
         Hold {
             host: claim.host.clone(),
             namespace: object.namespace.clone(),
-            kind: object.kind.clone(),
+            kind: object.kind.as_str().into(),
             name: object.name.clone(),
             created: object.created,
             share_with: object.share_with.to_vec(),
-            class: object.class.clone(),
+            class: object.class.as_str().into(),
             proxies: object.detail.proxies.to_vec(),
             entry_points: object.detail.entry_points.to_vec(),
             whole: claim.whole || !is_small,
@@ -90,11 +90,11 @@ impl Hold {
         let (host, routes, serving) = (self.host.clone(), self.routes.iter().collect(), self.serving.clone());
         let (proxies, entry_points) = (self.proxies[..].into(), self.entry_points[..].into());
         Claimant {
-            kind: self.kind.clone(),
+            kind: self.kind.clone().into(),
             namespace: self.namespace.clone(),
             name: self.label(),
             created: self.created,
-            class: self.class.clone(),
+            class: self.class.clone().into(),
             share_with: self.share_with[..].into(),
             claims: [Claim { host, whole: self.whole, routes, serving, stakes: None }].into(),
             detail: Detail { proxies, entry_points, ..Detail::default() },

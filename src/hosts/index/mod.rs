@@ -192,7 +192,7 @@ impl Index {
     pub fn newest(&self) -> BTreeMap<KindName, u64> {
         let mut newest = BTreeMap::new();
         for (_, (claimant, revision)) in self.objects.iter() {
-            let known = newest.entry(claimant.kind.clone()).or_default();
+            let known = newest.entry(claimant.kind.as_str().into()).or_default();
             *known = revision.resource_version.max(*known);
         }
         newest

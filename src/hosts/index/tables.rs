@@ -171,7 +171,7 @@ fn marks(Claimant { namespace, claims, detail, .. }: &Claimant) -> Vec<Mark> {
     for claim @ Claim { host, serving, .. } in claims {
         marks.extend((host.is_empty() && claim.is_threat()).then(|| Tag::HostlessThreat.mark()));
         marks.extend(serving.makes_regexes.then(|| Tag::MakesRegexes { host }.mark()));
-        for presence in &serving.presences {
+        for presence in serving.presences.iter() {
             let (proxy, options) = (presence.proxy, presence.tls_options);
             marks.extend((!options.is_default()).then(|| Tag::TlsOptions { host, proxy }.with(options)));
             marks.extend(presence.is_liftable.then(|| Tag::Liftable { namespace, proxy }.mark()));
@@ -184,8 +184,9 @@ fn marks(Claimant { namespace, claims, detail, .. }: &Claimant) -> Vec<Mark> {
 pub fn bytes_of(claimant: &Claimant) -> usize {
     const ROW: usize = 28;
     const ALLOCATION: usize = 16;
-    let Claimant { name, class, share_with, claims, detail, .. } = claimant;
-    let texts = [name, class].into_iter().chain(share_with).chain(&detail.entry_points);
+    let Claimant { kind, name, class, share_with, claims, detail, .. } = claimant;
+    let listed = share_with.iter().chain(&detail.entry_points).map(|text| text.as_str());
+    let texts = [kind.as_str(), name, class].into_iter().chain(listed);
     let mut bytes = size_of::<Claimant>()
         + 4 * ROW
         + texts.map(|text| 24 + text.len()).sum::<usize>()

@@ -166,10 +166,10 @@ impl<'a> Entry<'a> {
             uid: uid.into(),
             base: *base,
             bytes: *bytes,
-            kind: (claimant.kind != FIRST_KIND).then(|| claimant.kind.clone()),
+            kind: (claimant.kind != FIRST_KIND).then(|| claimant.kind.as_str().into()),
             namespace: claimant.namespace.clone(),
             name: claimant.name.clone(),
-            class: claimant.class.clone(),
+            class: claimant.class.as_str().into(),
             share_with: (*claimant.share_with).into(),
             claims: claimant.claims_by_domain().into_iter().map(claim).collect(),
         }
@@ -184,11 +184,11 @@ impl<'a> Entry<'a> {
         let mut claims: Box<[Claim]> = claims.collect();
         claims.sort_by(|a, b| names::tree_order(&a.host, &b.host));
         let claimant = Claimant {
-            kind: self.kind.unwrap_or(FIRST_KIND.into()),
+            kind: self.kind.unwrap_or(FIRST_KIND.into()).into(),
             namespace: self.namespace,
             name: self.name,
             created: 0,
-            class: self.class,
+            class: self.class.into(),
             share_with: self.share_with.into_owned().into(),
             claims,
             detail: details.object.into_owned(),

@@ -118,7 +118,7 @@ impl Planner {
         for reservation in &ledger.pending {
             let mut raise_floor = |resource_version: u64| {
                 if resource_version > next.floor(&reservation.claimant.kind) {
-                    next.floors.insert(reservation.claimant.kind.clone(), resource_version);
+                    next.floors.insert(reservation.claimant.kind.as_str().into(), resource_version);
                 }
             };
             match self.sightings[&reservation.id] {

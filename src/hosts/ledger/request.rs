@@ -116,7 +116,7 @@ impl Request {
         };
         view.on_host(host, Whose::Anyones).find(|other| other.kind != giver.kind)?;
         let (_, revision) = view.facts.index.get(giver.id())?;
-        let (kind, namespace, name) = (giver.kind.clone(), giver.namespace.clone(), giver.name.clone());
+        let (kind, namespace, name) = (giver.kind.as_str().into(), giver.namespace.clone(), giver.name.clone());
         Some(Witness { kind, namespace, name, resource_version: revision.resource_version })
     }
 

@@ -35,9 +35,9 @@ impl Watchlist {
         let reserved = ledger.pending.iter().filter(is_new);
         // A floor stays for ever, so only one that moves says anything.
         let moved = ledger.floors.iter().filter(|(kind, floor)| last.is_some_and(|last| last.floor(kind) < **floor));
-        for kind in reserved.map(|one| &one.claimant.kind).chain(moved.map(|(kind, _)| kind)) {
-            if !self.of_policy.contains(kind) {
-                self.borrowed.insert(kind.clone(), now);
+        for kind in reserved.map(|one| one.claimant.kind.as_str()).chain(moved.map(|(kind, _)| kind.as_str())) {
+            if !self.of_policy.iter().any(|own| own == kind) {
+                self.borrowed.insert(kind.into(), now);
             }
         }
         self.last = Some(ledger.clone());
