@@ -149,7 +149,7 @@ impl<'a> Scanner<'a> {
         match self.peek()? {
             b'"' => self.string().map(Json::String),
             b'{' => {
-                // The root and `metadata` come first, and are the largest. Only a small tree may have room to spare.
+                // The root and `metadata` come first, and are the largest. A large tree leaves less room to spare.
                 let mut members = Vec::with_capacity(match budget.limit - budget.left {
                     ..8 => 8,
                     8..200 => 4,

@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 
 use compact_str::CompactString;
 
+use super::route::LONGEST;
+
 /// Names compare without case or a trailing dot.
 pub fn canonical_host(host: &str) -> Cow<'_, str> {
     let host = host.trim_end_matches('.');
@@ -30,9 +32,10 @@ pub fn domain_of(host: &str) -> &str {
     label_and_domain(host).1
 }
 
-/// What follows each dot.
+/// What follows each dot, if it is short enough to be claimed. A name that is only checked may have any length.
 pub fn domains(host: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(split_at(host, b'.'), |(_, domain)| split_at(domain, b'.')).map(|(_, domain)| domain)
+    let ending = &host[host.ceil_char_boundary(host.len().saturating_sub(LONGEST + 1))..];
+    std::iter::successors(split_at(ending, b'.'), |(_, domain)| split_at(domain, b'.')).map(|(_, domain)| domain)
 }
 
 /// An order in which the names directly under a domain lie together, and so do those further under it.
@@ -200,6 +203,14 @@ pub fn literal_path_fault(path: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_of_any_length_has_few_domains() {
+        assert!(domains("a.b.example.com").eq(["b.example.com", "example.com", "com"]));
+        let long = format!("{}example.com", "é.".repeat(100_000));
+        assert_eq!(domains(&long).count(), 83);
+        assert!(domains(&long).all(|domain| domain.len() <= LONGEST && long.ends_with(&format!(".{domain}"))));
+    }
 
     #[test]
     fn split_at_is_split_once() {

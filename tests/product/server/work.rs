@@ -94,6 +94,20 @@ fn hosts_times_paths() {
 }
 
 #[test]
+fn a_name_of_half_a_million_labels() {
+    let stored = on_host("shop", "*.example.com").to_string();
+    let folder = Folder::with(&[("policy", "{preset: strict, kinds: [ingress, cert-manager]}"), ("stored", &stored)]);
+    let server = Server::start_in(folder, "--policy policy --existing stored");
+    let certificate = |name: &str| {
+        let spec = json!({"dnsNames": [name], "secretName": "web", "issuerRef": {"name": "public"}});
+        let metadata = json!({"name": "web", "namespace": "blog"});
+        create(&json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": metadata, "spec": spec}))
+    };
+    server.validate(&certificate(&format!("{}example.org", "a.".repeat(500_000)))).assert_allowed();
+    server.validate(&certificate(&format!("{}.example.com", "a".repeat(500_000)))).assert_denied_by("wildcard-overlap");
+}
+
+#[test]
 fn invitations() {
     let server = Server::start("");
     let inviting = |count| annotated(json!({SHARE_WITH: names(count, |number| format!("team-{number}"))}));
