@@ -10,7 +10,7 @@ use crate::report::{Samples, grouped};
 use crate::standalone::Standalone;
 
 const CONNECTIONS: usize = 16;
-/// With fewer, a round would measure its handshakes.
+/// With fewer, the noise in its handshakes would decide a round.
 const FEWEST_REVIEWS: usize = 2000;
 
 pub const COLUMNS: &str = "CPU a review, µs | its range | reviews a second | p50, µs | p99, µs | memory, MiB";
@@ -89,8 +89,15 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// A round is a number of requests, not a time, so that every one of them can be accounted for.
+    /// The API server keeps its connections, so the CPU for opening them is measured apart and taken off.
     fn measure(&self, count: usize) -> Round {
+        let (opening, round) = (self.send(CONNECTIONS), self.send(count));
+        let cpu_micros = round.cpu_micros * count as f64 - opening.cpu_micros * CONNECTIONS as f64;
+        Round { cpu_micros: cpu_micros / (count - CONNECTIONS) as f64, ..round }
+    }
+
+    /// A round is a number of requests, not a time, so that every one of them can be accounted for.
+    fn send(&self, count: usize) -> Round {
         let Standalone { server, folder, .. } = self.target;
         // h2load appends to its log.
         let log = folder.write("h2load.log", "");

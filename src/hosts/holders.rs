@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::index::{Tag, Whose};
+use super::index::{Rarity, Whose};
 use super::view::Found;
 use super::{Standing, View};
 use crate::text::digest;
@@ -137,7 +137,7 @@ impl View<'_> {
 
     /// The stored objects that hold any of `hosts` by a digest alone, by that digest.
     pub(super) fn holding_by_digest<'h>(&self, hosts: impl Iterator<Item = &'h str>) -> HashMap<u64, Vec<Found<'_>>> {
-        let (mut found, objects) = (HashMap::<_, Vec<_>>::new(), self.marked(Tag::Digested.mark(), Whose::Anyones));
+        let (mut found, objects) = (HashMap::<_, Vec<_>>::new(), self.with_rarity(Rarity::Digested, Whose::Anyones));
         let objects: Vec<Found> = objects.collect();
         let mut ours: Vec<u64> = hosts.take_while(|_| !objects.is_empty()).map(digest).collect();
         ours.sort_unstable();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::index::{Tag, Whose, Zone};
+use super::index::{Rarity, Tag, Whose, Zone};
 use super::question::Question;
 use super::view::{Found, Stage};
 use super::wildcards::{ANY_RANK, Search, Theirs};
@@ -99,7 +99,8 @@ impl Question<'_> {
     /// The first new route that loses to a stored rule with no host.
     fn about_being_outranked(&mut self) {
         let (view, update, object) = (self.view, self.update, Found::new(self.new.claimant, Stage::Stored));
-        for other in view.marked(Tag::HostlessThreat.mark(), Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED) {
+        for other in view.with_rarity(Rarity::HostlessThreat, Whose::AllBut(self.namespace)).take(HOSTLESS_RULES_TRIED)
+        {
             let Some(hostless) = other.claim("").filter(|_| !object.shares_with(&other.namespace)) else { continue };
             for beats in view.all_beaten_by(&other, hostless) {
                 let loses = |ours: Theirs| wins(&other, beats, ours) && !view.is_spared(&other, hostless, ours);

@@ -5,7 +5,7 @@
 use std::ops::{Deref, RangeInclusive};
 use std::sync::LazyLock;
 
-use super::index::{Rows, Tables, Whose, hint};
+use super::index::{Rarity, Rows, Tables, Whose, hint};
 use super::{Facts, HostTable, Index, Standing};
 use crate::model::{Claim, Claimant, JoinedName, Mark, Route};
 use crate::text::digest;
@@ -189,6 +189,10 @@ impl<'a> View<'a> {
 
     pub(super) fn marked(&self, mark: Mark, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
         self.find(|tables| &tables.marks, mark..=mark, whose)
+    }
+
+    pub(super) fn with_rarity(&self, rarity: Rarity, whose: Whose<&str>) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        self.find(|tables| &tables.rarities, rarity..=rarity, whose)
     }
 
     /// Those that have the mark's key with another value.

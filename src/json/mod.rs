@@ -24,6 +24,8 @@ pub type Member<'a> = (Cow<'a, str>, Json<'a>);
 
 /// Members keep their order. Of a repeated key the last one counts, as in Go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+// With a tag of one byte, each move of a value is an unaligned copy.
+#[repr(u64)]
 pub enum Json<'a> {
     #[default]
     Null,

@@ -28,6 +28,15 @@ impl Budget {
     fn spend_one(&mut self) -> Result<()> {
         self.left.checked_sub(1).map(|left| self.left = left).ok_or(Error::TooLarge(self.limit))
     }
+
+    /// The root and `metadata` come first, and are the largest. A large tree leaves less room to spare.
+    fn likely_length(&self) -> usize {
+        match self.limit - self.left {
+            ..8 => 8,
+            8..200 => 4,
+            _ => 2,
+        }
+    }
 }
 
 /// Where a value lies, as far as that matters to reading it.
@@ -140,44 +149,51 @@ impl<'a> Scanner<'a> {
     }
 
     fn value_at(&mut self, depth: usize, within: Within, budget: &mut Budget) -> Result<Json<'a>> {
+        let mut value = Json::Null;
+        self.fill(&mut value, depth, within, budget).map(|()| value)
+    }
+
+    /// A value is written where it will stay, which is quicker than moving it into its list.
+    #[inline(always)]
+    fn fill(&mut self, value: &mut Json<'a>, depth: usize, within: Within, budget: &mut Budget) -> Result<()> {
         budget.spend_one()?;
-        if depth > MAX_DEPTH && budget.limit == Budget::STORED.limit {
-            return self.skip().map(|()| Json::Null);
-        } else if depth > MAX_DEPTH {
-            return Err(Error::TooDeep(MAX_DEPTH));
+        if depth > MAX_DEPTH {
+            return if budget.limit == Budget::STORED.limit { self.skip() } else { Err(Error::TooDeep(MAX_DEPTH)) };
         }
         match self.peek()? {
-            b'"' => self.string().map(Json::String),
-            b'{' => {
-                // The root and `metadata` come first, and are the largest. A large tree leaves less room to spare.
-                let mut members = Vec::with_capacity(match budget.limit - budget.left {
-                    ..8 => 8,
-                    8..200 => 4,
-                    _ => 2,
-                });
-                self.members(|scanner, key| {
-                    let value = match within.member(&key) {
-                        Within::FieldSet if scanner.peek()? == b'{' => {
-                            scanner.skip().map(|()| Json::Object(Vec::new()))?
-                        }
-                        within => scanner.value_at(depth + 1, within, budget)?,
-                    };
-                    members.push((key, value));
-                    Ok(())
-                })?;
-                Ok(Json::Object(members))
-            }
-            b'[' => {
-                let mut items = Vec::new();
-                self.items(|scanner| scanner.value_at(depth + 1, within, budget).map(|item| items.push(item)))?;
-                Ok(Json::Array(items))
-            }
-            _ => match self.word()? {
-                "null" => Ok(Json::Null),
-                "true" => Ok(Json::Bool(true)),
-                "false" => Ok(Json::Bool(false)),
-                number => number.parse().map(Json::Number).map_err(|_| self.expected("a value")),
-            },
+            b'"' => self.string().map(|text| *value = Json::String(text)),
+            b'{' => self.fill_object(value, depth, within, budget),
+            b'[' => self.fill_array(value, depth, within, budget),
+            _ => self.literal().map(|literal| *value = literal),
+        }
+    }
+
+    fn fill_object(&mut self, value: &mut Json<'a>, depth: usize, within: Within, budget: &mut Budget) -> Result<()> {
+        if matches!(within, Within::FieldSet) {
+            return self.skip().map(|()| *value = Json::Object(Vec::new()));
+        }
+        let mut members = Vec::with_capacity(budget.likely_length());
+        self.members(|scanner, key| {
+            let within = within.member(&key);
+            scanner.fill(&mut members.push_mut((key, Json::Null)).1, depth + 1, within, budget)
+        })?;
+        *value = Json::Object(members);
+        Ok(())
+    }
+
+    fn fill_array(&mut self, value: &mut Json<'a>, depth: usize, within: Within, budget: &mut Budget) -> Result<()> {
+        let mut items = Vec::with_capacity(budget.likely_length());
+        self.items(|scanner| scanner.fill(items.push_mut(Json::Null), depth + 1, within, budget))?;
+        *value = Json::Array(items);
+        Ok(())
+    }
+
+    fn literal(&mut self) -> Result<Json<'a>> {
+        match self.word()? {
+            "null" => Ok(Json::Null),
+            "true" => Ok(Json::Bool(true)),
+            "false" => Ok(Json::Bool(false)),
+            number => number.parse().map(Json::Number).map_err(|_| self.expected("a value")),
         }
     }
 }

@@ -62,15 +62,12 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self, byte: u8) -> Result<bool> {
-        let found = self.peek()? == byte;
-        self.at += usize::from(found);
-        Ok(found)
-    }
-
-    #[inline(always)]
     fn expect(&mut self, byte: u8, name: &'static str) -> Result<()> {
-        if self.take(byte)? { Ok(()) } else { Err(self.expected(name)) }
+        if self.peek()? != byte {
+            return Err(self.expected(name));
+        }
+        self.at += 1;
+        Ok(())
     }
 
     /// `each` gets a member's key, and must read or skip its value.
@@ -92,15 +89,16 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     fn until(&mut self, close: u8, mut each: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        if self.take(close)? {
-            return Ok(());
-        }
-        loop {
-            each(self)?;
-            if !self.take(b',')? {
-                return self.expect(close, "a comma or a closing bracket");
+        if self.peek()? != close {
+            loop {
+                each(self)?;
+                if self.peek()? != b',' {
+                    break;
+                }
+                self.at += 1;
             }
         }
+        self.expect(close, "a comma or a closing bracket")
     }
 
     /// Passes over one value of any size and depth. Only its strings and its count of brackets are checked.
@@ -270,12 +268,14 @@ fn copy_with_quotes(bytes: &[u8], text: &mut Vec<u8>) -> usize {
     while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 1 }>()
         && block.array_windows().fold(true, |all, pair| all & fits(pair))
     {
-        let (mut kept, mut count) = ([0; BLOCK], 0);
+        let (start, mut count) = (text.len(), 0);
+        text.extend_from_slice(&[0; BLOCK]);
+        let kept = &mut text[start..][..BLOCK];
         for byte in &block[..BLOCK] {
             kept[count % BLOCK] = *byte;
             count += usize::from(*byte != b'\\');
         }
-        text.extend_from_slice(&kept[..count]);
+        text.truncate(start + count);
         at += BLOCK;
     }
     // An escape that the last block cut in two is left whole.

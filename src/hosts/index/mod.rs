@@ -18,7 +18,7 @@ use crate::work::Allowance;
 
 pub(super) use rows::{Rows, Whose};
 pub use tables::bytes_of;
-pub(super) use tables::{Tables, Tag, Zone, hint};
+pub(super) use tables::{Rarity, Tables, Tag, Zone, hint};
 
 /// A stored version of an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -38,6 +38,11 @@ pub enum Tag<'a> {
         namespace: &'a str,
         proxy: Proxy,
     },
+}
+
+/// What few objects are, and every review asks for. In a table of their own, finding none costs next to nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rarity {
     /// It has a rule with no host that can outrank others.
     HostlessThreat,
     /// It holds hosts by their digests.
@@ -56,6 +61,7 @@ pub struct Tables {
     pub zones: Rows<(u32, Proxy, i32)>,
     /// Controllers' marks, tags and joined names.
     pub marks: Rows<Mark>,
+    pub rarities: Rows<Rarity>,
     /// How many different hosts there are.
     pub host_count: usize,
 }
@@ -137,6 +143,9 @@ impl Tables {
         for key in marks(claimant) {
             self.marks.set(Row { key, namespace, age: (), object }, is_there);
         }
+        for key in rarities(claimant) {
+            self.rarities.set(Row { key, namespace, age: (), object }, is_there);
+        }
     }
 }
 
@@ -167,9 +176,7 @@ fn marks(Claimant { namespace, claims, detail, .. }: &Claimant) -> Vec<Mark> {
     let mut marks = detail.marks.to_vec();
     marks.extend(detail.joined.iter().map(|name| name.mark()));
     marks.extend(detail.lifts.map(|proxy| Tag::Lifts { namespace, proxy }.mark()));
-    marks.extend((!detail.digested.is_empty()).then(|| Tag::Digested.mark()));
-    for claim @ Claim { host, serving, .. } in claims {
-        marks.extend((host.is_empty() && claim.is_threat()).then(|| Tag::HostlessThreat.mark()));
+    for Claim { host, serving, .. } in claims {
         marks.extend(serving.makes_regexes.then(|| Tag::MakesRegexes { host }.mark()));
         for presence in serving.presences.iter() {
             let (proxy, options) = (presence.proxy, presence.tls_options);
@@ -178,6 +185,11 @@ fn marks(Claimant { namespace, claims, detail, .. }: &Claimant) -> Vec<Mark> {
         }
     }
     marks
+}
+
+fn rarities(claimant: &Claimant) -> impl Iterator<Item = Rarity> {
+    let threat = claimant.claim("").is_some_and(Claim::is_threat).then_some(Rarity::HostlessThreat);
+    threat.into_iter().chain((!claimant.detail.digested.is_empty()).then_some(Rarity::Digested))
 }
 
 /// About how much memory the object takes once it is stored, with its rows.
