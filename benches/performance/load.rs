@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
 
     /// The API server keeps its connections, so the CPU for opening them is measured apart and taken off.
     fn measure(&self, count: usize) -> Round {
-        let (opening, round) = (self.send(CONNECTIONS), self.send(count));
+        let (round, opening) = (self.send(count), self.send(CONNECTIONS));
         let cpu_micros = round.cpu_micros * count as f64 - opening.cpu_micros * CONNECTIONS as f64;
         Round { cpu_micros: cpu_micros / (count - CONNECTIONS) as f64, ..round }
     }

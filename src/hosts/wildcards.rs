@@ -61,7 +61,7 @@ impl View<'_> {
     /// else the oldest. The narrowest wildcards come first.
     pub(super) fn wildcards_over(&self, host: &str) -> Vec<Theirs<'_>> {
         let one_label = names::covering_base(host).map(|domain| (domain, Reach::OneLabel));
-        let any_depth = names::domains(host).skip(usize::from(one_label.is_none())).map(|one| (one, Reach::AnyDepth));
+        let any_depth = names::domains(names::wildcard_base(host).unwrap_or(host)).map(|one| (one, Reach::AnyDepth));
         let mut found = Vec::new();
         if !self.has_any(|tables| &tables.wildcards) {
             return found;

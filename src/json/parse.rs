@@ -169,13 +169,16 @@ impl<'a> Scanner<'a> {
     }
 
     fn fill_object(&mut self, value: &mut Json<'a>, depth: usize, within: Within, budget: &mut Budget) -> Result<()> {
-        if matches!(within, Within::FieldSet) {
-            return self.skip().map(|()| *value = Json::Object(Vec::new()));
-        }
         let mut members = Vec::with_capacity(budget.likely_length());
         self.members(|scanner, key| {
             let within = within.member(&key);
-            scanner.fill(&mut members.push_mut((key, Json::Null)).1, depth + 1, within, budget)
+            let (_, value) = members.push_mut((key, Json::Null));
+            match within {
+                Within::FieldSet if scanner.peek()? == b'{' => {
+                    scanner.skip().map(|()| *value = Json::Object(Vec::new()))
+                }
+                _ => scanner.fill(value, depth + 1, within, budget),
+            }
         })?;
         *value = Json::Object(members);
         Ok(())
@@ -206,9 +209,11 @@ mod tests {
     fn only_managed_fields_are_passed_over() {
         let text = r#"{"metadata":{"labels":{"fieldsV1":"kept"},"managedFields":[{"fieldsV1":{"f:a\"}":{}}}]}}"#;
         assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text.replace(r#""f:a\"}":{}"#, ""));
-        for text in
-            [r#"{"spec":{"fieldsV1":{"a":1}}}"#, r#"{"spec":{"metadata":{"managedFields":[{"fieldsV1":{"a":1}}]}}}"#]
-        {
+        for text in [
+            r#"{"metadata":{"managedFields":[{"fieldsV1":[{"a":1}]}]}}"#,
+            r#"{"spec":{"fieldsV1":{"a":1}}}"#,
+            r#"{"spec":{"metadata":{"managedFields":[{"fieldsV1":{"a":1}}]}}}"#,
+        ] {
             assert_eq!(Json::parse(text).unwrap().to_value().to_string(), text);
         }
     }

@@ -94,7 +94,7 @@ impl<'a> Zone<'a> {
 
     /// Those that `host` is in, from the narrowest.
     fn around(host: &'a str) -> impl Iterator<Item = Zone<'a>> {
-        let deeper = names::domains(host).skip(1).map(Zone::DeepUnder);
+        let deeper = names::domains(names::domain_of(host)).map(Zone::DeepUnder);
         names::covering_base(host).map(Zone::Under).into_iter().chain(deeper).chain([Zone::Anywhere])
     }
 

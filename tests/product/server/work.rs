@@ -95,16 +95,23 @@ fn hosts_times_paths() {
 
 #[test]
 fn a_name_of_half_a_million_labels() {
-    let stored = on_host("shop", "*.example.com").to_string();
-    let folder = Folder::with(&[("policy", "{preset: strict, kinds: [ingress, cert-manager]}"), ("stored", &stored)]);
+    let stored = "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: web, namespace: shop},
+        spec: {parentRefs: [{name: edge}], hostnames: ['*.example.com'], rules: [{}]}}";
+    let folder = Folder::with(&[
+        ("policy", "{preset: strict, kinds: [ingress, gateway-api, cert-manager]}"),
+        ("stored", stored),
+    ]);
     let server = Server::start_in(folder, "--policy policy --existing stored");
     let certificate = |name: &str| {
         let spec = json!({"dnsNames": [name], "secretName": "web", "issuerRef": {"name": "public"}});
         let metadata = json!({"name": "web", "namespace": "blog"});
         create(&json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": metadata, "spec": spec}))
     };
-    server.validate(&certificate(&format!("{}example.org", "a.".repeat(500_000)))).assert_allowed();
-    server.validate(&certificate(&format!("{}.example.com", "a".repeat(500_000)))).assert_denied_by("wildcard-overlap");
+    let (labels, label) = ("a.".repeat(500_000), "a".repeat(500_000));
+    server.validate(&certificate(&format!("{labels}example.org"))).assert_allowed();
+    for name in [format!("{labels}example.com"), format!("{label}.example.com"), format!("*.{label}.example.com")] {
+        server.validate(&certificate(&name)).assert_denied_by("wildcard-overlap");
+    }
 }
 
 #[test]
