@@ -11,6 +11,11 @@ impl View<'_> {
         stored_beside(own, self.on_host(host, Whose::Anyones)).next().is_none()
     }
 
+    /// Whether another object of its namespace is on `host`.
+    pub fn has_sibling_on(&self, own: &Claimant, host: &str) -> bool {
+        stored_beside(own, self.on_host(host, Whose::Only(&own.namespace))).next().is_some()
+    }
+
     /// Those that have this very route, in any namespace.
     pub fn others_with_route(&self, own: &Claimant, host: &str, route: &Route) -> impl Iterator<Item = &Claimant> {
         stored_beside(own, self.on_route(host, route, Whose::Anyones))

@@ -33,7 +33,7 @@ impl Check for DuplicateRoute {
         let routes: usize = cx.claimant.claims.iter().map(|claim| claim.routes.len()).sum();
         let mentions = || cx.reading.mentions.iter().filter(|mention| !mention.paths.is_empty());
         let has_repeats = cx.object.kind.is_ingress() && routes < mentions().map(|one| one.paths.len()).sum();
-        let in_doubt = mentions().filter(|mention| has_repeats || !cx.view.is_alone_on(&cx.claimant, &mention.name));
+        let in_doubt = mentions().filter(|mention| has_repeats || cx.view.has_sibling_on(&cx.claimant, &mention.name));
         let mut seen = HashSet::new();
         for (host, path) in in_doubt.flat_map(|one| one.paths.iter().map(move |path| (&*one.name, path))) {
             let place = match cx.view.twin(&cx.claimant, host, path) {
