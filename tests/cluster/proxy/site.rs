@@ -280,6 +280,12 @@ impl Site {
         changed.map(|(url, then)| format!("{url}: {then} -> {}", now[url])).collect()
     }
 
+    /// The same, after the providers of `objects` have loaded them again. Only that breaks a tie anew.
+    pub fn changes_after_reloading(&self, objects: &[Object]) -> Vec<String> {
+        objects.iter().for_each(|object| self.note_write(object));
+        self.changes()
+    }
+
     /// Returns once the guard has seen them go, so that they are no part of the next verdict.
     pub fn clear(&self, objects: &[Object]) {
         let count = || self.release.replicas[0].metric("index_objects", &[]);

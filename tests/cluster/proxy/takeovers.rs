@@ -28,7 +28,8 @@ fn takeover(site: &Site, rule: &str, objects: &[Object]) {
 #[track_caller]
 pub fn assert_works(site: &Site, objects: &[Object]) {
     objects.iter().for_each(|object| site.put(object));
-    assert!((0..RELOADS).any(|_| !site.changes().is_empty()), "it does not work with the guard off");
+    let works = (0..RELOADS).any(|_| !site.changes_after_reloading(objects).is_empty());
+    assert!(works, "it does not work with the guard off");
     site.clear(objects);
 }
 
