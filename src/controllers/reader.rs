@@ -20,9 +20,11 @@ pub struct Served<'a> {
 impl<'a> Served<'a> {
     pub fn new(object: &'a Object<'a>, setup: Setup<'a>) -> Self {
         let annotation = |(key, value)| Annotation::new(key, value, &setup.assignments.nginx_prefix);
+        let mut annotations = Vec::with_capacity(object.metadata.get("annotations").members().len());
+        annotations.extend(object.metadata.annotations().map(annotation));
         Served {
             object,
-            annotations: object.metadata.annotations().map(annotation).collect(),
+            annotations,
             placements: object.ingress.as_ref().map(|ingress| setup.placements(ingress)).unwrap_or_default(),
             setup,
         }

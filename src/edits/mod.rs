@@ -125,14 +125,17 @@ impl Edits {
     }
 
     fn add_annotations(&mut self, old: &Outline, new: &Outline) {
-        let [before, after] = [old, new].map(|outline| {
-            let mut members: Vec<_> = outline.annotation_members.iter().map(|(key, value)| (&**key, *value)).collect();
+        let (old, new) = (&old.annotation_members, &new.annotation_members);
+        if old.len().max(new.len()) == MAX_ANNOTATIONS {
+            return self.add_unread("metadata.annotations");
+        }
+        // Most are unchanged and in their places, and need no sorting.
+        let [before, after] = [(old, new), (new, old)].map(|(members, others)| {
+            let rest = members.iter().enumerate().filter(|(at, member)| others.get(*at) != Some(member));
+            let mut members: Vec<_> = rest.map(|(_, (key, value))| (&**key, *value)).collect();
             members.sort_unstable_by_key(|(key, _)| *key);
             members
         });
-        if before.len().max(after.len()) == MAX_ANNOTATIONS {
-            return self.add_unread("metadata.annotations");
-        }
         let differing = pairs(&before, &after, |a, b| a.0.cmp(b.0)).filter(|(old, new)| old != new);
         let mut bears_on_hosts = false;
         let differing = differing.inspect(|pair| bears_on_hosts |= controllers::bears_on_hosts(either(*pair).0));

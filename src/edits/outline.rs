@@ -11,6 +11,7 @@ use crate::text;
 
 /// Past this many, annotations are compared only as a whole.
 pub const MAX_ANNOTATIONS: usize = 10_000;
+const USUAL_ANNOTATIONS: usize = 8;
 
 #[derive(Default)]
 pub struct Outline<'a> {
@@ -47,6 +48,9 @@ impl<'a> Note<'a> for Outline<'a> {
             (Within::Metadata, "managedFields") => self.managed_fields = text,
             (Within::Metadata, "annotations") => self.annotations = text,
             (Within::Annotations, _) if self.annotation_members.len() < MAX_ANNOTATIONS => {
+                if self.annotation_members.is_empty() {
+                    self.annotation_members.reserve(USUAL_ANNOTATIONS);
+                }
                 self.annotation_members.push((key, text));
             }
             _ => {}
@@ -87,6 +91,7 @@ impl<'a> Outline<'a> {
     fn long_part(&self, within: Within, key: &str) -> &'a str {
         match (within, key) {
             (Within::Object, "spec") => self.spec,
+            (Within::Metadata, "labels") => self.labels,
             (Within::Metadata, "managedFields") => self.managed_fields,
             (Within::Annotations, LAST_APPLIED) => {
                 self.annotation_members.iter().take(100).find(|(known, _)| known == key).map_or("", |(_, text)| text)

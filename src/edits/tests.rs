@@ -76,6 +76,7 @@ fn each_sort_of_edit_is_named() {
         (ingress(), "spec/tls", json!([]), "removed TLS Secrets: a; removed field tls.hosts", true),
         (ingress(), "spec/ingressClassName", json!("alb"), "changed class: nginx -> alb", true),
         (ingress(), "metadata/annotations", json!({"c": "3", "b": "hunter2"}), "changed annotation b; removed annotation a; added annotation c", false),
+        (ingress(), "metadata/annotations", json!({"0": "", "a": "1", "b": "2"}), "added annotation 0", false),
         (ingress(), "metadata/labels", json!({"a": "b"}), "", false),
         (http_route(), "spec/rules/0/backendRefs/0/namespace", json!("x"), "changed route a.test,b.test/a (Exact): web:80 -> x/web:80", false),
         (http_route(), "spec/rules/0/backendRefs/0/weight", json!(0), "changed route a.test,b.test/a (Exact): web:80 -> web:80 (weight 0)", false),

@@ -30,13 +30,12 @@ impl<'a> Update<'a> {
     }
 
     pub fn adds_route_to(&self, claim: &Claim) -> bool {
-        let before = self.before(&claim.host);
-        before.is_none_or(|before| claim.routes.iter().any(|route| !before.routes.contains(route)))
+        self.before(&claim.host).is_none_or(|before| has_more_routes(claim, before))
     }
 
     /// Whether the claim is new, has a new route, or has more power over others.
     pub fn adds_to(&self, claim: &Claim) -> bool {
-        self.adds_route_to(claim) || self.before(&claim.host).is_some_and(|before| claim.is_stronger_than(before))
+        self.before(&claim.host).is_none_or(|before| has_more_routes(claim, before) || claim.is_stronger_than(before))
     }
 
     pub fn adds_lift(&self) -> bool {
@@ -74,4 +73,8 @@ impl<'a> Update<'a> {
             detail: Detail { proxies, entry_points, joined, lifts: detail.lifts, ..Detail::default() },
         })
     }
+}
+
+fn has_more_routes(claim: &Claim, before: &Claim) -> bool {
+    claim.routes.iter().any(|route| !before.routes.contains(route))
 }

@@ -117,7 +117,8 @@ impl<'a> Scanner<'a> {
             return self.value_at(depth, within, budget);
         }
         budget.spend_one()?;
-        let mut members = Vec::with_capacity(8);
+        // Enough for the metadata of a stored object, which has about ten members.
+        let mut members = Vec::with_capacity(12);
         self.members(|scanner, key| {
             let start = scanner.clone();
             let value = scanner.value_noted_at(depth + 1, within.member(&key), budget, note)?;

@@ -113,8 +113,8 @@ impl Claimant {
     }
 
     pub fn claim(&self, host: &str) -> Option<&Claim> {
-        let found = self.claims.binary_search_by(|claim| names::tree_order(&claim.host, host));
-        found.ok().map(|index| &self.claims[index])
+        let order = names::tree_order_to(host);
+        self.claims.binary_search_by(|claim| order(&claim.host)).ok().map(|index| &self.claims[index])
     }
 
     /// The claims whose domain is `domain` or, read backwards, sorts after it.

@@ -40,8 +40,16 @@ pub fn domains(host: &str) -> impl Iterator<Item = &str> {
 
 /// An order in which the names directly under a domain lie together, and so do those further under it.
 pub fn tree_order(a: &str, b: &str) -> Ordering {
-    let ((a_label, a_domain), (b_label, b_domain)) = (label_and_domain(a), label_and_domain(b));
-    backwards(a_domain, b_domain).then_with(|| a_label.cmp(b_label))
+    tree_order_to(b)(a)
+}
+
+/// For a search, which compares many names with one.
+pub fn tree_order_to(sought: &str) -> impl Fn(&str) -> Ordering {
+    let (sought_label, sought_domain) = label_and_domain(sought);
+    move |host| {
+        let (label, domain) = label_and_domain(host);
+        backwards(domain, sought_domain).then_with(|| label.cmp(sought_label))
+    }
 }
 
 #[inline(always)]

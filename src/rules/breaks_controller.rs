@@ -42,7 +42,7 @@ impl Check for BreaksController {
         add_remarks(breakages_in(cx.object), |key| self.except.matches(key), report);
         for mention in &cx.reading.mentions {
             if let Some(label) = overlong_label(&mention.name) {
-                let message = format!(
+                let message = format_args!(
                     "a label of {} has {} characters, which DNS cannot hold, and which stalls an ALB group",
                     Quoted(&mention.name),
                     label.len()

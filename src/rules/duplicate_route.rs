@@ -42,7 +42,7 @@ impl Check for DuplicateRoute {
                 None => continue,
             };
             let on = if host.is_empty() { "with no host".into() } else { format!("on {}", Quoted(host)) };
-            let message = format!("{} {on} is already a route of {place}", Quoted(path.route.path()));
+            let message = format_args!("{} {on} is already a route of {place}", Quoted(path.route.path()));
             report.add_on(host, path.place.field(), &path.route, message, "Remove one of the two.");
         }
     }

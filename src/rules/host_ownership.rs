@@ -41,7 +41,7 @@ impl Rule for HostOwnership {
 impl Check for HostOwnership {
     fn check(&self, cx: &Context, report: &mut Report) {
         for fault in &cx.reading.faults {
-            report.add(fault.place.field(), fault.value, fault.message.clone(), fault.help);
+            report.add(fault.place.field(), fault.value, &fault.message, fault.help);
         }
         report_hosts(cx, report);
         report_routes(cx, report);

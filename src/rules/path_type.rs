@@ -25,8 +25,10 @@ impl Check for PathType {
         for path in cx.ingress.paths().filter(|path| path.is_literal()) {
             if let Some(character) = path.pattern_character() {
                 let path_type = path.path_type.unwrap_or_default();
-                let message =
-                    format!("{} has {character}, which is no pattern under pathType {path_type}", Quoted(path.path));
+                let message = format_args!(
+                    "{} has {character}, which is no pattern under pathType {path_type}",
+                    Quoted(path.path)
+                );
                 let help = "Use pathType: ImplementationSpecific for a pattern, or a plain path with Prefix.";
                 report.add(path.field().then("path"), path.path, message, help);
             }

@@ -1,6 +1,7 @@
 //! Collects what one rule finds, and tells new offences from those that the stored object had.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -90,8 +91,9 @@ impl Report {
     }
 
     /// Two offences are the same if their rule's host, their label or annotation key, and their `value` are.
-    pub fn add(&mut self, field: Field, value: impl Hash, message: impl Into<String>, help: impl Into<String>) {
-        self.add_with(field, value, || (message.into(), help.into()));
+    /// A message from `format_args!` is written only if the offence is kept.
+    pub fn add(&mut self, field: Field, value: impl Hash, message: impl Display, help: impl Display) {
+        self.add_with(field, value, || (message.to_string(), help.to_string()));
     }
 
     /// For a message and help that are costly: they are made only if the offence is kept.
@@ -100,8 +102,8 @@ impl Report {
     }
 
     /// For one about `host`. An empty one is none.
-    pub fn add_on(&mut self, host: &str, field: Field, value: impl Hash, message: String, help: &str) {
-        self.compare(field, Some(host.into()), None, (host, value), || (message, help.into()));
+    pub fn add_on(&mut self, host: &str, field: Field, value: impl Hash, message: impl Display, help: &str) {
+        self.compare(field, Some(host.into()), None, (host, value), || (message.to_string(), help.into()));
     }
 
     pub fn add_remark(&mut self, Remark { field, identity, message, help, loss }: Remark) {
@@ -146,11 +148,11 @@ impl Report {
     /// `matches_more` makes it a new offence, unless it has an identity of its own.
     pub fn add_unbound(&mut self, unbound: &Unbound, matches_more: bool) {
         let identity = (unbound.identity, unbound.identity.is_none() && matches_more);
-        self.add(unbound.place.field(), identity, unbound.message.clone(), unbound.help);
+        self.add(unbound.place.field(), identity, &unbound.message, unbound.help);
     }
 
     pub fn add_mismatch(&mut self, mismatch: Mismatch) {
-        self.add(mismatch.field, mismatch.identity, mismatch.message, mismatch.help);
+        self.add_with(mismatch.field, mismatch.identity, || (mismatch.message, mismatch.help));
     }
 
     fn add_about(&mut self, host: &Arc<str>, sort: Sort, field: Field, describe: impl Describe) {

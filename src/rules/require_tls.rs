@@ -47,7 +47,7 @@ impl Check for RequireTls {
         }
         let mut seen = HashSet::new();
         for rule in bare.filter(|rule| seen.insert(rule.host)) {
-            let message = format!("no TLS entry covers {}", Quoted(rule.host));
+            let message = format_args!("no TLS entry covers {}", Quoted(rule.host));
             report.add(rule.field().then("host"), rule.host, message, "Add it to the hosts of an entry in spec.tls.");
         }
     }

@@ -35,7 +35,7 @@ impl Check for SafePath {
                 && let Some(fault) = fault(path, &self.allow, || cx.served.is_pattern(path))
             {
                 let (what, help) = fault.describe();
-                report.add(place.field(), path, format!("{} has {what}", Quoted(path)), help);
+                report.add(place.field(), path, format_args!("{} has {what}", Quoted(path)), help);
             }
         }
     }

@@ -41,7 +41,7 @@ impl Check for UnusedTlsHost {
             let is_used = names::wildcard_base(tls.host).is_some_and(|base| domains.contains(base))
                 || names::covering_base(tls.host).is_some_and(|base| wildcards.contains(base));
             if !is_used {
-                let message = format!("no rule uses {}", Quoted(tls.host));
+                let message = format_args!("no rule uses {}", Quoted(tls.host));
                 report.add(tls.field(), tls.host, message, "Remove it, or add a rule for it.");
             }
         }

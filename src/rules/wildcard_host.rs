@@ -23,7 +23,7 @@ impl Rule for WildcardHost {
 impl Check for WildcardHost {
     fn check(&self, cx: &Context, report: &mut Report) {
         for rule in cx.reading.mentions.iter().filter(|one| one.role == Role::Rule && one.name.starts_with('*')) {
-            let message = format!("{} is a wildcard", Quoted(&rule.name));
+            let message = format_args!("{} is a wildcard", Quoted(&rule.name));
             report.add_on(&rule.name, rule.place.field(), (), message, "Write one rule for each host.");
         }
     }

@@ -15,7 +15,7 @@ const FALLBACK: &str = "A fallback for all hosts belongs in one of the platform'
 pub fn check(cx: &Context, report: &mut Report) {
     let mut refuse = |field: Field, message: String, help: &str| {
         // One that is stored may stay, but may not come to match more.
-        report.add(field, (&message, cx.answer.matches_more), message.clone(), help);
+        report.add(field, (&message, cx.answer.matches_more), &message, help);
     };
     match cx.object.kind.group {
         _ if cx.is_a_solver_itself() => {}

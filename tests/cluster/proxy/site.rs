@@ -280,7 +280,7 @@ impl Site {
         changed.map(|(url, then)| format!("{url}: {then} -> {}", now[url])).collect()
     }
 
-    /// The same, after the providers of `objects` have loaded them again. Only that breaks a tie anew.
+    /// The same, after the providers of `objects` have loaded them again. Only then can a tie have another winner.
     pub fn changes_after_reloading(&self, objects: &[Object]) -> Vec<String> {
         objects.iter().for_each(|object| self.note_write(object));
         self.changes()
