@@ -31,6 +31,7 @@ mod manifests;
 mod metrics;
 mod server;
 mod tls;
+mod yielding;
 
 #[cfg(feature = "fuzz")]
 pub mod fuzz;

@@ -129,10 +129,8 @@ impl Edits {
         if old.len().max(new.len()) == MAX_ANNOTATIONS {
             return self.add_unread("metadata.annotations");
         }
-        // Most are unchanged and in their places, and need no sorting.
-        let [before, after] = [(old, new), (new, old)].map(|(members, others)| {
-            let rest = members.iter().enumerate().filter(|(at, member)| others.get(*at) != Some(member));
-            let mut members: Vec<_> = rest.map(|(_, (key, value))| (&**key, *value)).collect();
+        let [before, after] = [old, new].map(|members| {
+            let mut members: Vec<_> = members.iter().map(|(key, value)| (&**key, *value)).collect();
             members.sort_unstable_by_key(|(key, _)| *key);
             members
         });

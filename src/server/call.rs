@@ -18,6 +18,7 @@ use crate::admission::{self, Envelope, LARGE, Operation, Phase, Review, Verdict}
 use crate::audit::record;
 use crate::metrics::Refusal;
 use crate::policy::{Mode, Policy};
+use crate::yielding::let_ready_tasks_run;
 
 struct Call<'a> {
     app: &'a App,
@@ -35,6 +36,8 @@ pub async fn answer(app: &App, phase: Phase, request: Request, peer: &str) -> Re
     let (time, started) = (Timestamp::now(), Instant::now());
     let (head, body) = request.into_parts();
     let received = app.bodies.read(body).await;
+    // Calls that arrive together are all read, and then all judged, so each step finds its code in the CPU's caches.
+    let_ready_tasks_run().await;
     let policy = app.policy.load_full();
     let bytes = received.as_ref().map_or(0, |body| body.bytes.len());
     let call = Call { app, policy: &policy, phase, peer, uri: &head.uri, time, started, bytes };

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-use std::task::Poll;
 
 use parking_lot::Mutex;
 
 use super::stream::{Attempt, Progress, Stream};
+use crate::yielding::let_ready_tasks_run;
 
 #[derive(Default)]
 pub struct Batcher(Mutex<Batch>);
@@ -59,17 +59,4 @@ impl Batch {
         std::mem::take(&mut self.attempt).get_or_init(|| stream.lock().try_lines(&self.lines));
         self.lines.clear();
     }
-}
-
-/// Unlike tokio's `yield_now`, this makes no system call to look for more work.
-async fn let_ready_tasks_run() {
-    let mut has_yielded = false;
-    std::future::poll_fn(|cx| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(());
-        }
-        cx.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await
 }
