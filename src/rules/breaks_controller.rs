@@ -43,7 +43,7 @@ impl Check for BreaksController {
         for mention in &cx.reading.mentions {
             if let Some(label) = overlong_label(&mention.name) {
                 let message = format_args!(
-                    "a label of {} has {} characters, which DNS cannot hold, and which stalls an ALB group",
+                    "a label of {} has {} characters, which DNS cannot hold",
                     Quoted(&mention.name),
                     label.len()
                 );
