@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-/// Unlike tokio's `yield_now`, this makes no system call to look for more work, so a lone call does not wait.
+/// Unlike tokio's `yield_now`, this does not ask the system for more work, so a lone call does not wait.
 pub async fn let_ready_tasks_run() {
     let mut has_yielded = false;
     std::future::poll_fn(|cx| {
