@@ -36,6 +36,9 @@ impl Check for NameCollision {
                 taken.insert(name, conflict);
             }
         }
+        if taken.is_empty() {
+            return;
+        }
         for joined in &cx.reading.joined {
             let Some(conflict) = taken.remove(&joined.id) else { continue };
             report.add_conflict(conflict, joined.place.field(), || {
