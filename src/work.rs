@@ -124,8 +124,8 @@ pub fn if_light<T>(task: impl FnOnce() -> T) -> Option<T> {
     (!is_given_up()).then_some(result)
 }
 
-/// A review that panics must not leave its count to the next.
-struct OnDrop<F: FnMut()>(F);
+/// A review that panics must not leave its state to the next.
+pub(crate) struct OnDrop<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for OnDrop<F> {
     fn drop(&mut self) {

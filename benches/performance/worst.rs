@@ -48,7 +48,7 @@ fn one_at_a_time(server: &Standalone, cases: &[(&str, Case)]) -> f64 {
         // An update judges the stored object too.
         let mut update = case.review.clone();
         update["request"]["operation"] = "UPDATE".into();
-        update["request"]["oldObject"] = update["request"]["object"].clone();
+        update["request"]["oldObject"] = worst_objects::before_update(&update["request"]["object"]);
         update["request"]["object"]["metadata"]["labels"]["changed"] = "yes".into();
         let mut rules = String::new();
         let times =

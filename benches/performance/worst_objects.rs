@@ -12,6 +12,14 @@ schemas:
       {properties: {path: {pattern: '^(?!/admin)(/?[a-z]+(?=.))*$'}}}}}}}}}}}}}
 ";
 
+/// How a path of letters ends to make [`HOUSE_RULE`] backtrack.
+const BACKTRACKS_AT: &str = "a!";
+
+/// The same object, but for the paths on which the house rule backtracks, since a review remembers its tries.
+pub fn before_update(object: &Value) -> Value {
+    serde_json::from_str(&object.to_string().replace(BACKTRACKS_AT, "b!")).unwrap()
+}
+
 fn many(count: usize, one: impl Fn(usize) -> String) -> Vec<String> {
     (0..count).map(one).collect()
 }
@@ -31,7 +39,7 @@ fn with_paths(count: usize, path: impl Fn(usize) -> String) -> Value {
 }
 
 fn with_hosts(class: &str, count: usize, host: impl Fn(usize) -> String) -> Value {
-    ingress(class, json!({}), many(count, host).into_iter().map(|host| (host, vec!["/".into()])).collect())
+    ingress(class, json!({}), (0..count).map(|n| (host(n), vec![format!("/{n}")])).collect())
 }
 
 pub fn annotated(key: &str, value: String) -> Value {
@@ -70,13 +78,15 @@ pub fn all() -> Vec<(&'static str, Case)> {
         "parentRefs": [{"name": "edge", "namespace": "infra"}], "hostnames": many(16, |n| format!("*.team-{n}.example.com")),
         "rules": (0..2).map(|_| json!({"matches": (0..64).map(regex).collect::<Value>()})).collect::<Value>(),
     });
+    let backtracking = |n| format!("/{}{BACKTRACKS_AT}{n}", "a".repeat(29));
     let objects = [
         ("100 regexes with subroutine calls", with_paths(100, |n| format!("{calls}{n}"))),
         ("100 with fewer calls each", with_paths(100, |n| format!("/(?:b){{400}}(?:(?1)(?1)){{2}}(b){n}"))),
         ("100 regexes of repeated groups", with_paths(100, |n| format!("/(?:a*|b*|c?){{1500}}{n}"))),
         ("300 long regexes", with_paths(300, |n| format!("/{}{n}", "(?:a*|b?)".repeat(440)))),
         ("10,000 short regexes", with_paths(10_000, |n| format!("/{n}(/|$)(.*)"))),
-        ("2,000 paths on which a house rule backtracks", with_paths(2000, |n| format!("/{}!{n}", "a".repeat(30)))),
+        ("2,000 paths on which a house rule backtracks", with_paths(2000, backtracking)),
+        ("17 such paths, which is just within the limit", with_paths(17, backtracking)),
         ("10,000 hosts on Traefik", with_hosts("traefik", 10_000, |n| format!("{n}.example.org"))),
         ("10,000 hosts of others", with_hosts("nginx", 10_000, |n| format!("app-{n}.team-{}.example.com", n % 200))),
         ("10,000 wildcards", with_hosts("traefik", 10_000, |n| format!("*.team-{n}.example.com"))),

@@ -11,6 +11,7 @@ use crate::controllers::Served;
 use crate::hosts::View;
 use crate::kinds::Object;
 use crate::rules::{About, Circumstances, Context, Group, Report};
+use crate::schema::remembering_tries;
 use crate::work::{self, Allowance, Meter};
 
 /// What the rules have found in one object.
@@ -20,15 +21,20 @@ struct Judgement<'s> {
     reports: Vec<(Applied<'s>, Report)>,
     /// The limit that the object goes past, though it could be read.
     excess: Option<Finding>,
+    /// The rules left some of their work undone.
+    is_cut_short: bool,
 }
 
 impl Policy {
     pub fn decide(&self, subject: &Subject, view: &View, now: Timestamp) -> Decision {
         let object = subject.read();
         let overrides = self.matching(subject, &object, &view.facts.namespaces, now);
-        let mut decision = self.decide_under(&overrides.in_force, subject, &object, view);
-        self.mention_expired(&mut decision, &overrides, |others| self.decide_under(others, subject, &object, view));
-        decision
+        // A rule may run again on the same object: for an update, and for each expired override.
+        remembering_tries(|| {
+            let mut decision = self.decide_under(&overrides.in_force, subject, &object, view);
+            self.mention_expired(&mut decision, &overrides, |others| self.decide_under(others, subject, &object, view));
+            decision
+        })
     }
 
     pub(super) fn decide_under(
@@ -114,6 +120,7 @@ impl Policy {
                 }
             }
         });
+        judgement.is_cut_short = meter.over_budget().is_some();
         judgement.excess = judgement.excess.or_else(|| self.past_an_index_limit(cx));
         judgement
     }
@@ -123,6 +130,10 @@ impl Policy {
         if old.configures_the_same_as(new.object) {
             judgement.excess = None;
             judgement.reports.iter_mut().for_each(|(_, report)| report.make_all_old());
+            return;
+        }
+        // `limits` decides such a write whatever is old, so it gets no further budgets.
+        if judgement.is_cut_short {
             return;
         }
         let old_view = new.view.for_one_review();

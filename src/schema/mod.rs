@@ -17,6 +17,7 @@ use serde_json::Value;
 use crate::json::{Field, Instance, Json};
 use crate::work;
 
+pub(crate) use patterns::remembering_tries;
 pub use references::ReadFile;
 pub use user::UserSchema;
 

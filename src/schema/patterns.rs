@@ -3,7 +3,9 @@
 //! A pattern with lookaround needs an engine that backtracks, and that engine says only whether it passed a limit. So
 //! a value is tried under rising limits, and each try is paid for beforehand.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Keyword, PatternOptions, ValidationError, Validator};
@@ -18,6 +20,21 @@ pub const TOO_SLOW: &str = "takes too long to match against the schema's pattern
 
 thread_local! {
     static HAS_GIVEN_UP: Cell<bool> = const { Cell::new(false) };
+    static TRIED: RefCell<Option<HashMap<Try, Option<bool>>>> = const { RefCell::new(None) };
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Try {
+    pattern: Arc<str>,
+    limit: usize,
+    value: Box<str>,
+}
+
+/// Within `task`, no try of a pattern that backtracks runs twice. Each is still paid for, so no verdict changes.
+pub fn remembering_tries<T>(task: impl FnOnce() -> T) -> T {
+    TRIED.set(Some(HashMap::new()));
+    let _forget = work::OnDrop(|| TRIED.set(None));
+    task()
 }
 
 /// Whether a pattern has given up since the last call. Under `not`, that would otherwise pass for a mismatch.
@@ -26,7 +43,7 @@ pub fn take_given_up() -> bool {
 }
 
 pub struct Pattern {
-    text: String,
+    text: Arc<str>,
     /// Each with its limit on backtracking, which is 0 for a pattern that needs none.
     tries: Vec<(usize, Validator<Instance>)>,
 }
@@ -54,16 +71,26 @@ impl Pattern {
 
     /// `None` if it gave up.
     pub fn matches(&self, value: &Json) -> Option<bool> {
-        let Some(length) = value.as_str().map(str::len) else { return Some(true) };
+        let Some(text) = value.as_str() else { return Some(true) };
         for (limit, validator) in &self.tries {
             // After each step back, a lookahead may read the rest of the value again.
-            if !work::spend(Work::Patterns, 50 + 4 * length + limit * (40 + length / 4)) {
+            if !work::spend(Work::Patterns, 50 + 4 * text.len() + limit * (40 + text.len() / 4)) {
                 break;
             }
-            match validator.validate(value) {
-                Ok(()) => return Some(true),
-                Err(error) if matches!(error.kind(), ValidationErrorKind::Pattern { .. }) => return Some(false),
-                Err(_) => {}
+            let run = || match validator.validate(value) {
+                Ok(()) => Some(true),
+                Err(error) if matches!(error.kind(), ValidationErrorKind::Pattern { .. }) => Some(false),
+                Err(_) => None,
+            };
+            let outcome = TRIED.with_borrow_mut(|tried| match tried {
+                Some(tried) if self.backtracks() => {
+                    let key = Try { pattern: self.text.clone(), limit: *limit, value: text.into() };
+                    *tried.entry(key).or_insert_with(run)
+                }
+                _ => run(),
+            });
+            if outcome.is_some() {
+                return outcome;
             }
         }
         HAS_GIVEN_UP.set(true);
@@ -99,4 +126,29 @@ pub fn ends_on_each_key(pattern: &Pattern, json: &Json) -> bool {
         pattern.matches(&Json::String(std::borrow::Cow::clone(key))).is_some() && ends_on_each_key(pattern, value)
     };
     json.members().iter().all(ends) && json.items().iter().all(|item| ends_on_each_key(pattern, item))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::work::Meter;
+
+    #[test]
+    fn a_remembered_try_has_the_same_outcome_and_price() {
+        let patterns = ["^([a-z]+(?=.))*$", "^(?!b)"].map(|text| Pattern::compile(&text.into()).unwrap());
+        let values = ["a".repeat(30) + "-", "b".into(), "a".repeat(8) + "-"].map(|text| Json::String(text.into()));
+        let once = || patterns.each_ref().map(|pattern| values.each_ref().map(|value| pattern.matches(value)));
+        let until_spent = || Meter::default().run(|| (0..30).map(|_| once()).collect::<Vec<_>>());
+
+        let outcomes = until_spent();
+        assert_eq!(outcomes[0], [[None, Some(false), Some(false)], [Some(true), Some(false), Some(true)]]);
+        assert_eq!(outcomes[29], [[None; 3]; 2]);
+        remembering_tries(|| {
+            assert_eq!(until_spent(), outcomes);
+            // Only what is remembered can give this answer.
+            TRIED.with_borrow_mut(|tried| tried.as_mut().unwrap().values_mut().for_each(|one| *one = Some(true)));
+            assert_eq!(once(), [[Some(true); 3]; 2]);
+        });
+        assert!(TRIED.with_borrow(Option::is_none));
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::limits::{assert_past_limit, padded};
 use crate::check::{Folder, items};
 use crate::support::assert_has;
-use crate::support::review::{Answer, annotated, create, ingress, with_paths};
+use crate::support::review::{Answer, annotated, create, ingress, update, with_paths};
 use crate::support::server::{Server, empty_folder, serve};
 
 const ALIAS: &str = "nginx.ingress.kubernetes.io/server-alias";
@@ -160,7 +160,17 @@ fn a_pattern_that_backtracks_is_a_finding_of_its_rule() {
 }
 
 #[test]
-fn so_is_one_on_keys() {
+fn an_update_excuses_old_paths_that_backtrack_until_it_passes_the_limit() {
+    let slow = |count| with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))));
+    let server = Server::with_policy(&on_each_path(json!({"pattern": BACKTRACKS})));
+    server.validate(&update(&slow(3), &slow(2))).assert_allowed();
+    server.validate(&update(&slow(2), &slow(3))).assert_denied_by("schema/paths");
+    server.validate(&update(&slow(100), &slow(99))).assert_denied_by("limits");
+    server.validate(&update(&slow(100), &slow(100))).assert_allowed();
+}
+
+#[test]
+fn a_pattern_that_backtracks_on_keys_is_a_finding_too() {
     let annotations = json!({"properties": {"annotations": {"patternProperties": {"^([a-z]+(?=.))*$": false}}}});
     let policy =
         json!({"schemas": [{"name": "keys", "schema": {"properties": {"metadata": annotations}}}]}).to_string();
