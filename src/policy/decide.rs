@@ -21,8 +21,6 @@ struct Judgement<'s> {
     reports: Vec<(Applied<'s>, Report)>,
     /// The limit that the object goes past, though it could be read.
     excess: Option<Finding>,
-    /// The rules left some of their work undone.
-    is_cut_short: bool,
 }
 
 impl Policy {
@@ -120,7 +118,6 @@ impl Policy {
                 }
             }
         });
-        judgement.is_cut_short = meter.over_budget().is_some();
         judgement.excess = judgement.excess.or_else(|| self.past_an_index_limit(cx));
         judgement
     }
@@ -130,10 +127,6 @@ impl Policy {
         if old.configures_the_same_as(new.object) {
             judgement.excess = None;
             judgement.reports.iter_mut().for_each(|(_, report)| report.make_all_old());
-            return;
-        }
-        // `limits` decides such a write whatever is old, so it gets no further budgets.
-        if judgement.is_cut_short {
             return;
         }
         let old_view = new.view.for_one_review();

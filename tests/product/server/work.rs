@@ -170,6 +170,18 @@ fn an_update_excuses_old_paths_that_backtrack_until_it_passes_the_limit() {
 }
 
 #[test]
+fn old_findings_stay_old_where_passing_the_limit_only_warns() {
+    let slow = |count| with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))));
+    let mut policy: Value = serde_json::from_str(&on_each_path(json!({"pattern": BACKTRACKS}))).unwrap();
+    policy["maxMode"] = "warn".into();
+    policy["overrides"] =
+        json!([{"match": {"namespaces": ["blog"], "hosts": ["blog.example.com"]}, "maxMode": "deny"}]);
+    let server = Server::with_policy(&policy.to_string());
+    server.validate(&create(&slow(100))).assert_denied_by("schema/paths");
+    server.validate(&update(&slow(100), &slow(99))).assert_allowed();
+}
+
+#[test]
 fn a_pattern_that_backtracks_on_keys_is_a_finding_too() {
     let annotations = json!({"properties": {"annotations": {"patternProperties": {"^([a-z]+(?=.))*$": false}}}});
     let policy =
