@@ -139,17 +139,21 @@ fn an_object_that_is_kept_in_part_frees_no_host_and_invites_no_more() {
     server.validate(&create(&on_host("shop", "15000.example.org"))).assert_allowed();
 }
 
+/// [`BACKTRACKS`] gives up on each of them.
+fn with_slow_paths(count: usize) -> Value {
+    with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))))
+}
+
 #[test]
 fn a_pattern_that_backtracks_is_a_finding_of_its_rule() {
-    let slow = |count| with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))));
     for schema in [json!({"pattern": BACKTRACKS}), json!({"not": {"pattern": BACKTRACKS}})] {
         let policy = on_each_path(schema);
-        assert_eq!(checked(&policy, &slow(1)), ["schema/paths"]);
+        assert_eq!(checked(&policy, &with_slow_paths(1)), ["schema/paths"]);
         let server = Server::with_policy(&policy);
-        let answer = server.validate(&create(&slow(1)));
+        let answer = server.validate(&create(&with_slow_paths(1)));
         answer.assert_denied_by("schema/paths");
         assert_has(&answer.message, "takes too long to match");
-        let answer = server.validate(&create(&slow(2000)));
+        let answer = server.validate(&create(&with_slow_paths(2000)));
         answer.assert_denied_by("limits");
         assert_has(&answer.message, "the limit allows, in schema/paths");
         assert_eq!(server.metric("panics_total"), 0);
@@ -161,24 +165,22 @@ fn a_pattern_that_backtracks_is_a_finding_of_its_rule() {
 
 #[test]
 fn an_update_excuses_old_paths_that_backtrack_until_it_passes_the_limit() {
-    let slow = |count| with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))));
     let server = Server::with_policy(&on_each_path(json!({"pattern": BACKTRACKS})));
-    server.validate(&update(&slow(3), &slow(2))).assert_allowed();
-    server.validate(&update(&slow(2), &slow(3))).assert_denied_by("schema/paths");
-    server.validate(&update(&slow(100), &slow(99))).assert_denied_by("limits");
-    server.validate(&update(&slow(100), &slow(100))).assert_allowed();
+    server.validate(&update(&with_slow_paths(3), &with_slow_paths(2))).assert_allowed();
+    server.validate(&update(&with_slow_paths(2), &with_slow_paths(3))).assert_denied_by("schema/paths");
+    server.validate(&update(&with_slow_paths(100), &with_slow_paths(99))).assert_denied_by("limits");
+    server.validate(&update(&with_slow_paths(100), &with_slow_paths(100))).assert_allowed();
 }
 
 #[test]
 fn old_findings_stay_old_where_passing_the_limit_only_warns() {
-    let slow = |count| with_paths((0..count).map(|number| format!("/{}!{number}", "a".repeat(30))));
     let mut policy: Value = serde_json::from_str(&on_each_path(json!({"pattern": BACKTRACKS}))).unwrap();
     policy["maxMode"] = "warn".into();
     policy["overrides"] =
         json!([{"match": {"namespaces": ["blog"], "hosts": ["blog.example.com"]}, "maxMode": "deny"}]);
     let server = Server::with_policy(&policy.to_string());
-    server.validate(&create(&slow(100))).assert_denied_by("schema/paths");
-    server.validate(&update(&slow(100), &slow(99))).assert_allowed();
+    server.validate(&create(&with_slow_paths(100))).assert_denied_by("schema/paths");
+    server.validate(&update(&with_slow_paths(100), &with_slow_paths(99))).assert_allowed();
 }
 
 #[test]
