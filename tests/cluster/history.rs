@@ -74,20 +74,6 @@ fn doom_some_writes(cluster: &Cluster) {
     wait::until("the second webhook", || cluster.dry_run(&probe).text.contains("doom.example.com"));
 }
 
-/// The API server fills a custom kind's watch cache on the first request for it. A list that is answered meanwhile can
-/// be older than the cache, so the watch after it gets a 410, and a replica rightly records a gap.
-fn fill_watch_caches(cluster: &Cluster) {
-    let crds = cluster.api.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").ok();
-    for spec in crds["items"].as_array().unwrap().iter().map(|crd| &crd["spec"]) {
-        for version in spec["versions"].as_array().unwrap().iter().filter(|version| version["served"] == true) {
-            let parts = [&spec["group"], &version["name"], &spec["names"]["plural"]];
-            let collection = format!("/apis/{}", parts.map(|part| part.as_str().unwrap()).join("/"));
-            // Without a limit, a list gets a 429 until the cache is ready.
-            wait::within(wait::PATIENCE, &collection, || cluster.api.get(&collection).success());
-        }
-    }
-}
-
 /// kubectl's own watch of one kind.
 struct Watch {
     kind: &'static str,
@@ -235,7 +221,7 @@ fn the_history_equals_what_a_watch_saw() {
     let (mut kinds, mut families): (&[&str], &[&str]) = (&["Ingress"], &["ingress"]);
     if has_crds {
         cluster.install_crds();
-        fill_watch_caches(&cluster);
+        cluster.fill_watch_caches();
         families = &["ingress", "gateway-api", "traefik", "traefik-parts"];
         kinds = &[
             "Ingress",

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::cluster::Cluster;
 use crate::harness::http::Reply;
+use crate::harness::wait;
 
 pub const ALL_KINDS: [&str; 3] = ["ingress", "gateway-api", "traefik"];
 pub const ROUTE_KINDS: [&str; 6] = ["Ingress", "HTTPRoute", "GRPCRoute", "TLSRoute", "IngressRoute", "IngressRouteTCP"];
@@ -156,6 +157,20 @@ impl Cluster {
             self.kubectl(&["create", &path], "").ok();
         }
         self.wait_for_crds();
+    }
+
+    /// The API server fills a custom kind's watch cache on the first request for it. A list that is answered meanwhile
+    /// can be older than the cache, so a replica's watch gets a 410, and it is blind until it has listed again.
+    pub fn fill_watch_caches(&self) {
+        let crds = self.api.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").ok();
+        for spec in crds["items"].as_array().unwrap().iter().map(|crd| &crd["spec"]) {
+            for version in spec["versions"].as_array().unwrap().iter().filter(|version| version["served"] == true) {
+                let parts = [&spec["group"], &version["name"], &spec["names"]["plural"]];
+                // Only the cache answers this list, with a 429 until it is ready.
+                let list = format!("/apis/{}?resourceVersion=0", parts.map(|part| part.as_str().unwrap()).join("/"));
+                wait::within(wait::PATIENCE, &list, || self.api.get(&list).success());
+            }
+        }
     }
 
     fn wait_for_crds(&self) {

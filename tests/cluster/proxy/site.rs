@@ -70,6 +70,8 @@ impl Site {
         let cluster = Cluster::start(Kubernetes::Current);
         cluster.create_namespaces(&[&RIVALS[..4], &OTHER_NAMESPACES].concat());
         cluster.install_crds();
+        // Only its watches tell the replica of the owners, which are stored unguarded.
+        cluster.fill_watch_caches();
         for (class, controller) in [("traefik", "traefik.io/ingress-controller"), ("nginx", "k8s.io/ingress-nginx")] {
             cluster.store(&Object::new("IngressClass", class, json!({"controller": controller}))).ok();
         }
